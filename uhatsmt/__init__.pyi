@@ -1,0 +1,17 @@
+from .errors import InputError as InputError
+from .errors import InternalError as InternalError
+from .errors import UndecidedError as UndecidedError
+from .evidence.verdicts import Holds as Holds
+from .evidence.verdicts import Refuted as Refuted
+from .evidence.verdicts import Unknown as Unknown
+from .evidence.verdicts import Verdict as Verdict
+from .evidence.verdicts import Witness as Witness
+from .formats.loading import formula as formula
+from .formats.loading import load as load
+from .languages.language import Language as Language
+from .languages.transformer import Transformer as Transformer
+from .languages.word import Word as Word
+from .queries.compare import empty as empty
+from .queries.compare import equivalent as equivalent
+from .queries.compare import subset as subset
+from .queries.membership import run as run

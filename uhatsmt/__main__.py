@@ -1,0 +1,3 @@
+from uhatsmt.cli.main import main
+
+main()

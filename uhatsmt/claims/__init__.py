@@ -1,0 +1,1 @@
+"""Claim files and their runner."""

@@ -1,0 +1,81 @@
+"""Options and printing that commands share."""
+
+import json
+import shutil
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from uhatsmt.cli.status import Status
+from uhatsmt.solvers.workers import DEFAULT_MEMORY, DEFAULT_SECONDS
+
+_QUIET_SECONDS = 0.5
+
+
+class Command(click.Command):
+    """Takes an argument such as `-x > 0` or `-1/2` as it stands, instead of as an option."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = {name: option for option in self.get_params(ctx) for name in option.opts if name.startswith("-")}
+        named: list[str] = []
+        positional: list[str] = []
+        words = iter(args)
+        for word in words:
+            option = options.get(word)
+            if word == "--":
+                positional += words
+            elif isinstance(option, click.Option) and not option.is_flag:
+                if (value := next(words, None)) is None:
+                    raise click.BadOptionUsage(word, f"Option {word} needs a value.")
+                named += [word, value]
+            elif option or word.startswith("--") or (word[:2] in options and not set(word[2:]) & set(" <>=")):
+                named.append(word)
+            else:
+                positional.append(word)
+        return super().parse_args(ctx, [*named, "--", *positional])
+
+
+def _names(_context: click.Context, _option: click.Parameter, text: str | None) -> list[str] | None:
+    return None if text is None else [name.strip() for name in text.split(",")]
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+inputs_option = click.option("--inputs", metavar="A,B", callback=_names, help="The coordinates of a letter, in order.")
+timeout_option = click.option(
+    "--timeout", type=float, default=DEFAULT_SECONDS, show_default=True, metavar="SECONDS", help="Give up after this."
+)
+memory_option = click.option(
+    "--memory", type=int, default=DEFAULT_MEMORY, show_default=True, metavar="MIB", help="Cap for each solver process."
+)
+
+
+def show(as_json: bool, data: Mapping[str, Any], text: str) -> None:
+    click.echo(json.dumps(data) if as_json else text)
+
+
+def status_of(data: Mapping[str, Any]) -> Status:
+    """The exit status for a result that has a `verdict` key."""
+    return Status[data["verdict"].upper()]
+
+
+@contextmanager
+def progress_line() -> Iterator[Callable[[str], None] | None]:
+    """A way to report progress on one line of the terminal, if there is a terminal. Quick work shows nothing."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    started = time.monotonic()
+
+    def report(text: str) -> None:
+        if (elapsed := time.monotonic() - started) > _QUIET_SECONDS:
+            line = f"{elapsed:.0f} s: {text}"[: shutil.get_terminal_size().columns - 1]
+            click.echo(f"\r\x1b[K{line}", err=True, nl=False)
+
+    try:
+        yield report
+    finally:
+        click.echo("\r\x1b[K", err=True, nl=False)

@@ -1,0 +1,96 @@
+"""The entry point. A command's module is imported only when it is used."""
+
+import importlib
+import json
+import os
+import sys
+from typing import NoReturn
+
+import click
+
+from uhatsmt.cli.status import Status
+from uhatsmt.errors import InputError, InternalError, UndecidedError
+
+# Each module defines its commands under the name NAME_command.
+_MODULES = {
+    "run": "run",
+    "equiv": "compare",
+    "subset": "compare",
+    "empty": "compare",
+    "robust": "robust",
+    "ties": "robust",
+    "check": "check",
+    "compile": "models",
+    "convert": "models",
+    "compose": "models",
+    "import": "weights",
+    "constraints": "constraints",
+    "rationalize": "constraints",
+    "similar": "numbers",
+    "feasible": "numbers",
+    "pump": "pump",
+    "dfa": "dfa",
+    "plot": "plot",
+    "circuit": "circuit",
+    "threshold": "threshold",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        command: click.Command = getattr(
+            importlib.import_module(f"uhatsmt.cli.{_MODULES[cmd_name]}"), f"{cmd_name}_command"
+        )
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="uhatsmt")
+def cli() -> None:
+    """An exact verifier for unique-hard-attention transformers.
+
+    A language is a .json, .uhat, .ltl, .sfa or .smt2 file, or a formula. The exit status is 0 for holds or accepted,
+    1 for refuted or rejected, 2 for bad input, 3 for unknown and 4 for an internal error.
+    """
+
+
+def execute(arguments: list[str]) -> int:
+    """Runs a command line and returns its exit status. A command returns its own, or None when it is done."""
+
+    def fail(status: Status, message: str) -> int:
+        if "--json" in arguments:
+            click.echo(json.dumps({"error": message}))
+        click.echo(f"uhatsmt: {message}", err=True)
+        return status
+
+    try:
+        return int(cli.main(arguments, "uhatsmt", standalone_mode=False) or Status.HOLDS)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return Status.BAD_INPUT
+    except click.ClickException as error:
+        return fail(Status.BAD_INPUT, error.format_message())
+    except InputError as error:
+        return fail(Status.BAD_INPUT, str(error))
+    except (UndecidedError, MemoryError) as error:
+        reason = str(error) or "out of memory"
+        unknown = json.dumps({"verdict": "unknown", "lengths": [], "reason": reason})
+        click.echo(unknown if "--json" in arguments else f"unknown: {reason}")
+        return Status.UNKNOWN
+    except click.Abort:
+        return fail(Status.INTERRUPTED, "interrupted")
+    except InternalError as error:
+        return fail(Status.INTERNAL_ERROR, f"internal error: {error}")
+    except Exception as error:  # Python's own exit status, 1, would read as "refuted"
+        if os.environ.get("UHATSMT_DEBUG"):
+            raise
+        return fail(Status.INTERNAL_ERROR, f"internal error: {error!r}; UHATSMT_DEBUG=1 shows where")
+
+
+def main() -> NoReturn:
+    sys.exit(execute(sys.argv[1:]))

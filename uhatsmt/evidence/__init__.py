@@ -1,0 +1,1 @@
+"""Questions, verdicts and their checks. Nothing here passes through the simplifier or a solver."""

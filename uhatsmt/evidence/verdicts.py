@@ -1,0 +1,101 @@
+"""The three verdicts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, Literal, NoReturn, Protocol, TypeAlias
+
+from uhatsmt.languages.word import Word
+
+Lengths: TypeAlias = tuple[int, ...] | Literal["all"]
+
+
+class Proof(Protocol):
+    """Evidence for "holds" that another solver can check."""
+
+    def script(self) -> str:
+        """SMT-LIB in which every check is unsat."""
+
+
+def describe(lengths: Sequence[int] | Literal["all"]) -> str:
+    """Such as "lengths 1..4, 7"."""
+    if lengths == "all":
+        return "all lengths"
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(lengths), lambda pair: int(pair[1]) - pair[0])]
+    spans = ", ".join(f"{run[0]}..{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+    return f"{'length' if len(lengths) == 1 else 'lengths'} {spans}"
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A counterexample that was replayed exactly, and the answer of each language to it."""
+
+    word: Word
+    accepted: tuple[bool, ...]
+
+
+class _Verdict:
+    lengths: Lengths  # those proved
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("a verdict is neither true nor false, as it may be unknown; use isinstance(verdict, Holds)")
+
+    def to_json(self) -> dict[str, Any]:
+        lengths = self.lengths if self.lengths == "all" else list(self.lengths)
+        return {"verdict": type(self).__name__.lower(), "lengths": lengths}
+
+    def _proved(self) -> str:
+        return f"; holds for {describe(self.lengths)}" if self.lengths else ""
+
+
+@dataclass(frozen=True)
+class Holds(_Verdict):
+    lengths: Lengths
+    methods: tuple[str, ...] = ()  # how it was decided
+    proof: Proof | None = None
+    confirmed: Lengths | None = None  # the lengths that a cross-check confirmed
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"methods": list(self.methods)} | _confirmation(self.confirmed)
+
+    def __str__(self) -> str:
+        return f"holds for {describe(self.lengths)}"
+
+
+@dataclass(frozen=True)
+class Refuted(_Verdict):
+    witness: Witness
+    lengths: tuple[int, ...] = ()
+    shortest: bool = True  # false if some shorter length of the range stayed undecided
+    confirmed: Lengths | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        word, accepted = self.witness.word, list(self.witness.accepted)
+        witness = {"word": word.to_json(), "inputs": list(word.inputs), "accepted": accepted, "shortest": self.shortest}
+        return super().to_json() | {"witness": witness} | _confirmation(self.confirmed)
+
+    def __str__(self) -> str:
+        doubt = "" if self.shortest else "; some shorter lengths are undecided"
+        return f"refuted at length {len(self.witness.word)} by {self.witness.word}{self._proved()}{doubt}"
+
+
+@dataclass(frozen=True)
+class Unknown(_Verdict):
+    reason: str
+    lengths: tuple[int, ...] = ()
+    real_witness: Word | None = None  # a counterexample with irrational letters, which refutes nothing over Q
+    confirmed: Lengths | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        real = {} if self.real_witness is None else {"real_witness": {"word": self.real_witness.to_json()}}
+        return super().to_json() | {"reason": self.reason} | real | _confirmation(self.confirmed)
+
+    def __str__(self) -> str:
+        return f"unknown: {self.reason}{self._proved()}"
+
+
+def _confirmation(confirmed: Lengths | None) -> dict[str, Any]:
+    return {} if confirmed is None else {"confirmed": confirmed if confirmed == "all" else list(confirmed)}
+
+
+Verdict: TypeAlias = Holds | Refuted | Unknown

@@ -1,0 +1,37 @@
+"""The functions that constants and position expressions may use, computed exactly."""
+
+import gmpy2
+from gmpy2 import mpq
+
+from uhatsmt.errors import InputError
+from uhatsmt.exact.numbers import Number, size
+
+MAX_BITS = 1 << 20
+
+
+def apply(function: str, *arguments: Number) -> Number:
+    """`/`, `%`, `^`, `prime` (1 or 0), `sqrt`, `root`, `exp`, `log`, `sin`, `cos`, or `pi` without arguments."""
+    match function, *arguments:
+        case "/" | "%", _, divisor if divisor == 0:
+            raise InputError("division by zero")
+        case "/", dividend, divisor:
+            return dividend / divisor
+        case "%", mpq() as dividend, mpq() as divisor:
+            return dividend % divisor
+        case "^", mpq() as base, mpq() as exponent if exponent.denominator == 1:
+            return _power(base, exponent.numerator)
+        case "prime", value:
+            return mpq(isinstance(value, mpq) and value.denominator == 1 and gmpy2.is_prime(value.numerator))
+    from uhatsmt.exact import reals
+
+    return reals.apply(function, *arguments)
+
+
+def _power(base: mpq, exponent: int) -> mpq:
+    if base == 0 and exponent < 0:
+        raise InputError("division by zero")
+    if abs(base) in (0, 1):
+        return base ** (exponent and 2 - exponent % 2)
+    if (size(base) - 3) * abs(exponent) > MAX_BITS:
+        raise InputError(f"this power has more than the limit of {MAX_BITS} bits")
+    return base**exponent

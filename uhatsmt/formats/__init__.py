@@ -1,0 +1,1 @@
+"""The grammar, and each kind of file in and out."""

@@ -1,0 +1,1 @@
+"""Programs as machines that read a word letter by letter."""

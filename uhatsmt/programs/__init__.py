@@ -1,0 +1,1 @@
+"""The form that every language is lowered to, and its meaning."""

@@ -1,0 +1,227 @@
+"""The nodes of a program.
+
+A node is a *column*: one number or truth value for each position of a word of any length. Operands are the ids of
+earlier nodes in the same graph. A graph of pointwise nodes over `Variable`s is an ordinary quantifier-free formula,
+so the encoding at one length needs no second kind of term.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TypeAlias, assert_never
+
+from gmpy2 import mpq
+
+from uhatsmt.exact.numbers import Number
+
+Id: TypeAlias = int
+
+
+class Mask(StrEnum):
+    NONE = "none"
+    AFTER = "j>i"
+    FROM = "j>=i"
+    BEFORE = "j<i"
+    UP_TO = "j<=i"
+
+    @property
+    def direction(self) -> int:
+        """1 if it looks ahead, -1 if it looks back, 0 if it sees everything."""
+        return (">" in self) - ("<" in self)
+
+    @property
+    def strict(self) -> bool:
+        return self in (Mask.AFTER, Mask.BEFORE)
+
+    def allowed(self, position: int, count: int) -> range:
+        """The positions that `position` sees among `count`, all from 0."""
+        return range(
+            position + self.strict if self.direction > 0 else 0,
+            position + 1 - self.strict if self.direction < 0 else count,
+        )
+
+
+class Tie(StrEnum):
+    LEFTMOST = "leftmost"
+    RIGHTMOST = "rightmost"
+    AVERAGE = "average"
+
+
+@dataclass(frozen=True, slots=True)
+class Constant:
+    value: Number
+
+
+@dataclass(frozen=True, slots=True)
+class Truth:
+    value: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    """An unknown of a formula for a solver. Its name is ours, never the user's."""
+
+    name: str
+    sort: str = "Real"
+
+
+@dataclass(frozen=True, slots=True)
+class Letter:
+    """One input coordinate, counted from 0; zero at the end marker."""
+
+    coordinate: int
+
+
+@dataclass(frozen=True, slots=True)
+class Index:
+    """i, counted from 1."""
+
+
+@dataclass(frozen=True, slots=True)
+class Length:
+    """n, which does not count the end marker."""
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """One of `exact.functions`, on operands that do not depend on the letters."""
+
+    function: str
+    arguments: tuple[Id, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    """The entry of a table at an index, counted from 1, that does not depend on the letters."""
+
+    table: tuple[Number, ...]
+    index: Id
+
+
+@dataclass(frozen=True, slots=True)
+class Linear:
+    terms: tuple[tuple[Id, mpq], ...]
+    constant: mpq
+
+
+@dataclass(frozen=True, slots=True)
+class Product:
+    left: Id
+    right: Id
+
+
+@dataclass(frozen=True, slots=True)
+class Relu:
+    operand: Id
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """If-then-else between numbers."""
+
+    test: Id
+    then: Id
+    otherwise: Id
+
+
+@dataclass(frozen=True, slots=True)
+class Positive:
+    operand: Id
+
+
+@dataclass(frozen=True, slots=True)
+class Not:
+    operand: Id
+
+
+@dataclass(frozen=True, slots=True)
+class And:
+    parts: tuple[Id, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Shift:
+    """The operand `offset` positions ahead; zero or false where there is no such position."""
+
+    operand: Id
+    offset: int
+
+
+@dataclass(frozen=True, slots=True)
+class At:
+    """The operand at one position, everywhere. As in Python, 0 is the first position and -1 the last."""
+
+    operand: Id
+    position: int
+
+
+@dataclass(frozen=True, slots=True)
+class Until:
+    """`goal` here, or `hold` here and the same again one `step` on: until for step 1, since for step -1."""
+
+    hold: Id
+    goal: Id
+    step: int
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """Whether a nondeterministic automaton accepts the letters up to and including this one."""
+
+    initial: frozenset[int]
+    transitions: tuple[tuple[int, Id, int], ...]  # source, guard, target
+    accepting: frozenset[int]
+
+
+@dataclass(frozen=True, slots=True)
+class Head:
+    """The choice of the position j that maximises <query at i, key at j>, where the mask allows j and `among` holds."""
+
+    query: tuple[Id, ...]
+    key: tuple[Id, ...]
+    among: Id
+    mask: Mask
+    tie: Tie
+
+
+@dataclass(frozen=True, slots=True)
+class Pick:
+    """The number `value` at the position that `head` chooses, or `fallback` here if it has none to choose from."""
+
+    head: Id
+    value: Id
+    fallback: Id
+
+
+Leaf: TypeAlias = Constant | Truth | Variable | Letter | Index | Length
+Pointwise: TypeAlias = Call | Lookup | Linear | Product | Relu | Choice | Positive | Not | And
+Sequential: TypeAlias = Shift | At | Until | Run | Head | Pick
+Node: TypeAlias = Leaf | Pointwise | Sequential
+
+
+def operands(node: Node) -> tuple[Id, ...]:
+    match node:
+        case And():
+            return node.parts
+        case Not() | Positive() | Relu() | Shift() | At():
+            return (node.operand,)
+        case Linear():
+            return tuple([operand for operand, _ in node.terms])
+        case Choice():
+            return node.test, node.then, node.otherwise
+        case Constant() | Truth() | Variable() | Letter() | Index() | Length():
+            return ()
+        case Product():
+            return node.left, node.right
+        case Call():
+            return node.arguments
+        case Lookup():
+            return (node.index,)
+        case Until():
+            return node.hold, node.goal
+        case Run():
+            return tuple(guard for _, guard, _ in node.transitions)
+        case Head():
+            return *node.query, *node.key, node.among
+        case Pick():
+            return node.head, node.value, node.fallback
+    assert_never(node)

@@ -1,0 +1,211 @@
+"""The meaning of a program at one length, against an algebra. With numbers that is `run`; with terms, the encoding.
+
+Each node is computed only at the positions that the answer depends on, and dropped after its last use.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar, assert_never
+
+from gmpy2 import mpq
+
+from uhatsmt.errors import located
+from uhatsmt.exact.numbers import ZERO, Number
+from uhatsmt.programs import nodes
+from uhatsmt.programs.graph import Program
+from uhatsmt.programs.nodes import Id, Mask, Node, Tie, operands
+
+R = TypeVar("R")  # the algebra's numbers
+B = TypeVar("B")  # its truth values
+
+# From the values at every position and a fallback for each asking position, the value that each one picks.
+Selector: TypeAlias = Callable[[Sequence[R], Sequence[R]], list[R]]
+
+
+@dataclass(frozen=True)
+class Scoring(Generic[R, B]):
+    """A head at one length. `queries` has a vector for each asking position; `keys` and `among` cover all positions."""
+
+    asking: range
+    queries: Sequence[tuple[R, ...]]
+    keys: Sequence[tuple[R, ...]]
+    among: Sequence[B]
+    mask: Mask
+    tie: Tie
+
+
+class Algebra(Protocol[R, B]):
+    def constant(self, value: Number, /) -> R: ...
+    def combine(self, terms: Sequence[tuple[Sequence[R], mpq]], constant: mpq, /) -> list[R]:
+        """A linear combination of whole columns."""
+
+    def product(self, left: R, right: R, /) -> R: ...
+    def relu(self, operand: R, /) -> R: ...
+    def choice(self, test: B, then: R, otherwise: R, /) -> R: ...
+    def call(self, function: str, /, *arguments: R) -> R: ...
+    def lookup(self, table: tuple[Number, ...], index: R, /) -> R: ...
+    def truth(self, value: bool, /) -> B: ...
+    def positive(self, operand: R, /) -> B: ...
+    def negation(self, operand: B, /) -> B: ...
+    def conjunction(self, parts: Iterable[B], /) -> B: ...
+    def disjunction(self, parts: Iterable[B], /) -> B: ...
+    def attend(self, scoring: Scoring[R, B], /) -> Selector[R]: ...
+
+
+def evaluate(program: Program, algebra: Algebra[R, B], inputs: Sequence[Sequence[R]], length: int) -> B:
+    """Whether the program accepts the word that has one column of `inputs` for each coordinate."""
+    accepted: B = columns(program, algebra, inputs, length, {program.root: range(1)})[program.root][0]
+    return accepted
+
+
+def columns(
+    program: Program, algebra: Algebra[R, B], inputs: Sequence[Sequence[R]], length: int, wanted: Mapping[Id, range]
+) -> dict[Id, Any]:
+    """Each wanted node's values at the wanted positions, counted from 0. A head gives its selector."""
+    return _Unrolling(program, algebra, inputs, length).compute(wanted)
+
+
+def _hull(first: range, second: range) -> range:
+    return range(min(first.start, second.start), max(first.stop, second.stop)) if first and second else first or second
+
+
+class _Unrolling(Generic[R, B]):
+    def __init__(self, program: Program, algebra: Algebra[R, B], inputs: Sequence[Sequence[R]], length: int) -> None:
+        self.graph, self.algebra, self.inputs, self.length = program.graph, algebra, inputs, length
+        self.everywhere = range(length + program.end_marker)
+        self.spans: dict[Id, range] = {}
+        self.values: dict[Id, Any] = {}
+
+    def compute(self, wanted: Mapping[Id, range]) -> dict[Id, Any]:
+        order = self.graph.cone(wanted)
+        last_user = self._plan(order, wanted)
+        for id in order:
+            if span := self.spans.get(id):
+                node = self.graph[id]
+                if isinstance(node, nodes.Call | nodes.Lookup) and id in self.graph.places:
+                    with located(self.graph.places[id]):
+                        self.values[id] = self._column(id, node, span)
+                else:
+                    self.values[id] = self._column(id, node, span)
+                for operand in operands(node):
+                    if last_user[operand] == id and operand not in wanted:
+                        self.values.pop(operand, None)
+        return {
+            id: self.values[id] if isinstance(self.graph[id], nodes.Head) else self._read(id, span)
+            for id, span in wanted.items()
+        }
+
+    def _plan(self, order: Sequence[Id], wanted: Mapping[Id, range]) -> dict[Id, Id]:
+        """Finds the positions needed of each node, and returns the last node to use it."""
+        self.spans.update(wanted)
+        last_user: dict[Id, Id] = {}
+        for id in reversed(order):
+            if span := self.spans.get(id):
+                node = self.graph[id]
+                if isinstance(node, nodes.Until | nodes.Run):
+                    ahead = isinstance(node, nodes.Until) and node.step > 0
+                    span = self.spans[id] = self.everywhere[span.start :] if ahead else self.everywhere[: span.stop]
+                for operand, needed in zip(operands(node), self._needs(node, span), strict=True):
+                    self.spans[operand] = _hull(self.spans.get(operand, range(0)), needed)
+                    last_user.setdefault(operand, id)
+        return last_user
+
+    def _needs(self, node: Node, span: range) -> list[range]:
+        match node:
+            case nodes.Shift():
+                return [self.everywhere[max(span.start + node.offset, 0) : max(span.stop + node.offset, 0)]]
+            case nodes.At():
+                return [self.everywhere[node.position :][:1]]
+            case nodes.Head():
+                return [span] * len(node.query) + [self.everywhere] * (len(node.key) + 1)
+            case nodes.Pick():
+                return [span, self.everywhere, span]
+        return [span] * len(operands(node))
+
+    def _read(self, id: Id, span: range) -> list[Any]:
+        if not span:
+            return []
+        held = self.spans[id]
+        values: list[Any] = self.values[id]
+        return values if held == span else values[span.start - held.start : span.stop - held.start]
+
+    def _column(self, id: Id, node: Node, span: range) -> Any:
+        algebra = self.algebra
+        if isinstance(node, nodes.Pick):
+            return self._pick(node, span)
+        given = [self._read(*need) for need in zip(operands(node), self._needs(node, span), strict=True)]
+        match node:
+            case nodes.Constant():
+                return [algebra.constant(node.value)] * len(span)
+            case nodes.Truth():
+                return [algebra.truth(node.value)] * len(span)
+            case nodes.Letter():
+                return [*self.inputs[node.coordinate], algebra.constant(ZERO)][span.start : span.stop]
+            case nodes.Index():
+                return [algebra.constant(mpq(position + 1)) for position in span]
+            case nodes.Length():
+                return [algebra.constant(mpq(self.length))] * len(span)
+            case nodes.Call():
+                return [algebra.call(node.function, *arguments) for arguments in zip(*given, strict=True)]
+            case nodes.Lookup():
+                return [algebra.lookup(node.table, index) for index in given[0]]
+            case nodes.Linear():
+                return algebra.combine(list(zip(given, [c for _, c in node.terms], strict=True)), node.constant)
+            case nodes.Product():
+                return list(map(algebra.product, *given))
+            case nodes.Relu():
+                return list(map(algebra.relu, *given))
+            case nodes.Choice():
+                return list(map(algebra.choice, *given))
+            case nodes.Positive():
+                return list(map(algebra.positive, *given))
+            case nodes.Not():
+                return list(map(algebra.negation, *given))
+            case nodes.And():
+                return list(map(algebra.conjunction, zip(*given, strict=True)))
+            case nodes.Shift():
+                blank = algebra.truth(False) if self.graph.is_truth(id) else algebra.constant(ZERO)
+                outside = [blank] * (len(span) - len(given[0]))
+                return given[0] + outside if node.offset > 0 else outside + given[0]
+            case nodes.At():
+                return given[0] * len(span)
+            case nodes.Until():
+                return self._until(given[0], given[1], node.step)
+            case nodes.Run():
+                return self._run(node, given, len(span))
+            case nodes.Head():
+                width = len(node.query)
+                queries = list(zip(*given[:width], strict=True)) or [()] * len(span)
+                keys = list(zip(*given[width:-1], strict=True)) or [()] * len(self.everywhere)
+                return algebra.attend(Scoring(span, queries, keys, given[-1], node.mask, node.tie))
+            case nodes.Variable():
+                raise TypeError("a program has no free variables")
+        assert_never(node)
+
+    def _pick(self, node: nodes.Pick, span: range) -> list[R]:
+        asking, select = self.spans[node.head], self.values[node.head]
+        before, unused = span.start - asking.start, [self.algebra.constant(ZERO)]
+        fallbacks = unused * before + self._read(node.fallback, span) + unused * (asking.stop - span.stop)
+        picked: list[R] = select(self._read(node.value, self.everywhere), fallbacks)
+        return picked[before : before + len(span)]
+
+    def _until(self, holds: Sequence[B], goals: Sequence[B], step: int) -> list[B]:
+        both, either, value = self.algebra.conjunction, self.algebra.disjunction, self.algebra.truth(False)
+        result = []
+        for hold, goal in zip(holds[::-step], goals[::-step], strict=True):
+            value = either((goal, both((hold, value))))
+            result.append(value)
+        return result[::-step]
+
+    def _run(self, node: nodes.Run, guards: Sequence[Sequence[B]], count: int) -> list[B]:
+        algebra = self.algebra
+        reached = dict.fromkeys(sorted(node.initial), algebra.truth(True))
+        result = []
+        for position in range(count):
+            ways: dict[int, list[B]] = {}
+            for (source, _, target), guard in zip(node.transitions, guards, strict=True):
+                if source in reached:
+                    ways.setdefault(target, []).append(algebra.conjunction((reached[source], guard[position])))
+            reached = {state: algebra.disjunction(parts) for state, parts in ways.items()}
+            result.append(algebra.disjunction([way for state, way in reached.items() if state in node.accepting]))
+        return result

@@ -1,0 +1,97 @@
+"""Equivalence, inclusion and emptiness."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Unpack
+
+from uhatsmt.errors import InputError
+from uhatsmt.evidence.question import Question, Relation
+from uhatsmt.evidence.verdicts import Holds, Lengths, Unknown, Verdict, describe
+from uhatsmt.formats.loading import LanguageArgument, as_language
+from uhatsmt.languages.language import signature_of
+from uhatsmt.queries.bounded import settle
+from uhatsmt.queries.lengths import LengthsArgument, resolve_lengths
+from uhatsmt.queries.settings import Options, Settings
+from uhatsmt.solvers.workers import Budget
+
+
+class QueryOptions(Options, total=False):
+    assume: LanguageArgument | None
+    inputs: Sequence[str] | None
+
+
+def equivalent(
+    first: LanguageArgument, second: LanguageArgument, lengths: LengthsArgument = None, **options: Unpack[QueryOptions]
+) -> Verdict:
+    """Whether the two languages have the same words of these lengths."""
+    return compare(Relation.EQUIV, [first, second], lengths, **options)
+
+
+def subset(
+    first: LanguageArgument, second: LanguageArgument, lengths: LengthsArgument = None, **options: Unpack[QueryOptions]
+) -> Verdict:
+    """Whether every word of the first language, of these lengths, is in the second."""
+    return compare(Relation.SUBSET, [first, second], lengths, **options)
+
+
+def empty(language: LanguageArgument, lengths: LengthsArgument = None, **options: Unpack[QueryOptions]) -> Verdict:
+    """Whether the language has no word of these lengths."""
+    return compare(Relation.EMPTY, [language], lengths, **options)
+
+
+def compare(
+    relation: Relation,
+    languages: Sequence[LanguageArgument],
+    lengths: LengthsArgument = None,
+    **options: Unpack[QueryOptions],
+) -> Verdict:
+    question = pose(relation, languages, options.pop("assume", None), options.pop("inputs", None))
+    return ask(question, lengths, Settings(**options))  # type: ignore[misc]
+
+
+def pose(
+    relation: Relation,
+    languages: Sequence[LanguageArgument],
+    assume: LanguageArgument | None = None,
+    inputs: Sequence[str] | None = None,
+) -> Question:
+    sides = tuple(map(as_language, languages))
+    assumptions = () if assume is None else (as_language(assume),)
+    return Question(relation, sides, assumptions, signature_of([*sides, *assumptions], inputs))
+
+
+def ask(question: Question, lengths: LengthsArgument, settings: Settings) -> Verdict:
+    wanted = resolve_lengths(lengths, [*question.languages, *question.assumptions])
+    budget = settings.budget()
+    verdict = _decide(question, wanted, settings, budget)
+    if isinstance(verdict, Holds) and question.assumptions:
+        verdict = _unless_vacuous(verdict, question, settings, budget)
+    if settings.cross_check or settings.check_rewrites:
+        from uhatsmt.queries.cross_check import second_opinion
+
+        verdict = second_opinion(question, verdict, settings)
+    return verdict
+
+
+def _decide(question: Question, lengths: Lengths, settings: Settings, budget: Budget) -> Verdict:
+    if lengths == "all":
+        from uhatsmt.queries.all_lengths import settle_all
+
+        return settle_all(question, settings, budget)
+    if settings.jobs > 1 or settings.executor is not None:
+        from uhatsmt.queries.parallel import settle_in_parallel
+
+        return settle_in_parallel(question, lengths, settings, budget)
+    return settle(question, lengths, settings, budget)
+
+
+def _unless_vacuous(verdict: Holds, question: Question, settings: Settings, budget: Budget) -> Verdict:
+    """A proof under an assumption that no word meets proves nothing."""
+    (assumption,) = question.assumptions
+    unmet = Question(Relation.EMPTY, (assumption,), (), question.signature)
+    match _decide(unmet, verdict.lengths, replace(settings, jobs=1, executor=None), budget):
+        case Holds():
+            raise InputError(f"{assumption.source}: no word satisfies this assumption, for {describe(verdict.lengths)}")
+        case Unknown(reason):
+            return Unknown(f"no counterexample exists, but no word was found to satisfy the assumption: {reason}")
+    return verdict

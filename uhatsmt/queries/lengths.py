@@ -1,0 +1,40 @@
+"""The lengths that a query covers."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import Literal, TypeAlias
+
+from uhatsmt.errors import InputError
+from uhatsmt.languages.language import Language
+
+MAX_LENGTH = 1_000_000
+DEFAULT_LENGTHS = range(1, 9)
+
+LengthsArgument: TypeAlias = int | str | Iterable[int] | None
+
+
+def resolve_lengths(given: LengthsArgument, languages: Sequence[Language]) -> tuple[int, ...] | Literal["all"]:
+    """Ascending lengths from 5, "1..8", "all" or any integers. The default is 1..8, or a constraint's own length."""
+    fixed = {language.only_length: language.source for language in languages if language.only_length is not None}
+    lengths = _read(given if given is not None else min(fixed, default=DEFAULT_LENGTHS))
+    for length, source in fixed.items():
+        if lengths != (length,):
+            raise InputError(f"{source} is about words of length {length} only")
+    return lengths
+
+
+def _read(given: int | str | Iterable[int]) -> tuple[int, ...] | Literal["all"]:
+    if isinstance(given, str):
+        if given.strip().lower() == "all":
+            return "all"
+        if not (match := re.fullmatch(r"\s*(\d{1,18})\s*(?:\.\.\s*(\d{1,18})\s*)?", given)):
+            raise InputError(f"lengths are written 5, 1..8 or all, not {given[:40]!r}")
+        given = range(int(match[1]), int(match[2] or match[1]) + 1)
+    lengths = list(islice(given, MAX_LENGTH + 1)) if isinstance(given, Iterable) else [given]
+    if not lengths:
+        raise InputError("the range of lengths is empty")
+    for length in lengths:
+        if not isinstance(length, int) or not 1 <= length <= MAX_LENGTH:
+            raise InputError(f"a length is a whole number from 1 to {MAX_LENGTH}, not {length!r}")
+    return tuple(sorted(set(lengths)))

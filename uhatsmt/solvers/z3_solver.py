@@ -1,0 +1,66 @@
+"""Z3. Call this only inside a worker: Z3's own limits are hints."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import z3
+from gmpy2 import mpq
+
+from uhatsmt.programs.graph import FALSE, Graph
+from uhatsmt.programs.nodes import Id
+from uhatsmt.solvers import smtlib
+
+
+@dataclass(frozen=True)
+class Root:
+    """An irrational value in a model: the root of an integer polynomial, low degree first, between two bounds."""
+
+    coefficients: tuple[int, ...]
+    lower: mpq
+    upper: mpq
+
+
+@dataclass(frozen=True)
+class Solution:
+    status: Literal["sat", "unsat", "unknown"]
+    values: dict[str, mpq | Root | bool] = field(default_factory=dict)  # a variable that is absent may be anything
+    reason: str = ""
+
+
+def solve(
+    graph: Graph, goal: Id, *, seconds: float | None = None, precision: int = smtlib.DEFAULT_PRECISION
+) -> Solution:
+    if goal == FALSE:
+        return Solution("unsat")
+    return solve_script(smtlib.script(graph, goal, precision=precision), seconds=seconds)
+
+
+def solve_script(script: str, *, seconds: float | None = None, options: dict[str, Any] | None = None) -> Solution:
+    logic = script.partition(")")[0].removeprefix("(set-logic ") if script.startswith("(set-logic ") else ""
+    solver = z3.SolverFor(logic) if logic == "QF_NRA" else z3.SimpleSolver()
+    solver.set(ctrl_c=False, **(options or {}))
+    if seconds is not None:
+        solver.set(timeout=max(1, int(1000 * min(seconds, 10**6))))
+    try:
+        solver.from_string(script)
+        status = solver.check()
+    except z3.Z3Exception as error:
+        if "memory" in str(error) or "bad_alloc" in str(error):
+            raise MemoryError from None
+        raise
+    if status == z3.unsat:
+        return Solution("unsat")
+    if status == z3.unknown:
+        return Solution("unknown", reason=solver.reason_unknown())
+    model = solver.model()
+    return Solution("sat", {name.name(): _value(model[name]) for name in model.decls() if name.arity() == 0})
+
+
+def _value(value: Any) -> mpq | Root | bool:
+    if z3.is_bool(value):
+        return bool(z3.is_true(value))
+    if not z3.is_algebraic_value(value):
+        return mpq(value.as_string())
+    bounds = (z3.Z3_get_algebraic_number_lower, z3.Z3_get_algebraic_number_upper)
+    lower, upper = (z3.RatNumRef(bound(value.ctx_ref(), value.as_ast(), 20), value.ctx).as_string() for bound in bounds)
+    return Root(tuple(mpq(c.as_string()).numerator for c in value.poly()), mpq(lower), mpq(upper))

@@ -1,0 +1,1 @@
+"""The simplifier: programs in normal form, and their encoding at one length."""

@@ -1,0 +1,1 @@
+"""Threshold circuits, perceptrons and separators."""
