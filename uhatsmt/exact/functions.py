@@ -1,12 +1,24 @@
 """The functions that constants and position expressions may use, computed exactly."""
 
+from typing import TypeVar
+
 import gmpy2
 from gmpy2 import mpq
 
 from uhatsmt.errors import InputError
 from uhatsmt.exact.numbers import Number, size
 
-MAX_BITS = 1 << 20
+N = TypeVar("N", bound=Number)
+
+MAX_CONSTANT_BITS = 1 << 18  # of a number that the user writes
+MAX_BITS = 1 << 20  # of a power that depends on the position, such as 4^i
+
+
+def bounded(value: N) -> N:
+    """The value, unless it is a rational too large to be a constant."""
+    if isinstance(value, mpq) and size(value) > MAX_CONSTANT_BITS:
+        raise InputError(f"this number has more than the limit of {MAX_CONSTANT_BITS} bits")
+    return value
 
 
 def apply(function: str, *arguments: Number) -> Number:

@@ -1,4 +1,22 @@
-"""The syntax tree shared by formulas, constants, position expressions, guards and linear systems."""
+"""The syntax tree shared by formulas, constants, position expressions, guards and linear systems.
+
+| operator                          | operands     | holds                                                       |
+|-----------------------------------|--------------|-------------------------------------------------------------|
+| `number`                          | none         | `payload`: the rational                                     |
+| `name`                            | none         | `payload`: the name; also `i`, `n`, `pi` and `last`         |
+| `index`                           | none         | `payload`: the name; `index`: 2 in `x[2]`, "j" in `x[j]`    |
+| `window`                          | none         | `payload`: the name; `bounds`: (a, b) in `x[a..b]`          |
+| `call`                            | any number   | `payload`: the function, which may be any name              |
+| `+`                               | two or more  | `a - b` is the sum of `a` and the `neg` of `b`              |
+| `neg`, `!`                        | one          |                                                             |
+| `* / % ^`                         | two          |                                                             |
+| `< <= > >= = !=`                  | two          | `a < b < c` is an `&` of two that share the step of `b`     |
+| `true`, `false`                   | none         |                                                             |
+| `&` and the bar for "or"          | two or more  |                                                             |
+| `-> <-> U R W S`                  | two          |                                                             |
+| `X wX Y Z`                        | one          | `bounds`: (k,) in `X^k`, and (1,) in `X`                    |
+| `F G O H`                         | one          | `bounds`: (a, b) in `F[a,b]`, and () in `F`                 |
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,16 +26,25 @@ from gmpy2 import mpq
 
 T = TypeVar("T")
 
+COMPARISONS = frozenset({"<", "<=", ">", ">=", "=", "!="})
+TEMPORAL = frozenset({"X", "wX", "Y", "Z", "F", "G", "O", "H", "U", "R", "W", "S"})
+
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """One node. `operands` are the indices of earlier steps; `payload` is a number, a name, or an operator's bounds."""
+    """One node. `operands` are the indices of earlier steps."""
 
     operator: str
     operands: tuple[int, ...] = ()
-    payload: mpq | str | tuple[int, ...] | None = None
+    payload: mpq | str | None = None
     line: int = 1
     column: int = 1
+    index: int | str = 0
+    bounds: tuple[int, ...] = ()
+
+    @property
+    def place(self) -> str:
+        return f"line {self.line}, column {self.column}"
 
 
 @dataclass(frozen=True)
@@ -26,6 +53,11 @@ class Expression:
 
     text: str
     steps: tuple[Step, ...]
+
+    @property
+    def names(self) -> set[str]:
+        """Those that it mentions, bare or indexed. Functions are not among them."""
+        return {str(step.payload) for step in self.steps if step.operator in ("name", "index", "window")}
 
     def fold(self, combine: Callable[[Step, Sequence[T]], T]) -> T:
         results: list[T] = []

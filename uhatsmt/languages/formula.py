@@ -1,0 +1,63 @@
+"""A formula of (LT)²L with past operators, as a language."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeAlias
+
+from uhatsmt.languages.expression import Expression
+from uhatsmt.languages.formula_lowering import RESERVED, FormulaLowering
+from uhatsmt.languages.invariants import hints_for
+from uhatsmt.languages.language import Language, Signature
+from uhatsmt.programs.graph import Graph, Program
+
+Definitions: TypeAlias = tuple[tuple[str, Expression], ...]  # each may use those before it
+
+
+@dataclass(frozen=True)
+class Formula(Language):
+    """The words in which `expression` holds at position 1. Making one checks it."""
+
+    expression: Expression
+    definitions: Definitions = ()
+    source: str = field(default="the formula", compare=False)
+    inputs: tuple[str, ...] = field(init=False)
+    hints: tuple[str, ...] = field(init=False, compare=False)  # remarks on what is probably not meant
+
+    declares_inputs = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "inputs", tuple(sorted(self.names - set(RESERVED))))
+        lowering = self.lowering(Graph(), Signature(self.inputs))
+        root = lowering.truth(self.expression)
+        hints = hints_for(lowering.graph, root, lowering.invariants)
+        object.__setattr__(self, "hints", tuple(f"{self.source}: {hint}" for hint in hints))
+
+    @cached_property
+    def used_definitions(self) -> Definitions:
+        """Those that the formula depends on. The others ask nothing of a word."""
+        needed, used = self.expression.names, []
+        for name, expression in reversed(self.definitions):
+            if name in needed:
+                needed |= expression.names
+                used.append((name, expression))
+        return tuple(reversed(used))
+
+    @cached_property
+    def names(self) -> set[str]:
+        """The inputs and the reserved names that it mentions."""
+        used = dict(self.used_definitions)
+        return self.expression.names.union(*(expression.names for expression in used.values())) - set(used)
+
+    def lowering(self, graph: Graph, signature: Signature) -> FormulaLowering:
+        """One that knows the named subformulas."""
+        lowering = FormulaLowering(graph, signature, self.source)
+        for name, expression in self.used_definitions:
+            lowering.define(name, expression)
+        return lowering
+
+    def program(self, signature: Signature) -> Program:
+        graph = Graph()
+        return Program(graph, self.lowering(graph, signature).truth(self.expression))
+
+    def __repr__(self) -> str:
+        return f"<Formula: {self.source}>"

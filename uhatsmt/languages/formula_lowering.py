@@ -1,0 +1,180 @@
+"""The meaning of a formula, as nodes: `Shift` for a fixed distance and `Until` for any distance."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+
+from gmpy2 import mpq
+
+from uhatsmt.errors import InputError, located
+from uhatsmt.exact.numbers import Number
+from uhatsmt.languages.expression import COMPARISONS, TEMPORAL, Expression, Step
+from uhatsmt.languages.language import Signature
+from uhatsmt.languages.lowering import Lowering
+from uhatsmt.languages.windows import shifted, sliding, with_sliding_sums
+from uhatsmt.programs.graph import NOUGHT, TRUE, Graph
+from uhatsmt.programs.nodes import Id, Until
+
+RESERVED = {"i": "the position", "n": "the length", "pi": "the number π", "last": "the last position"}
+
+_NEIGHBOURS = {"next": 1, "wnext": 1, "prev": -1, "wprev": -1}
+_AGGREGATES = ("sum", "mean", "min", "max")
+_CONNECTIVES = ("true", "false", "!", "&", "|", "->", "<->")
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    """A lowered subexpression. A term keeps the extreme offsets that it mentions, as its node may have lost them."""
+
+    id: Id
+    step: Step
+    strong: tuple[int, ...] = ()
+    weak: tuple[int, ...] = ()  # those reached through wnext or wprev
+
+
+def _extremes(offsets: Sequence[int]) -> tuple[int, ...]:
+    return (min(offsets), max(offsets)) if offsets else ()
+
+
+class _Terms(Lowering):
+    def linear(self, coefficients: dict[Id, mpq], constant: Number) -> Id:
+        return self.graph.linear(with_sliding_sums(self.graph, coefficients), constant)
+
+
+class FormulaLowering:
+    def __init__(self, graph: Graph, signature: Signature, source: str) -> None:
+        self.graph, self.signature = graph, signature
+        self.terms = _Terms(graph, source)
+        self.defined: dict[str, Value] = {}
+        self.invariants: dict[Id, Step] = {}  # each G and H without bounds
+
+    def define(self, name: str, expression: Expression) -> None:
+        self.defined[name] = expression.fold(self._located)
+
+    def truth(self, expression: Expression) -> Id:
+        value = expression.fold(self._located)
+        with located(self.terms.where(expression.steps[-1])):
+            return self._truth(value)
+
+    def _located(self, step: Step, operands: Sequence[Value]) -> Value:
+        try:
+            return self._step(step, operands)
+        except InputError as error:
+            raise InputError(f"{self.terms.where(step)}: {error}") from None
+
+    def _step(self, step: Step, operands: Sequence[Value]) -> Value:
+        operator = step.operator
+        if operator in ("name", "index", "window"):
+            return self._name(step)
+        if operator in TEMPORAL:
+            return Value(self._temporal(step, *map(self._truth, operands)), step)
+        if operator in _CONNECTIVES:
+            return Value(self.terms.connective(operator, [self._truth(operand) for operand in operands]), step)
+        strong = _extremes([offset for operand in operands for offset in operand.strong])
+        weak = _extremes([offset for operand in operands for offset in operand.weak])
+        if step.payload in _AGGREGATES and operands:
+            return Value(self._aggregate(str(step.payload), operands), step, strong, weak)
+        numbers = [self._number(operand) for operand in operands]
+        if step.payload in _NEIGHBOURS:
+            if len(operands) != 1:
+                raise InputError(f"{step.payload} takes 1 argument, not {len(operands)}")
+            return self._moved(operands[0], step, _NEIGHBOURS[str(step.payload)], str(step.payload).startswith("w"))
+        value = Value(self.terms.step(step, numbers), step, strong, weak)
+        return Value(self._inside(value), step) if operator in COMPARISONS else value
+
+    def _name(self, step: Step) -> Value:
+        name = str(step.payload)
+        if name in RESERVED:
+            if name in self.signature.inputs:
+                raise InputError(f"{name} means {RESERVED[name]} in a formula, but an input has that name; rename it")
+            if step.operator != "name":
+                raise InputError(f"{name} means {RESERVED[name]}, and takes no index")
+            last = name == "last"
+            return Value(self.graph.negation(self._exists([1])) if last else self.terms.name(step), step)
+        if isinstance(step.index, str):
+            raise InputError(f"an index counts letters from here, as in {name}[1] or {name}[-1]; it cannot be a name")
+        value = self.defined.get(name) or Value(self.signature.letter(self.graph, name), step)
+        if step.operator == "name":
+            return value
+        if name in self.defined:
+            self._number(value)
+        if step.operator == "index":
+            return self._moved(value, step, step.index, weak=False)
+        ends = [self._moved(value, step, offset, weak=False) for offset in step.bounds]
+        return Value(value.id, step, _extremes(ends[0].strong + ends[1].strong), _extremes(ends[0].weak + ends[1].weak))
+
+    def _moved(self, value: Value, step: Step, offset: int, weak: bool) -> Value:
+        strong, weaker = [k + offset for k in (0, *value.strong)], [k + offset for k in value.weak]
+        if weak:
+            strong, weaker = [], strong + weaker
+        return Value(shifted(self.graph, value.id, offset), step, _extremes(strong), _extremes(weaker))
+
+    def _number(self, value: Value) -> Id:
+        if value.step.operator == "window":
+            raise InputError("a window such as x[0..6] can only be an argument of sum, mean, min or max")
+        if value.step.payload == "last":
+            raise InputError(f"last means {RESERVED['last']}, so it cannot name an input or a column; rename that")
+        if self.graph.is_truth(value.id) and value.step.payload != "prime":
+            raise InputError("expected a number, but found a condition")
+        return self.terms.as_number(value.id)
+
+    def _truth(self, value: Value) -> Id:
+        step = value.step
+        if step.operator == "window":
+            self._number(value)
+        is_letter = step.operator in ("name", "index") and step.payload not in RESERVED
+        if is_letter or step.payload in _NEIGHBOURS:
+            return self._inside(replace(value, id=self.graph.greater(value.id, NOUGHT)))
+        return self.terms.as_truth(value.id)
+
+    def _exists(self, offsets: Sequence[int]) -> Id:
+        if not offsets:
+            return TRUE
+        ends = (min(0, *offsets), max(0, *offsets))
+        return self.graph.conjunction([shifted(self.graph, TRUE, offset) for offset in ends])
+
+    def _inside(self, atom: Value) -> Id:
+        held = self.graph.implication(self._exists(atom.weak), atom.id)
+        return self.graph.conjunction([self._exists(atom.strong), held])
+
+    def _aggregate(self, function: str, operands: Sequence[Value]) -> Id:
+        graph = self.graph
+        join: Callable[[list[Id]], Id] = graph.total
+        if function in ("min", "max"):
+            join = partial(reduce, graph.minimum if function == "min" else graph.maximum)
+        parts, count = [], 0
+        for operand in operands:
+            if operand.step.operator == "window":
+                first, last = operand.step.bounds
+                parts.append(sliding(graph, join, operand.id, first, last))
+                count += last - first + 1
+            else:
+                parts.append(self._number(operand))
+                count += 1
+        return graph.scaled(join(parts), mpq(1, count)) if function == "mean" else join(parts)
+
+    def _temporal(self, step: Step, left: Id, right: Id = TRUE) -> Id:
+        graph, negation = self.graph, self.graph.negation
+        direction = -1 if step.operator in ("Y", "Z", "O", "H", "S") else 1
+        match step.operator:
+            case "X" | "Y":
+                return shifted(graph, left, direction * step.bounds[0])
+            case "wX" | "Z":
+                return negation(shifted(graph, negation(left), direction * step.bounds[0]))
+            case "F" | "O":
+                return self._sometime(left, direction, step.bounds)
+            case "G" | "H":
+                always = negation(self._sometime(negation(left), direction, step.bounds))
+                if not step.bounds:
+                    self.invariants.setdefault(always, step)
+                return always
+            case "U" | "S":
+                return graph.add(Until(left, right, direction))
+            case "R":
+                return negation(graph.add(Until(negation(left), negation(right), 1)))
+        return negation(graph.add(Until(negation(right), negation(graph.disjunction([left, right])), 1)))
+
+    def _sometime(self, goal: Id, direction: int, bounds: tuple[int, ...]) -> Id:
+        if not bounds:
+            return self.graph.add(Until(TRUE, goal, direction))
+        return sliding(self.graph, self.graph.disjunction, goal, *sorted(direction * bound for bound in bounds))
