@@ -1,7 +1,9 @@
 """The number types. A rational is always an `mpq`; `Real` is for the irrational ones, and is loaded only for them."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
+import gmpy2
 from gmpy2 import mpq
 
 if TYPE_CHECKING:
@@ -15,3 +17,10 @@ ZERO, ONE = mpq(0), mpq(1)
 def size(value: mpq) -> int:
     """The paper's size of a rational: a sign bit, and the bits of numerator and denominator."""
     return 1 + value.numerator.bit_length() + value.denominator.bit_length()
+
+
+def common_denominator(values: Sequence[mpq]) -> tuple[list[int], int]:
+    """The values times their least common denominator, and that denominator, as Python's own integers."""
+    scale = gmpy2.lcm(*{value.denominator for value in values})
+    whole = values if scale == 1 else [value * scale for value in values]
+    return [int(value.numerator) for value in whole], int(scale)
