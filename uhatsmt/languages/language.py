@@ -1,10 +1,13 @@
 """What every kind of language provides, and how the languages of one query agree on their letters."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from gmpy2 import mpq
+
 from uhatsmt.errors import InputError
+from uhatsmt.languages.alphabet import CARRIER, symbol_columns, symbol_index
 from uhatsmt.languages.word import Word
 from uhatsmt.programs.exact import Exact
 from uhatsmt.programs.graph import Graph, Program
@@ -14,16 +17,50 @@ from uhatsmt.programs.unroll import evaluate
 
 @dataclass(frozen=True)
 class Signature:
-    """The coordinates of the letters in one query, in order."""
+    """The coordinates of the letters in one query, in order. Over an alphabet there is one, and it is hidden."""
 
     inputs: tuple[str, ...]
+    alphabet: tuple[str, ...] | None = None
+
+    @classmethod
+    def over(cls, alphabet: Sequence[str]) -> "Signature":
+        return cls((CARRIER,), tuple(alphabet))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """What a formula may mention: the coordinates, or the symbols."""
+        return self.alphabet or self.inputs
 
     def letter(self, graph: Graph, name: str) -> Id:
+        """A coordinate's value. A symbol counts as 1 where it stands and 0 elsewhere."""
+        if self.alphabet:
+            return graph.indicator(self.symbol(graph, name))
         return graph.add(Letter(self.inputs.index(name)))
+
+    def symbol(self, graph: Graph, name: str) -> Id:
+        """Whether this symbol stands here."""
+        return self.symbols(graph)[name]
+
+    def symbols(self, graph: Graph) -> dict[str, Id]:
+        assert self.alphabet
+        return dict(zip(self.alphabet, symbol_columns(graph, len(self.alphabet)), strict=True))
+
+    def spell(self, symbols: Iterable[str]) -> Word:
+        """The word that is this string."""
+        assert self.alphabet
+        codes, string = {symbol: mpq(index) for index, symbol in enumerate(self.alphabet)}, tuple(symbols)
+        if not string:
+            raise InputError("the word is empty")
+        for place, symbol in enumerate(string, 1):
+            if symbol not in codes:
+                raise InputError(f"letter {place}: unknown symbol {symbol!r}; the alphabet is {', '.join(codes)}")
+        return Word(self.inputs, ([codes[symbol] for symbol in string],), len(string), string)
 
     def presented(self, word: Word) -> Word:
         """A word found by a solver, as the user sees it."""
-        return word
+        if not self.alphabet:
+            return word
+        return self.spell(self.alphabet[symbol_index(value, len(self.alphabet))] for value in word.columns[0])
 
 
 class Language(ABC):
@@ -38,12 +75,19 @@ class Language(ABC):
         """The one length at which it is defined, if it has one."""
         return None
 
+    @property
+    def alphabet(self) -> tuple[str, ...] | None:
+        """Its symbols, if it declares itself a set of strings."""
+        return None
+
     @abstractmethod
     def program(self, signature: Signature) -> Program: ...
 
 
 def signature_of(languages: Sequence[Language], inputs: Sequence[str] | None = None) -> Signature:
     """Coordinates match by name. Declared ones must agree; without any, the languages share the union of theirs."""
+    if any(language.alphabet for language in languages):
+        return _signature_of_strings(languages, inputs)
     declarations = [("--inputs", tuple(inputs))] if inputs is not None else []
     declarations += [(language.source, language.inputs) for language in languages if language.declares_inputs]
     if not declarations:
@@ -56,6 +100,23 @@ def signature_of(languages: Sequence[Language], inputs: Sequence[str] | None = N
         if unknown := [name for name in language.inputs if name not in declared]:
             raise InputError(f"{language.source}: unknown name {unknown[0]}; {owner} has {', '.join(declared)}")
     return Signature(declared)
+
+
+def _signature_of_strings(languages: Sequence[Language], inputs: Sequence[str] | None) -> Signature:
+    """Alphabets must agree as sets, whatever their embeddings, and the other languages may only name their symbols."""
+    owner, alphabet = next((language.source, language.alphabet) for language in languages if language.alphabet)
+    reads = f"{owner} reads strings over {', '.join(alphabet)}"
+    if inputs is not None:
+        raise InputError(f"--inputs names the coordinates of vectors, but {reads}")
+    for language in languages:
+        if language.alphabet:
+            if set(language.alphabet) != set(alphabet):
+                raise InputError(f"{language.source} reads strings over {', '.join(language.alphabet)}, but {reads}")
+        elif language.declares_inputs:
+            raise InputError(f"{language.source} reads vectors ({', '.join(language.inputs)}), but {reads}")
+        elif unknown := [name for name in language.inputs if name not in alphabet]:
+            raise InputError(f"{language.source}: unknown symbol {unknown[0]}; {reads}")
+    return Signature.over(alphabet)
 
 
 def accepts(program: Program, word: Word) -> bool:

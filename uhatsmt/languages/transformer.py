@@ -1,16 +1,19 @@
 """A unique-hard-attention transformer as matrices."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import accumulate
 from typing import TypeAlias
 
-from uhatsmt.exact.numbers import ONE, Number
+from uhatsmt.errors import InputError
+from uhatsmt.exact.numbers import ONE, ZERO, Number
+from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.expression import Expression
 from uhatsmt.languages.language import Language, Signature
 from uhatsmt.languages.lowering import lower_position
 from uhatsmt.programs.graph import NOUGHT, TRUE, Graph, Program
-from uhatsmt.programs.nodes import At, Head, Id, Index, Mask, Pick, Tie
+from uhatsmt.programs.nodes import At, Head, Id, Index, Length, Mask, Pick, Tie
 
 
 class Empty(StrEnum):
@@ -26,12 +29,21 @@ class Read(StrEnum):
     END = "end"
 
 
+Row: TypeAlias = tuple[tuple[int, Number], ...]
+
+
 @dataclass(frozen=True)
 class Affine:
     """An affine map, and the layer that applies it. A row lists its nonzero weights with their columns, from 0."""
 
-    rows: tuple[tuple[tuple[int, Number], ...], ...]
+    rows: tuple[Row, ...]
     bias: tuple[Number, ...]
+
+    @classmethod
+    def of(cls, weights: Iterable[Iterable[Number]], bias: Iterable[Number] | None = None) -> "Affine":
+        """From a full matrix, with a row for each output."""
+        rows = tuple([tuple([(k, w) for k, w in enumerate(row) if w != 0]) for row in weights])
+        return cls(rows, (ZERO,) * len(rows) if bias is None else tuple(bias))
 
     def apply(self, graph: Graph, vector: Sequence[Id]) -> list[Id]:
         return [graph.linear([(vector[k], w) for k, w in row], b) for row, b in zip(self.rows, self.bias, strict=True)]
@@ -71,6 +83,12 @@ Layer: TypeAlias = Affine | Rectifier | Attention
 PositionCoordinate: TypeAlias = Expression | tuple[Number, ...]  # a rule in i and n, or a table by i
 
 
+def width_after(width: int, layer: Layer) -> int:
+    if isinstance(layer, Rectifier):
+        return width
+    return len((layer.output if isinstance(layer, Attention) else layer).rows)
+
+
 @dataclass(frozen=True)
 class State:
     """The vector that a layer leaves, and its head if it attends."""
@@ -88,14 +106,35 @@ class Transformer(Language):
     read: Read = Read.FIRST
     end_marker: bool = True
     strict: bool = True  # accept above 0; otherwise from 0 up
+    embedding: Embedding | None = None  # with one, it reads strings, and `inputs` name the embedding's coordinates
     source: str = field(default="the transformer", compare=False)
+    # The user's names for the coordinates of each of `states`, "" where there is none. Matrices come without any.
+    names: tuple[tuple[str, ...], ...] = field(default=(), compare=False)
 
     declares_inputs = True
+
+    def __post_init__(self) -> None:
+        if self.read is Read.END and not self.end_marker:
+            raise InputError("read is end, but the end marker is switched off; read first or last")
+
+    def __repr__(self) -> str:
+        return f"<Transformer: {self.source}, {len(self.layers)} layers, width {max(self.widths)}>"
+
+    @property
+    def alphabet(self) -> tuple[str, ...] | None:
+        return self.embedding.symbols if self.embedding else None
+
+    @property
+    def widths(self) -> list[int]:
+        """The number of coordinates in each of `states`."""
+        return list(accumulate(self.layers, width_after, initial=len(self.position) + len(self.inputs)))
 
     def states(self, graph: Graph, signature: Signature) -> Iterator[State]:
         """The input vector, then the state after each layer."""
         vector = [self._position(graph, k) for k in range(len(self.position))]
-        vector += [signature.letter(graph, name) for name in self.inputs]
+        return self.states_from(graph, vector + self._letter(graph, signature))
+
+    def states_from(self, graph: Graph, vector: list[Id]) -> Iterator[State]:
         yield State(vector)
         for number, layer in enumerate(self.layers, 1):
             head = None
@@ -122,6 +161,16 @@ class Transformer(Language):
         return Program(
             graph, graph.positive(margin) if self.strict else graph.at_least(margin, NOUGHT), self.end_marker
         )
+
+    def _letter(self, graph: Graph, signature: Signature) -> list[Id]:
+        if self.embedding is None:
+            return [signature.letter(graph, name) for name in self.inputs]
+        here = signature.symbols(graph)
+        if self.end_marker:  # which would read as the first symbol
+            first = signature.names[0]
+            here[first] = graph.conjunction([here[first], graph.at_least(graph.add(Length()), graph.add(Index()))])
+        flags = [graph.indicator(here[symbol]) for symbol in self.embedding.symbols]
+        return [graph.linear(zip(flags, column, strict=True)) for column in zip(*self.embedding.vectors, strict=True)]
 
     def _position(self, graph: Graph, coordinate: int) -> Id:
         rule, place = self.position[coordinate], f"{self.source}: position {coordinate + 1}"

@@ -1,0 +1,69 @@
+"""The blocks of an ordinary encoder, lowered to attention, affine and ReLU layers.
+
+Each function takes the width of the vectors that come in. The maps must fit; the readers of files check that.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from uhatsmt.errors import InputError
+from uhatsmt.exact.numbers import ONE, ZERO, Number
+from uhatsmt.languages.transformer import Affine, Attention, Empty, Layer, Rectifier, Row
+from uhatsmt.programs.nodes import Mask, Tie
+
+
+@dataclass(frozen=True)
+class AttentionHead:
+    """One of several heads. All three maps read the block's input; `value` reads it at the picked position."""
+
+    query: Affine
+    key: Affine
+    value: Affine
+    mask: Mask = Mask.NONE
+    tie: Tie = Tie.LEFTMOST
+    empty: Empty = Empty.SELF
+
+
+def multi_head(width: int, heads: Sequence[AttentionHead], output: Affine, residual: bool = False) -> list[Layer]:
+    """One layer for each head, which appends its values. `output` then maps the values of all heads, in order."""
+    layers: list[Layer] = []
+    held = width
+    for head in heads:
+        appended = _stacked(_identity(held), _moved(head.value, held))
+        layers.append(Attention(head.query, head.key, appended, head.mask, head.tie, head.empty))
+        held = len(appended.rows)
+    result = _moved(output, width)
+    return [*layers, with_residual(width, result) if residual else result]
+
+
+def feed_forward(width: int, hidden: Affine, output: Affine, residual: bool = False) -> list[Layer]:
+    """output(relu(hidden(v))), plus v with `residual`."""
+    if not residual:
+        return [hidden, Rectifier(frozenset(range(len(hidden.rows)))), output]
+    rectifier = Rectifier(frozenset(range(width, width + len(hidden.rows))))
+    return [_stacked(_identity(width), hidden), rectifier, with_residual(width, _moved(output, width))]
+
+
+def with_residual(width: int, output: Affine) -> Affine:
+    """The map that adds the first `width` coordinates of its input to `output`."""
+    if len(output.rows) != width:
+        raise InputError(f"a residual connection needs as many outputs as inputs, not {len(output.rows)} and {width}")
+    return replace(output, rows=tuple(_plus_one(row, column) for column, row in enumerate(output.rows)))
+
+
+def _plus_one(row: Row, column: int) -> Row:
+    weights: dict[int, Number] = dict(row)
+    weights[column] = weights.get(column, ZERO) + ONE
+    return tuple((k, weights[k]) for k in sorted(weights) if weights[k] != 0)
+
+
+def _identity(width: int) -> Affine:
+    return Affine(tuple(((k, ONE),) for k in range(width)), (ZERO,) * width)
+
+
+def _moved(affine: Affine, offset: int) -> Affine:
+    return replace(affine, rows=tuple(tuple([(k + offset, w) for k, w in row]) for row in affine.rows))
+
+
+def _stacked(top: Affine, bottom: Affine) -> Affine:
+    return Affine(top.rows + bottom.rows, top.bias + bottom.bias)

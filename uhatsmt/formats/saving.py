@@ -1,0 +1,20 @@
+"""Transformers to files."""
+
+import os
+
+from uhatsmt.errors import InputError, located
+from uhatsmt.files import PathLike, write_file
+from uhatsmt.formats.matrices_writer import write_matrices
+from uhatsmt.languages.transformer import Transformer
+
+_WRITERS = {".json": write_matrices}
+
+
+def save(model: Transformer, path: PathLike) -> None:
+    """Writes matrices to a `.json` file, or text to a `.uhat` file."""
+    with located(path):
+        write = _WRITERS.get("." + os.fspath(path).rpartition(".")[2].lower())
+        if write is None:
+            raise InputError(f"a model file must end in {' or '.join(_WRITERS)}")
+        text = write(model)
+    write_file(path, text)
