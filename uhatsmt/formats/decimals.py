@@ -20,7 +20,7 @@ def decimal(text: str) -> mpq:
     whole, _, fraction = mantissa.partition(".")
     if len(text) > _MAX_DIGITS or abs(scale := mpz(exponent or 0) - len(fraction)) > _MAX_DIGITS:
         raise InputError(f"{excerpt(text)} has more than the limit of {MAX_CONSTANT_BITS} bits")
-    return bounded(mpq(mpz(whole + fraction)) * mpq(10) ** scale)
+    return bounded(mpq(mpz(whole + fraction)) * mpq(10) ** int(scale))
 
 
 def excerpt(text: str) -> str:

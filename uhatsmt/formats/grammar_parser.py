@@ -3,6 +3,7 @@
 import re
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
@@ -19,7 +20,7 @@ def _parser() -> Lark:
 
 
 def syntax_tree(text: str, line: int, column: int) -> Tree[Token] | Token:
-    parser = _parser().parse_interactive(text)
+    parser: Any = _parser().parse_interactive(text)  # Lark leaves its methods untyped
     stack = parser.parser_state.value_stack
     last: Token | None = None
     try:

@@ -23,14 +23,14 @@ class Statement:
         return parse(self.text[start:].rstrip().removesuffix(";"), *advance(self.text[:start], self.line))
 
 
-def statements(text: str) -> Iterator[Statement]:
+def statements(text: str, opening: re.Pattern[str] = DEFINITION) -> Iterator[Statement]:
     """A statement goes on while a bracket is open, and over lines indented more than its first. Drops comments."""
     lines: list[str] = []
     first = depth = margin = 0
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         code = line.partition("#")[0].rstrip()
         indent = len(code) - len(code.lstrip())
-        if code and (not lines or (depth <= 0 and indent <= margin) or DEFINITION.match(code)):
+        if code and (not lines or (depth <= 0 and indent <= margin) or opening.match(code)):
             if lines:
                 yield Statement("\n".join(lines), first)
             lines, first, depth, margin = [], number, 0, indent

@@ -1,5 +1,6 @@
 """A formula of (LT)²L with past operators, as a language."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeAlias
@@ -11,6 +12,22 @@ from uhatsmt.languages.language import Language, Signature
 from uhatsmt.programs.graph import Graph, Program
 
 Definitions: TypeAlias = tuple[tuple[str, Expression], ...]  # each may use those before it
+
+
+def needed(expressions: Sequence[Expression], definitions: Definitions) -> Definitions:
+    """The definitions that the expressions depend on. The others ask nothing of a word."""
+    names, used = {name for expression in expressions for name in expression.names}, []
+    for name, expression in reversed(definitions):
+        if name in names:
+            names |= expression.names
+            used.append((name, expression))
+    return tuple(reversed(used))
+
+
+def mentioned(expressions: Sequence[Expression], definitions: Definitions) -> set[str]:
+    """The names that the expressions depend on, and that are not defined."""
+    used = dict(needed(expressions, definitions))
+    return {name for expression in (*expressions, *used.values()) for name in expression.names} - set(used)
 
 
 @dataclass(frozen=True)
@@ -34,26 +51,16 @@ class Formula(Language):
 
     @cached_property
     def used_definitions(self) -> Definitions:
-        """Those that the formula depends on. The others ask nothing of a word."""
-        needed, used = self.expression.names, []
-        for name, expression in reversed(self.definitions):
-            if name in needed:
-                needed |= expression.names
-                used.append((name, expression))
-        return tuple(reversed(used))
+        return needed([self.expression], self.definitions)
 
     @cached_property
     def names(self) -> set[str]:
         """The inputs and the reserved names that it mentions."""
-        used = dict(self.used_definitions)
-        return self.expression.names.union(*(expression.names for expression in used.values())) - set(used)
+        return mentioned([self.expression], self.definitions)
 
     def lowering(self, graph: Graph, signature: Signature) -> FormulaLowering:
         """One that knows the named subformulas."""
-        lowering = FormulaLowering(graph, signature, self.source)
-        for name, expression in self.used_definitions:
-            lowering.define(name, expression)
-        return lowering
+        return FormulaLowering(graph, signature, self.source, self.used_definitions)
 
     def program(self, signature: Signature) -> Program:
         graph = Graph()

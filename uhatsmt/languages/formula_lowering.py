@@ -12,8 +12,8 @@ from uhatsmt.languages.expression import COMPARISONS, TEMPORAL, Expression, Step
 from uhatsmt.languages.language import Signature
 from uhatsmt.languages.lowering import Lowering
 from uhatsmt.languages.windows import shifted, sliding, with_sliding_sums
-from uhatsmt.programs.graph import NOUGHT, TRUE, Graph
-from uhatsmt.programs.nodes import Id, Until
+from uhatsmt.programs.graph import NOUGHT, TRUE, UNIT, Graph
+from uhatsmt.programs.nodes import Choice, Id, Until
 
 RESERVED = {"i": "the position", "n": "the length", "pi": "the number π", "last": "the last position"}
 
@@ -42,14 +42,17 @@ class _Terms(Lowering):
 
 
 class FormulaLowering:
-    def __init__(self, graph: Graph, signature: Signature, source: str) -> None:
+    def __init__(
+        self, graph: Graph, signature: Signature, source: str, definitions: Sequence[tuple[str, Expression]] = ()
+    ) -> None:
         self.graph, self.signature = graph, signature
         self.terms = _Terms(graph, source)
         self.defined: dict[str, Value] = {}
         self.invariants: dict[Id, Step] = {}  # each G and H without bounds
-
-    def define(self, name: str, expression: Expression) -> None:
-        self.defined[name] = expression.fold(self._located)
+        for name, expression in definitions:
+            if name in signature.names:
+                raise InputError(f"{source}: {name} is defined here, but an input has that name; rename one")
+            self.defined[name] = expression.fold(self._located)
 
     def truth(self, expression: Expression) -> Id:
         value = expression.fold(self._located)
@@ -85,7 +88,7 @@ class FormulaLowering:
     def _name(self, step: Step) -> Value:
         name = str(step.payload)
         if name in RESERVED:
-            if name in self.signature.inputs:
+            if name in self.signature.names:
                 raise InputError(f"{name} means {RESERVED[name]} in a formula, but an input has that name; rename it")
             if step.operator != "name":
                 raise InputError(f"{name} means {RESERVED[name]}, and takes no index")
@@ -93,6 +96,8 @@ class FormulaLowering:
             return Value(self.graph.negation(self._exists([1])) if last else self.terms.name(step), step)
         if isinstance(step.index, str):
             raise InputError(f"an index counts letters from here, as in {name}[1] or {name}[-1]; it cannot be a name")
+        if name not in self.defined and name not in self.signature.names:
+            raise InputError(f"unknown name {name}; the letters have {', '.join(self.signature.names)}")
         value = self.defined.get(name) or Value(self.signature.letter(self.graph, name), step)
         if step.operator == "name":
             return value
@@ -124,8 +129,15 @@ class FormulaLowering:
             self._number(value)
         is_letter = step.operator in ("name", "index") and step.payload not in RESERVED
         if is_letter or step.payload in _NEIGHBOURS:
-            return self._inside(replace(value, id=self.graph.greater(value.id, NOUGHT)))
+            return self._inside(replace(value, id=self._positive(value.id)))
         return self.terms.as_truth(value.id)
+
+    def _positive(self, number: Id) -> Id:
+        """A symbol is 1 or 0 as a number; as a proposition it is its own test."""
+        node = self.graph[number]
+        if isinstance(node, Choice) and (node.then, node.otherwise) == (UNIT, NOUGHT):
+            return node.test
+        return self.graph.positive(number)
 
     def _exists(self, offsets: Sequence[int]) -> Id:
         if not offsets:

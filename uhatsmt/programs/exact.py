@@ -1,16 +1,22 @@
 """The algebra of exact numbers: it runs a program on a word."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import repeat
 
 from gmpy2 import mpq
 
 from uhatsmt.exact import functions
-from uhatsmt.exact.numbers import ZERO, Number
+from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.programs.argmax import winners
 from uhatsmt.programs.graph import table_entry
 from uhatsmt.programs.unroll import Scoring, Selector
+
+_LONGEST_CHAIN = 64  # nested maps use the C stack
+
+
+def _scaled(column: Sequence[Number], factor: mpq) -> Iterable[Number]:
+    return column if factor == ONE else map(operator.mul, column, repeat(factor))
 
 
 class Exact:
@@ -28,11 +34,14 @@ class Exact:
         return value
 
     def combine(self, terms: Sequence[tuple[Sequence[Number], mpq]], constant: mpq) -> list[Number]:
-        total: list[Number] = [constant] * len(terms[0][0])
-        for column, coefficient in terms:
-            scaled = column if abs(coefficient) == 1 else map(operator.mul, column, repeat(abs(coefficient)))
-            total = list(map(operator.add if coefficient > 0 else operator.sub, total, scaled))
-        return total
+        # Lazy maps make one pass with no lists in between. A gain comes first, so that nothing is negated needlessly.
+        (first, factor), *rest = sorted(terms, key=lambda term: term[1] < 0)
+        total = _scaled(first, factor)
+        for count, (column, coefficient) in enumerate(rest, 1):
+            total = map(operator.add if coefficient > 0 else operator.sub, total, _scaled(column, abs(coefficient)))
+            if count % _LONGEST_CHAIN == 0:
+                total = list(total)
+        return list(map(operator.add, total, repeat(constant)) if constant else total)
 
     def relu(self, operand: Number) -> Number:
         return operand if operand > 0 else ZERO

@@ -1,0 +1,23 @@
+"""`pump`."""
+
+import click
+
+from uhatsmt.cli.common import Command, json_option, memory_option, show, timeout_option
+from uhatsmt.cli.status import Status
+from uhatsmt.queries.pumping import pump
+from uhatsmt.solvers.workers import Budget, confined
+
+
+@click.command(cls=Command)
+@click.argument("automaton", metavar="A.sfa")
+@timeout_option
+@memory_option
+@json_option
+def pump_command(automaton: str, timeout: float, memory: int, as_json: bool) -> int:
+    """Refute an automaton's claim to be Double, as Appendix C does.
+
+    Prints a pumped word that the automaton wrongly accepts, or a word of Double that it rejects.
+    """
+    result = confined(lambda: pump(automaton), Budget(timeout, memory))
+    show(as_json, result.to_json(), str(result))
+    return Status.REFUTED

@@ -1,0 +1,57 @@
+"""`run`."""
+
+from typing import Any
+
+import click
+
+from uhatsmt.cli.common import Command, inputs_option, json_option, memory_option, show, timeout_option
+from uhatsmt.cli.status import Status
+from uhatsmt.formats.binary_words import to_binary
+from uhatsmt.formats.loading import as_language
+from uhatsmt.languages.formula import Formula
+from uhatsmt.queries.membership import trial
+from uhatsmt.solvers.workers import Budget, confined
+
+
+@click.command(cls=Command)
+@click.argument("language", metavar="LANG")
+@click.argument("word")
+@inputs_option
+@click.option("--alphabet", metavar="A,B", help="The symbols, for a formula or an automaton to read a string.")
+@click.option("--binary", is_flag=True, help="Also print the word in the paper's binary encoding.")
+@timeout_option
+@memory_option
+@json_option
+def run_command(
+    language: str,
+    word: str,
+    inputs: list[str] | None,
+    alphabet: str | None,
+    binary: bool,
+    timeout: float,
+    memory: int,
+    as_json: bool,
+) -> int:
+    """Decide exactly whether LANG has WORD.
+
+    WORD is a CSV or JSON file, JSON such as '[1, 2.5, "7/3"]' or '[[1, 2], [3, 4]]', a string of symbols, or the
+    paper's binary encoding.
+    """
+    symbols = None if alphabet is None else [symbol.strip() for symbol in alphabet.split(",")]
+
+    def answer() -> tuple[dict[str, Any], list[str]]:
+        loaded = as_language(language)
+        given = trial(loaded, word, inputs, symbols)
+        result = given.membership()
+        data, lines = result.to_json(), [str(result)]
+        if isinstance(loaded, Formula) and loaded.hints:
+            data["hints"] = list(loaded.hints)
+            lines += [f"hint: {hint}" for hint in loaded.hints]
+        if binary:
+            data["binary"] = to_binary(given.word)
+            lines.append(data["binary"])
+        return data, lines
+
+    data, lines = confined(answer, Budget(timeout, memory))
+    show(as_json, data, "\n".join(lines))
+    return Status.HOLDS if data["accepted"] else Status.REFUTED

@@ -1,0 +1,67 @@
+"""A nondeterministic symbolic automaton whose guards are formulas."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from uhatsmt.languages.expression import Expression
+from uhatsmt.languages.formula import Definitions, mentioned, needed
+from uhatsmt.languages.formula_lowering import RESERVED, FormulaLowering
+from uhatsmt.languages.language import Language, Signature
+from uhatsmt.programs.graph import Graph, Program
+from uhatsmt.programs.nodes import At, Run
+
+
+@dataclass(frozen=True)
+class Transition:
+    origin: str
+    guard: Expression  # holds at the letter that is read
+    target: str
+
+
+@dataclass(frozen=True)
+class Automaton(Language):
+    """The words with a run from an initial state to an accepting one. Making one checks its guards."""
+
+    initial: tuple[str, ...]
+    accepting: tuple[str, ...]
+    transitions: tuple[Transition, ...]
+    definitions: Definitions = ()
+    declared: Signature | None = None
+    source: str = field(default="the automaton", compare=False)
+    inputs: tuple[str, ...] = field(init=False)
+    declares_inputs: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        signature = self.declared or Signature(tuple(sorted(self.names - set(RESERVED))))
+        object.__setattr__(self, "inputs", signature.inputs)
+        object.__setattr__(self, "declares_inputs", self.declared is not None)
+        self.program(signature)
+
+    @property
+    def alphabet(self) -> tuple[str, ...] | None:
+        return self.declared.alphabet if self.declared else None
+
+    @cached_property
+    def states(self) -> tuple[str, ...]:
+        ends = [state for transition in self.transitions for state in (transition.origin, transition.target)]
+        return tuple(dict.fromkeys([*self.initial, *ends, *self.accepting]))
+
+    @cached_property
+    def names(self) -> set[str]:
+        """The inputs and the reserved names that its guards mention."""
+        return mentioned([transition.guard for transition in self.transitions], self.definitions)
+
+    def run(self, graph: Graph, signature: Signature) -> Run:
+        """Its states are numbered as in `states`."""
+        guards = [transition.guard for transition in self.transitions]
+        lowering = FormulaLowering(graph, signature, self.source, needed(guards, self.definitions))
+        number = {state: k for k, state in enumerate(self.states)}
+        edges = tuple((number[t.origin], lowering.truth(t.guard), number[t.target]) for t in self.transitions)
+        return Run(frozenset(number[s] for s in self.initial), edges, frozenset(number[s] for s in self.accepting))
+
+    def program(self, signature: Signature) -> Program:
+        graph = Graph()
+        return Program(graph, graph.add(At(graph.add(self.run(graph, signature)), -1)))
+
+    def __repr__(self) -> str:
+        return f"<Automaton: {self.source}>"
