@@ -1,17 +1,86 @@
-"""Exact hard attention on numbers."""
+"""Exact hard attention on numbers, without scoring every pair where the head allows it.
+
+Keys that agree wherever the queries differ are ranked alike by every query, so each such group needs only its best
+member: a constant query takes linear time. Keys in a plane need only their convex hull. Otherwise the cost is the
+number of distinct queries times the number of groups.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from operator import mul
+from typing import Protocol, TypeAlias
 
 from uhatsmt.exact.numbers import ZERO, Number
+from uhatsmt.programs.hulls import Hulls
 from uhatsmt.programs.nodes import Tie
 from uhatsmt.programs.unroll import Scoring
 
+Vector: TypeAlias = tuple[Number, ...]
+Tied: TypeAlias = tuple[int, ...]
 
-def winners(scoring: Scoring[Number, bool]) -> list[tuple[int, ...]]:
+_FEW_GROUPS = 16
+
+
+class _Contenders(Protocol):
+    def add(self, positions: Iterable[int]) -> None: ...
+    def best(self, query: Vector) -> Tied: ...
+
+
+def winners(scoring: Scoring[Number, bool]) -> list[Tied]:
     """For each asking position, the positions that it attends to: none, one, or all the tied ones when averaging."""
-    result = []
-    for position, query in zip(scoring.asking, scoring.queries, strict=True):
-        allowed = [j for j in scoring.mask.allowed(position, len(scoring.keys)) if scoring.among[j]]
-        scores = [sum((q * k for q, k in zip(query, scoring.keys[j], strict=True)), ZERO) for j in allowed]
-        best = max(scores, default=ZERO)
-        tied = tuple(j for j, score in zip(allowed, scores, strict=True) if score == best)
-        result.append({Tie.LEFTMOST: tied[:1], Tie.RIGHTMOST: tied[-1:], Tie.AVERAGE: tied}[scoring.tie])
+    queries, keys = scoring.queries, scoring.keys
+    relevant = [k for k in range(len(keys[0])) if _varies(keys, k) and any(query[k] != 0 for query in queries)]
+    varying = [k for k in relevant if _varies(queries, k)]
+    fixed = [k for k in relevant if k not in varying]
+    weights = [queries[0][k] for k in fixed]
+    # The constant part of the query is folded into one last coordinate of the key.
+    heights = [sum(map(mul, weights, [key[k] for k in fixed]), ZERO) for key in keys]
+    places = [tuple([key[k] for k in varying]) for key in keys]
+    contenders: _Contenders
+    if 0 < len(varying) <= 2 - bool(fixed) and scoring.tie is not Tie.AVERAGE and len(set(places)) > _FEW_GROUPS:
+        contenders = Hulls([(*place, height)[:2] for place, height in zip(places, heights, strict=True)], scoring.tie)
+    else:
+        contenders = _Groups(places, heights, scoring.tie)
+    asked = [tuple([query[k] for k in varying]) for query in queries]
+    result: list[Tied] = [()] * len(asked)
+    for arriving, asker in scoring.sweep():
+        contenders.add(j for j in arriving if scoring.among[j])
+        if asker is None:
+            answers = {query: contenders.best(query) for query in set(asked)}
+            return [answers[query] for query in asked]
+        result[asker] = contenders.best(asked[asker])
     return result
+
+
+def _varies(vectors: Sequence[Vector], coordinate: int) -> bool:
+    first = vectors[0][coordinate]
+    return any(vector[coordinate] != first for vector in vectors)
+
+
+class _Groups:
+    def __init__(self, places: Sequence[Vector], heights: Sequence[Number], tie: Tie) -> None:
+        self.places, self.heights = places, heights
+        self.join: Callable[[Tied, Tied], Tied] = {Tie.LEFTMOST: min, Tie.RIGHTMOST: max}.get(tie, _merged)
+        self.leaders: dict[Vector, tuple[Number, Tied]] = {}
+
+    def add(self, positions: Iterable[int]) -> None:
+        for j in positions:
+            place, height = self.places[j], self.heights[j]
+            if (leader := self.leaders.get(place)) is None or height > leader[0]:
+                self.leaders[place] = height, (j,)
+            elif height >= leader[0]:
+                self.leaders[place] = height, self.join(leader[1], (j,))
+
+    def best(self, query: Vector) -> Tied:
+        top: Number = ZERO
+        chosen: Tied = ()
+        for place, (height, tied) in self.leaders.items():
+            score = sum(map(mul, query, place), height)
+            if not chosen or score > top:
+                top, chosen = score, tied
+            elif score >= top:
+                chosen = self.join(chosen, tied)
+        return chosen
+
+
+def _merged(first: Tied, second: Tied) -> Tied:
+    return tuple(sorted(first + second))

@@ -1,6 +1,6 @@
 """Storage for nodes. Equal nodes share an id and constants are folded; nothing else is rewritten here."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from gmpy2 import mpq
@@ -62,12 +62,13 @@ class Graph:
             self.nodes.append(node)
         return id
 
-    def cone(self, roots: Iterable[Id]) -> list[Id]:
-        """The roots and all that they depend on, operands first."""
+    def cone(self, roots: Iterable[Id], stop: Callable[[Id], bool] | None = None) -> list[Id]:
+        """The roots and all that they depend on, operands first. A node for which `stop` holds is not looked into."""
         seen = set(roots)
         pending = list(seen)
         while pending:
-            for operand in operands(self.nodes[pending.pop()]):
+            id = pending.pop()
+            for operand in () if stop and stop(id) else operands(self.nodes[id]):
                 if operand not in seen:
                     seen.add(operand)
                     pending.append(operand)
@@ -224,6 +225,8 @@ class Graph:
                 return self.call(node.function, *images)
             case Lookup():
                 return self.lookup(node.table, *images)
+            case Constant():
+                return self.constant(node.value)
             case Shift() | At():
                 node = replace(node, operand=images[0])
             case Until():
@@ -241,7 +244,7 @@ class Graph:
     def copy(self, source: "Graph", roots: Sequence[Id], replaced: dict[Id, Id] | None = None) -> list[Id]:
         """Rebuilds `roots` of `source` in this graph. `replaced` gives ready images for some of its nodes."""
         images = dict(replaced or {})
-        for id in source.cone(roots):
+        for id in source.cone(roots, stop=images.__contains__):
             if id not in images:
                 images[id] = self.rebuild(source[id], [images[operand] for operand in operands(source[id])])
                 if id in source.places:

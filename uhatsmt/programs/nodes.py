@@ -45,6 +45,11 @@ class Tie(StrEnum):
     RIGHTMOST = "rightmost"
     AVERAGE = "average"
 
+    @property
+    def step(self) -> int:
+        """The direction in which to look for the winner of a tie."""
+        return -1 if self is Tie.RIGHTMOST else 1
+
 
 @dataclass(frozen=True, slots=True)
 class Constant:

@@ -3,7 +3,7 @@
 Each node is computed only at the positions that the answer depends on, and dropped after its last use.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeAlias, TypeVar, assert_never
 
@@ -32,6 +32,26 @@ class Scoring(Generic[R, B]):
     among: Sequence[B]
     mask: Mask
     tie: Tie
+
+    def sweep(self) -> Iterator[tuple[range, int | None]]:
+        """A mask grows in one direction. Gives the positions that come into view, and the asker that sees them all.
+
+        Askers are counted from the first one, and do not come in order. Without a mask there is one step, for all (None).
+        """
+        count, step = len(self.keys), -self.mask.direction
+        if not step:
+            yield range(count), None
+            return
+        seen = 0
+        for i in self.asking[::step]:
+            allowed = self.mask.allowed(i, count)[::step]
+            yield allowed[seen:], i - self.asking.start
+            seen = len(allowed)
+
+    @property
+    def later_wins_ties(self) -> bool:
+        """Whether the tie rule prefers what `sweep` brings into view later."""
+        return self.tie.step == (1 if self.mask.direction > 0 else -1)
 
 
 class Algebra(Protocol[R, B]):

@@ -31,7 +31,11 @@ class Plain(Graph):
     def attend(self, scoring: Scoring[Id, Id]) -> Selector[Id]:
         if scoring.tie is Tie.AVERAGE:
             return self._average(scoring)
-        chains = [self._challenges(scoring, *asker)[0] for asker in zip(scoring.asking, scoring.queries, strict=True)]
+        askers = zip(scoring.asking, scoring.queries, strict=True)
+        return self.overriding([self._challenges(scoring, i, query)[0] for i, query in askers])
+
+    def overriding(self, chains: Sequence[Sequence[tuple[int, Id]]]) -> Selector[Id]:
+        """Each asking position picks the last position in its chain whose test holds."""
 
         def select(values: Sequence[Id], fallbacks: Sequence[Id]) -> list[Id]:
             result = []
@@ -47,7 +51,7 @@ class Plain(Graph):
         """For each candidate, in order of preference, whether it beats those before it; and the best score."""
         allowed = scoring.mask.allowed(i, len(scoring.keys))
         chain, best, found = [], NOUGHT, FALSE
-        for j in reversed(allowed) if scoring.tie is Tie.RIGHTMOST else allowed:
+        for j in allowed[:: scoring.tie.step]:
             score = self.dot(query, scoring.keys[j])
             wins = self.conjunction([scoring.among[j], self.implication(found, self.greater(score, best))])
             best, found = self.choice(wins, score, best), self.disjunction([found, scoring.among[j]])
