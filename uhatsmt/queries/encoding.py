@@ -1,11 +1,13 @@
 """A question as a program in normal form, and as a formula at one length."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from uhatsmt.evidence.question import Question, Relation
 from uhatsmt.programs.graph import FALSE, Graph, Program
 from uhatsmt.programs.nodes import Id
 from uhatsmt.programs.unroll import evaluate
+from uhatsmt.terms.attention import Encoder
 from uhatsmt.terms.normal import Normaliser
 from uhatsmt.terms.plain import Plain
 
@@ -15,6 +17,28 @@ _SECONDS_PER_LEMMA = 1.0
 def encode(question: Question, graph: Plain, letters: Sequence[Sequence[Id]], length: int) -> Id:
     """The condition that `letters` are a counterexample, from the original programs."""
     return question.refutation(graph, [evaluate(program, graph, letters, length) for program in question.programs])
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """`goal` holds just when `letters`, a column for each coordinate, are a counterexample."""
+
+    graph: Plain
+    goal: Id
+    letters: Sequence[Sequence[Id]]
+
+
+def plain_encoding(question: Question, length: int) -> Encoding:
+    graph = Plain()
+    letters = graph.letters(length, len(question.signature.inputs))
+    return Encoding(graph, encode(question, graph, letters, length), letters)
+
+
+def simplified_encoding(question: Question, length: int, normal: Program | None) -> Encoding:
+    graph = Encoder()
+    letters = graph.letters(length, len(question.signature.inputs))
+    goal = encode(question, graph, letters, length) if normal is None else evaluate(normal, graph, letters, length)
+    return Encoding(graph, graph.with_lemmas(goal), letters)
 
 
 def normal_form(question: Question) -> Program:

@@ -13,7 +13,12 @@ from uhatsmt.terms.simplifier import Simplifier
 class Encoder(Simplifier):
     def __init__(self) -> None:
         super().__init__()
-        self.lemmas: list[Id] = []  # true for every word; they spare the solver from splitting each maximum
+        self._lemmas: dict[Id, list[Id]] = {}
+
+    def with_lemmas(self, goal: Id) -> Id:
+        """The goal, with facts about its maxima that hold for every word and spare the solver a case split."""
+        used = self.cone([goal]) if self._lemmas else []
+        return self.conjunction([goal, *(lemma for id in used for lemma in self._lemmas.get(id, ()))])
 
     def attend(self, scoring: Scoring[Id, Id]) -> Selector[Id]:
         if scoring.tie is not Tie.AVERAGE:
@@ -53,9 +58,11 @@ class Encoder(Simplifier):
                 beats = self.at_least(score, best) if scoring.later_wins_ties else self.greater(score, best)
                 wins[j] = self.conjunction([among, self.implication(found, beats)])
                 previous, best = best, self.choice(wins[j], score, best)
-                if best not in (score, previous):
-                    self.lemmas.append(self.implication(found, self.at_least(best, previous)))
-                    self.lemmas.append(self.implication(among, self.at_least(best, score)))
+                if best not in (score, previous) and not self.is_finite(best):
+                    self._lemmas[max(self.atoms(best))] = [
+                        self.implication(found, self.at_least(best, previous)),
+                        self.implication(among, self.at_least(best, score)),
+                    ]
                 found = self.disjunction([found, among])
             anyone[asker] = found
 
