@@ -6,7 +6,7 @@ import gmpy2
 from gmpy2 import mpq
 
 from uhatsmt.errors import InputError
-from uhatsmt.exact.numbers import Number, size
+from uhatsmt.exact.numbers import ONE, ZERO, Number, size
 
 N = TypeVar("N", bound=Number)
 
@@ -26,8 +26,8 @@ def apply(function: str, *arguments: Number) -> Number:
     match function, *arguments:
         case "/" | "%", _, divisor if divisor == 0:
             raise InputError("division by zero")
-        case "/", dividend, divisor:
-            return dividend / divisor
+        case "/", _, _:
+            return arguments[0] / arguments[1]
         case "%", mpq() as dividend, mpq() as divisor:
             return dividend % divisor
         case "^", mpq() as base, mpq() as exponent if exponent.denominator == 1:
@@ -40,9 +40,9 @@ def apply(function: str, *arguments: Number) -> Number:
 
 
 def _power(base: mpq, exponent: int) -> mpq:
-    if base == 0 and exponent < 0:
+    if not base and exponent < 0:
         raise InputError("division by zero")
-    if abs(base) in (0, 1):
+    if abs(base) in (ZERO, ONE):
         return base ** (exponent and 2 - exponent % 2)
     if (size(base) - 3) * abs(exponent) > MAX_BITS:
         raise InputError(f"this power has more than the limit of {MAX_BITS} bits")

@@ -32,13 +32,15 @@ def is_number(cell: str) -> bool:
     return bool(_PATTERNS["."](cell) or _PATTERNS[","](cell) or _FRACTION(cell))
 
 
-def marks_shown(cells: Iterable[str]) -> list[str]:
+def marks_shown(cells: Iterable[str], enough: int = 2) -> list[str]:
     """The decimal marks that some cell must have, as 0,5 and 1.234,5 must have the comma; in order of appearance."""
     shown: list[str] = []
     for cell in cells:
         for mark, other in _MARKS.items():
             if mark not in shown and _PATTERNS[mark](cell) and not _PATTERNS[other](cell):
                 shown.append(mark)
+        if len(shown) >= enough:
+            break
     return shown
 
 

@@ -10,6 +10,7 @@ from uhatsmt.errors import InputError
 from uhatsmt.languages.expression import TEMPORAL, Expression
 
 MAX_CHARACTERS = 1 << 23
+QUOTED = r""""[^"\n]+"|'[^'\n]+'"""  # a name that is not a word, such as the symbol '('
 KEYWORDS = TEMPORAL | {"WX", "true", "True", "false", "False"}
 
 
@@ -26,7 +27,7 @@ def parse(text: str, line: int = 1, column: int = 1) -> Expression:
 def parse_list(text: str, line: int = 1, column: int = 1) -> list[Expression]:
     """One or more expressions with commas between them."""
     expressions, start, depth = [], 0, 0
-    for mark in re.finditer(r"#.*|[][(),]|\Z", text):
+    for mark in re.finditer(rf"{QUOTED}|#.*|[][(),]|\Z", text):
         depth += (mark[0] in ("(", "[")) - (mark[0] in (")", "]"))
         if not mark[0] or (mark[0] == "," and depth == 0):
             expressions.append(parse(text[start : mark.start()], line, column))
@@ -40,6 +41,10 @@ def advance(text: str, line: int = 1, column: int = 1) -> tuple[int, int]:
     return line + text.count("\n"), len(text) - text.rfind("\n") if "\n" in text else column + len(text)
 
 
+def unquoted(name: str) -> str:
+    return name[1:-1] if name[0] in "'\"" else str(name)
+
+
 def is_name(text: str) -> bool:
-    """Whether an expression can use `text` as a name."""
+    """Whether an expression can use `text` as a name without quotes."""
     return re.fullmatch(r"[^\W\d]\w*", text) is not None and text not in KEYWORDS

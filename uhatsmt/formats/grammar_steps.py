@@ -7,6 +7,7 @@ from lark import Token, Tree
 
 from uhatsmt.errors import InputError
 from uhatsmt.formats.decimals import decimal, excerpt
+from uhatsmt.formats.grammar import unquoted
 from uhatsmt.formats.grammar_parser import error_at
 from uhatsmt.languages.expression import Step
 
@@ -78,7 +79,7 @@ class _Builder:
     def leaf(self, token: Token) -> int:
         if token.type == "TRUTH":
             return self.add(token, token.lower())
-        return self.add(token, token.type.lower(), payload=str(token) if token.type == "NAME" else _number(token))
+        return self.add(token, token.type.lower(), payload=unquoted(token) if token.type == "NAME" else _number(token))
 
     def branch(self, tree: Tree[Any], operands: list[int]) -> int:
         children: list[Any] = tree.children
@@ -92,9 +93,11 @@ class _Builder:
 
     def index(self, name: Token, first: Any, last: Any = None) -> int:
         if last is not None:
-            return self.add(name, "window", payload=str(name), bounds=_ordered(name, (_offset(first), _offset(last))))
+            return self.add(
+                name, "window", payload=unquoted(name), bounds=_ordered(name, (_offset(first), _offset(last)))
+            )
         index = str(first) if isinstance(first, Token) else _offset(first)
-        return self.add(name, "index", payload=str(name), index=index)
+        return self.add(name, "index", payload=unquoted(name), index=index)
 
     def prefix(self, tokens: list[Token], operand: int) -> int:
         token, operator = tokens[0], _operator(tokens[0])

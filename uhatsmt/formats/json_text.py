@@ -36,13 +36,22 @@ def parse_json(text: str) -> Any:
             object_pairs_hook=_object,
         )
     except json.JSONDecodeError as error:
-        cut_off = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
-        cause = "the text ends too soon; is it cut off?" if cut_off else error.msg.removesuffix(" at").lower()
-        raise InputError(f"line {error.lineno}, column {error.colno}: not valid JSON: {cause}") from None
+        raise InputError(f"line {error.lineno}, column {error.colno}: not valid JSON: {_syntax_fault(error)}") from None
     except InputError as error:
         offset, cause = _first_fault(text) or (0, str(error))
         line, column = advance(text[:offset])
         raise InputError(f"line {line}, column {column}: {cause}") from None
+
+
+def _syntax_fault(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :].strip()
+    if not after or error.msg.startswith("Unterminated"):
+        return "the text ends too soon; is it cut off?" if before or after else "the text is empty"
+    if before.endswith(",") and after[0] in "]}":
+        return f"a comma before {after[0]}"
+    if after[0] == "/" and before[-1:].isdigit():
+        return 'a fraction needs quotes, as in "7/3"'
+    return f"{error.msg.removesuffix(' at').lower()}, at {excerpt(after[:20].splitlines()[0])}"
 
 
 def _depth(text: str) -> int:

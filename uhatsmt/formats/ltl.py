@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from uhatsmt.errors import InputError, located
-from uhatsmt.formats.grammar import advance, is_name, parse
+from uhatsmt.formats.grammar import QUOTED, advance, is_name, parse
 from uhatsmt.languages.expression import Expression
 from uhatsmt.languages.formula import Definitions, Formula
 from uhatsmt.languages.formula_lowering import RESERVED
@@ -28,7 +28,7 @@ def statements(text: str, opening: re.Pattern[str] = DEFINITION) -> Iterator[Sta
     lines: list[str] = []
     first = depth = margin = 0
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
-        code = line.partition("#")[0].rstrip()
+        code = re.sub(f"({QUOTED})|#.*", r"\1", line).rstrip()
         indent = len(code) - len(code.lstrip())
         if code and (not lines or (depth <= 0 and indent <= margin) or opening.match(code)):
             if lines:
@@ -36,7 +36,8 @@ def statements(text: str, opening: re.Pattern[str] = DEFINITION) -> Iterator[Sta
             lines, first, depth, margin = [], number, 0, indent
         if code or lines:
             lines.append(code)
-            depth += code.count("(") - code.count(")")
+            bare = re.sub(QUOTED, "", code)
+            depth += bare.count("(") - bare.count(")")
     if lines:
         yield Statement("\n".join(lines), first)
 

@@ -4,13 +4,13 @@ import re
 
 from uhatsmt.errors import InputError, located
 from uhatsmt.formats.decimals import excerpt
-from uhatsmt.formats.grammar import is_name, parse
+from uhatsmt.formats.grammar import QUOTED, parse, unquoted
 from uhatsmt.formats.ltl import DEFINITION, Statement, definitions_of, statements
 from uhatsmt.languages.automaton import Automaton, Transition
 from uhatsmt.languages.language import Signature
 
 _TRANSITION = re.compile(r"\s*(\w+)\s*(?:->|→)\s*(\w+)\s*(:|;?\s*\Z)")
-_DECLARATION = re.compile(r"\s*(start|accept|inputs|alphabet)\b\s*:?([\w\s,]*);?\s*\Z", re.IGNORECASE)
+_DECLARATION = re.compile(rf"(?i)\s*(start|accept|inputs|alphabet)\b\s*+:?((?:[\w\s,]|{QUOTED})*+);?\s*\Z")
 _OPENING = re.compile(r"\s*\w+\s*(:=|(->|→)\s*\w+\s*(:|;?$))")  # however it is indented
 _FORMS = "`p -> q: guard`, `name := expression`, or start, accept, inputs or alphabet followed by names"
 
@@ -29,7 +29,7 @@ def read_automaton(text: str, source: str) -> Automaton:
             elif match := _DECLARATION.match(statement.text):
                 if (keyword := match[1].lower()) in declared:
                     raise InputError(f"line {statement.line}: {keyword} is given twice; list the names on one line")
-                declared[keyword] = tuple(match[2].replace(",", " ").split()), statement.line
+                declared[keyword] = tuple(map(unquoted, re.findall(rf"{QUOTED}|\w+", match[2]))), statement.line
             else:
                 raise InputError(f"line {statement.line}: expected {_FORMS}, not {excerpt(statement.text.strip())}")
         _check(declared, {state for transition in transitions for state in (transition.origin, transition.target)})
@@ -52,8 +52,5 @@ def _check(declared: dict[str, tuple[tuple[str, ...], int]], states: set[str]) -
                 raise InputError(f"{keyword} needs at least one name")
             if len(set(names)) < len(names):
                 raise InputError(f"{keyword} has a name twice")
-            for name in names:
-                if keyword in ("start", "accept") and states and name not in states:
-                    raise InputError(f"the state {name} is in no transition")
-                if keyword in ("inputs", "alphabet") and not is_name(name):
-                    raise InputError(f"a guard could not use {name} as a name")
+            if keyword in ("start", "accept") and states and (lost := [name for name in names if name not in states]):
+                raise InputError(f"the state {lost[0]} is in no transition")

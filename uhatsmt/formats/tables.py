@@ -89,7 +89,7 @@ class Table:
 
     def _numbers(self, column: int, cells: Sequence[str]) -> list[mpq]:
         distinct = dict.fromkeys(cells)
-        marks = marks_shown(distinct)
+        marks = marks_shown(distinct, enough=1)
         if not marks and len(elsewhere := marks_shown(cell for row in self.sample for cell in row)) == 1:
             # In a file separated by commas, other columns do not prove that 1.234 is over a thousand.
             marks = elsewhere if self.separator != "," or elsewhere == ["."] else []
