@@ -1,7 +1,9 @@
 import pytest
 
 from support.paths import ENCODINGS, outside_data
-from uhatsmt import UndecidedError, run
+from uhatsmt import InputError, UndecidedError, run
+from uhatsmt.formats.grammar import parse
+from uhatsmt.languages.formula import Formula
 
 
 @pytest.mark.parametrize(
@@ -80,3 +82,13 @@ def test_a_run_is_confined(cli):
     assert (outcome.status, outcome.json["verdict"]) == (3, "unknown")
     with pytest.raises(UndecidedError):
         run(endless, [0] * 5000, timeout=0.2)
+
+
+def test_a_language_of_one_length_takes_no_other():
+    class Pairs(Formula):
+        only_length = 2
+
+    language = Pairs(parse("x > 0"))
+    assert run(language, [1, 0])
+    with pytest.raises(InputError, match="at length 2 only, not 3"):
+        run(language, [1, 0, 0])
