@@ -86,3 +86,9 @@ def test_a_table_is_read_without_knowing_its_columns():
     assert table.cells([2]) == [["rose", "iris"]]
     assert table.describe(1) == (5, "iris")
     assert parse_table("1,2,rose\n3,4,iris\n", "flowers.csv").header is None
+
+
+def test_a_row_of_text_below_the_header_is_not_dropped():
+    table = parse_table("length,width,kind\nNA,NA,rose\n3,4,iris\n", "flowers.csv")
+    with pytest.raises(InputError, match="row 2, column length: 'NA'"):
+        table.numbers([0, 1])

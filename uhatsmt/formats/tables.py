@@ -173,7 +173,11 @@ def _data_start(rows: Sequence[Sequence[str]], names: Sequence[str]) -> tuple[in
         above = [k for k in named if k < start]  # a title may be the name of a column, too
         if above or not any(map(is_number, rows[named[0]])):
             return (above[-1] if above else named[0]) + 1, True
-    return start, start > 0 and 2 * _filled(rows[start - 1]) > usual
+    counts = [_filled(row) for row in rows[:start]]
+    if 2 * max(counts, default=0) <= usual:
+        return start, False
+    # The first of the fullest rows, so that a row of "n/a" below the header is an error and not a header.
+    return (start if usual == 1 == max(counts) else counts.index(max(counts)) + 1), True
 
 
 def _is_data(row: Sequence[str], usual: int) -> bool:
