@@ -13,6 +13,7 @@ from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.expression import Expression
 from uhatsmt.languages.lowering import lower_position
 from uhatsmt.languages.transformer import (
+    LIVE,
     Affine,
     Attention,
     Empty,
@@ -21,13 +22,13 @@ from uhatsmt.languages.transformer import (
     Read,
     Rectifier,
     Transformer,
+    check_inputs,
     width_after,
 )
 from uhatsmt.programs.graph import Graph
 from uhatsmt.programs.nodes import Mask, Tie
 
 FORMAT = "uhat/1"
-LIVE = "i <= n"  # the default position: 1 at a letter and 0 at the end marker
 MAX_DIMENSION = 100_000
 
 _KEYS = (
@@ -65,7 +66,7 @@ def read_matrices(text: str, source: str) -> Transformer:
             position,
             tuple(layers),
             model["accept"].numbers(width, "one for each coordinate of the output"),
-            model.get("read", "first").option(Read),
+            model.get("read", "first").option(list(Read)),
             model.get("end_marker", True).of(bool),
             model.get("acceptance", ">").option([">", ">="]) == ">",
             _embedding(model["alphabet"], len(inputs)) if "alphabet" in model else None,
@@ -91,13 +92,9 @@ def _inputs(model: Entry) -> tuple[str, ...]:
         raise model["dimension"].error(f"expected a number from 1 to {MAX_DIMENSION}")
     if "inputs" not in model:
         return default_inputs(dimension)
-    names: dict[str, None] = {}
-    for entry in model["inputs"].items():
-        if not entry.of(str).strip() or not entry.value.isprintable():
-            raise entry.error("a name must be visible text")
-        if entry.value in names:
-            raise entry.error(f"the name {excerpt(entry.value)} is repeated")
-        names[entry.value] = None
+    names = [entry.of(str) for entry in model["inputs"].items()]
+    with located("inputs"):
+        check_inputs(names)
     if len(names) != dimension:
         raise model["inputs"].error(f"expected as many names as the dimension, {dimension}, not {len(names)}")
     return tuple(names)
@@ -129,7 +126,7 @@ def _position(entry: Entry) -> PositionCoordinate:
 def _layer(entry: Entry, width: int) -> list[Layer]:
     if "kind" not in entry:
         entry.allow("kind", *(key for _, keys in _KINDS.values() for key in keys))
-    read, keys = _KINDS[entry["kind"].option(_KINDS)]
+    read, keys = _KINDS[entry["kind"].option(list(_KINDS))]
     entry.allow("kind", *keys)
     return read(entry, width)
 
@@ -153,8 +150,8 @@ def _score(entry: Entry, width: int) -> tuple[Affine, Affine]:
 
 
 def _rules(entry: Entry) -> tuple[Mask, Tie, Empty]:
-    mask, tie = entry.get("mask", "none").option(Mask), entry.get("tie", "leftmost").option(Tie)
-    return mask, tie, entry.get("empty", "self").option(Empty)
+    mask, tie = entry.get("mask", "none").option(list(Mask)), entry.get("tie", "leftmost").option(list(Tie))
+    return mask, tie, entry.get("empty", "self").option(list(Empty))
 
 
 def _is_residual(entry: Entry) -> bool:
@@ -169,9 +166,9 @@ def _summed(entry: Entry, width: int, output: Affine) -> Affine:
 
 
 def _attention(entry: Entry, width: int) -> list[Layer]:
-    score = _score(entry, width)
+    query, key = _score(entry, width)
     output = _map(entry["output"], 2 * width, f"{width} for the position's own vector, then {width} for the picked one")
-    return [Attention(*score, _summed(entry, width, output), *_rules(entry))]
+    return [Attention(query, key, _summed(entry, width, output), *_rules(entry))]
 
 
 def _affine(entry: Entry, width: int) -> list[Layer]:
@@ -189,7 +186,8 @@ def _multi_head(entry: Entry, width: int) -> list[Layer]:
     heads = []
     for head in entry["heads"].items():
         head.allow("query", "key", "value", *_RULES)
-        heads.append(AttentionHead(*_score(head, width), _map(head["value"], width), *_rules(head)))
+        query, key = _score(head, width)
+        heads.append(AttentionHead(query, key, _map(head["value"], width), *_rules(head)))
     output = _map(entry["output"], sum(len(head.value.rows) for head in heads), "one for each value of each head")
     residual = _is_residual(entry)
     with located(entry.place):

@@ -1,6 +1,6 @@
 """Parsed JSON together with its place in the file, such as `layers[3].query.weights[2]`."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any, TypeVar
@@ -61,7 +61,7 @@ class Entry:
     def items(self) -> list["Entry"]:
         return [self._item(index) for index in range(len(self.of(list)))]
 
-    def option(self, options: Collection[S]) -> S:
+    def option(self, options: Sequence[S]) -> S:
         for option in options:
             if option == self.of(str):
                 return option

@@ -1,0 +1,58 @@
+"""One transformer after another, under a positional encoding that joins theirs."""
+
+from collections.abc import Sequence
+
+from uhatsmt.constructions.network import Network
+from uhatsmt.errors import InputError
+from uhatsmt.exact.numbers import ONE
+from uhatsmt.languages.expression import Expression
+from uhatsmt.languages.transformer import LIVE, Empty, Transformer
+from uhatsmt.programs.graph import NOUGHT, Graph
+from uhatsmt.programs.nodes import Id, Mask
+
+
+def composition(first: Transformer, second: Transformer, keep_marker: bool = False) -> Transformer:
+    """Accepts a word when `second` accepts the word that `first` outputs.
+
+    `second` expects the zero letter at the end marker. With `keep_marker` it gets what `first` left there instead.
+    """
+    _check_fit(first, second)
+    net = Network(first.inputs, first.embedding, first.end_marker)
+    letter = _applied(net, first, net.letter)
+    if first.end_marker and not keep_marker:
+        letter = _zero_at_marker(net, letter)
+    source = f"{second.source} after {first.source}"
+    return net.transformer(_applied(net, second, letter), second.accept, second.read, second.strict, source)
+
+
+def _check_fit(first: Transformer, second: Transformer) -> None:
+    if second.embedding:
+        raise InputError(f"{second.source} reads strings, so it cannot read the vectors that {first.source} outputs")
+    if first.end_marker != second.end_marker:
+        raise InputError(f"only one of {first.source} and {second.source} has an end marker")
+    reads = f"{second.source} reads {', '.join(second.inputs)}"
+    if (width := first.widths[-1]) != len(second.inputs):
+        raise InputError(f"{first.source} outputs {width} coordinate{'s' * (width != 1)}, but {reads}")
+    if first.names and first.names[-1] != second.inputs and set(first.names[-1]) == set(second.inputs):
+        raise InputError(f"{first.source} outputs {', '.join(first.names[-1])}, but {reads}; give them in one order")
+
+
+def _applied(net: Network, model: Transformer, letter: Sequence[Id]) -> list[Id]:
+    states = list(model.states_from(net.graph, [*map(net.position, model.position), *letter]))
+    for state, names in zip(states, model.names, strict=False):
+        for value, name in zip(state.vector, names, strict=True):
+            if name:
+                net.name(name, value)
+    return states[-1].vector
+
+
+def _zero_at_marker(net: Network, vector: Sequence[Id]) -> list[Id]:
+    """Costs two masked layers unless the vector is plainly zero there: their picks differ at the marker alone."""
+    live = [id for rule, id in net.positions.items() if isinstance(rule, Expression) and rule.text == LIVE]
+    at_marker = Graph().copy(net.graph, vector, dict.fromkeys([*net.letter, *live], NOUGHT))
+    or_self, or_zero = (net.attend(NOUGHT, Mask.AFTER, empty=empty) for empty in (Empty.SELF, Empty.ZERO))
+
+    def cleared(value: Id) -> Id:
+        return net.graph.linear([(value, ONE), (net.pick(or_self, value), -ONE), (net.pick(or_zero, value), ONE)])
+
+    return [value if there == NOUGHT else cleared(value) for value, there in zip(vector, at_marker, strict=True)]

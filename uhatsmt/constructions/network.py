@@ -1,0 +1,78 @@
+"""A transformer under construction: values have names, and the matrices come last.
+
+The text form, the Python builder, the compiler and composition all write into one of these. A value is a node of its
+graph: a sum, a ReLU or a pick over the letter's coordinates and the positional ones.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from uhatsmt.constructions.layout import lay_out
+from uhatsmt.constructions.scores import Scores
+from uhatsmt.exact.numbers import ONE, Number
+from uhatsmt.languages.alphabet import Embedding
+from uhatsmt.languages.transformer import Empty, PositionCoordinate, Read, Transformer
+from uhatsmt.programs.graph import NOUGHT, TRUE, Graph
+from uhatsmt.programs.nodes import Head, Id, Letter, Mask, Pick, Tie, Variable
+
+
+@dataclass(frozen=True)
+class Choosing:
+    """A head, and what it picks where its mask allows nothing."""
+
+    head: Id
+    empty: Empty
+
+
+class Network:
+    def __init__(self, inputs: Sequence[str], embedding: Embedding | None = None, end_marker: bool = True) -> None:
+        self.inputs, self.embedding, self.end_marker = tuple(inputs), embedding, end_marker
+        self.graph = Graph()
+        self.scores = Scores(self.graph)
+        self.letter = [self.graph.add(Letter(k)) for k in range(len(inputs))]
+        self.positions: dict[PositionCoordinate, Id] = {}
+        self.names = dict(zip(self.letter, inputs, strict=True))
+
+    def position(self, rule: PositionCoordinate) -> Id:
+        """A positional coordinate. Equal rules share one."""
+        if rule not in self.positions:
+            self.positions[rule] = self.graph.add(Variable(f"p{len(self.positions)}"))
+        return self.positions[rule]
+
+    def name(self, name: str, value: Id) -> Id:
+        self.names.setdefault(self.scores.own(value), name)
+        return value
+
+    def attend(self, score: Id, mask: Mask = Mask.NONE, tie: Tie = Tie.LEFTMOST, empty: Empty = Empty.SELF) -> Choosing:
+        """The choice of the j with the highest score. `scores.at_other` gives a value at j."""
+        return self.attend_by(*self.scores.factors(score), mask, tie, empty)
+
+    def attend_by(
+        self,
+        query: Sequence[Id],
+        key: Sequence[Id],
+        mask: Mask = Mask.NONE,
+        tie: Tie = Tie.LEFTMOST,
+        empty: Empty = Empty.SELF,
+    ) -> Choosing:
+        return Choosing(self.graph.add(Head(tuple(query), tuple(key), TRUE, mask, tie)), empty)
+
+    def pick(self, choosing: Choosing, value: Id) -> Id:
+        """The value at the chosen position."""
+        fallback = value if choosing.empty is Empty.SELF else NOUGHT
+        if fallback == value and self.graph.number(value) is not None:
+            return value
+        return self.graph.add(Pick(choosing.head, self.scores.own(value), fallback))
+
+    def transformer(
+        self,
+        outputs: Sequence[Id],
+        accept: Sequence[Number] = (ONE,),
+        read: Read = Read.FIRST,
+        strict: bool = True,
+        source: str = "the transformer",
+    ) -> Transformer:
+        start = [*self.positions.values(), *self.letter]
+        layers, names = lay_out(self.graph, start, [self.scores.own(value) for value in outputs], self.names)
+        rules = read, self.end_marker, strict, self.embedding
+        return Transformer(self.inputs, tuple(self.positions), layers, tuple(accept), *rules, source, names)

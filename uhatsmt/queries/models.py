@@ -1,0 +1,51 @@
+"""Making transformers from formulas and from other transformers."""
+
+from collections.abc import Sequence
+
+from uhatsmt.constructions.compiler import compiled
+from uhatsmt.constructions.compose import composition
+from uhatsmt.constructions.network import Network
+from uhatsmt.errors import InputError, located
+from uhatsmt.formats.loading import LanguageArgument, as_language
+from uhatsmt.formats.matrices import default_inputs, position_rule
+from uhatsmt.languages.alphabet import Embedding
+from uhatsmt.languages.formula import Formula
+from uhatsmt.languages.language import Signature, signature_of
+from uhatsmt.languages.transformer import Transformer, check_inputs
+
+
+def as_transformer(argument: LanguageArgument) -> Transformer:
+    model = as_language(argument)
+    if not isinstance(model, Transformer):
+        raise InputError(f"{model.source}: expected a transformer, in a .json or .uhat file")
+    return model
+
+
+def compile_formula(
+    formula: LanguageArgument,
+    masked: bool = False,
+    *,
+    inputs: Sequence[str] | None = None,
+    alphabet: Sequence[str] | None = None,
+) -> Transformer:
+    """A transformer with the formula's language (Theorem 3). With `alphabet` it reads strings, one-hot."""
+    language = as_language(formula)
+    if not isinstance(language, Formula):
+        raise InputError(f"{language.source}: only a formula can be compiled")
+    if inputs is not None and alphabet is not None:
+        raise InputError("give --inputs or --alphabet, not both")
+    embedding = None if alphabet is None else Embedding.one_hot(alphabet)
+    names = embedding.symbols if embedding else signature_of([language], inputs).inputs or default_inputs(1)
+    with located("--inputs"):
+        check_inputs(names)
+    program = language.program(Signature(names))
+    with located(language.source):
+        return compiled(program, lambda: Network(names, embedding), masked, position_rule)
+
+
+def compose(first: LanguageArgument, second: LanguageArgument, keep_marker: bool = False) -> Transformer:
+    """The transformer that runs `second` on the word that `first` outputs.
+
+    `second` gets the zero letter at the end marker, or with `keep_marker` whatever `first` outputs there.
+    """
+    return composition(as_transformer(first), as_transformer(second), keep_marker)
