@@ -1,0 +1,132 @@
+import math
+from dataclasses import replace
+from random import Random
+
+import pytest
+from gmpy2 import mpq
+from sklearn.datasets import load_iris, load_wine
+from sklearn.svm import SVC
+
+import uhatsmt
+from support.paths import ENCODINGS
+from uhatsmt import threshold
+from uhatsmt.errors import InputError
+from uhatsmt.exact.linear_systems import Point, Row, solve_system
+from uhatsmt.threshold import Dataset, GaussianKernel, Inseparable, PolynomialKernel, Separator, TanhKernel
+from uhatsmt.threshold.svm import exact_separator
+
+XOR = threshold.load_dataset(ENCODINGS / "lecture" / "xor.csv")
+IRIS = load_iris()
+
+
+@pytest.mark.parametrize(("rows", "species", "cost"), [(slice(None), 0, None), (slice(50, None), 2, 1)])
+def test_iris_agrees_with_scikit_learn(rows, species, cost):
+    points, labels = IRIS.data[rows], IRIS.target[rows] == species
+    found = threshold.separate(Dataset.of(points, labels), cost=cost)
+    model = SVC(kernel="linear", C=cost or 1e8, tol=1e-9).fit(points, labels)
+    assert list(map(float, (*found.weights, found.bias))) == pytest.approx(
+        [*model.coef_[0], *model.intercept_], abs=1e-3
+    )
+    assert list(found.alphas) == sorted(model.support_)
+
+
+def test_a_polynomial_kernel_agrees_with_scikit_learn():
+    points, labels = IRIS.data[50:], IRIS.target[50:]
+    found = threshold.separate(Dataset.of(points, labels), PolynomialKernel(2), "1/100")
+    model = SVC(kernel="poly", degree=2, gamma=1, coef0=1, C=0.01, tol=1e-9).fit(points, labels)
+    assert [float(found.value(point)) for point in points] == pytest.approx(model.decision_function(points), abs=1e-2)
+
+
+def test_columns_of_very_different_scales():
+    wine = load_wine()
+    data = Dataset.of(wine.data, wine.target == 1)
+    hard, soft = exact_separator(data), exact_separator(data, cost=mpq(10**6))
+    assert (hard.weights, hard.bias) == (soft.weights, soft.bias)
+    assert min(hard.margins) == 1
+
+
+def test_degenerate_data_against_the_linear_program():
+    random, kinds = Random(0), set()
+    for _ in range(150):
+        width, count = random.randint(1, 3), random.randint(2, 9)
+        points = [[mpq(random.randint(-2, 2), 2) for _ in range(width)] for _ in range(count)]
+        data = Dataset.of(points, [0, 1, *random.choices([0, 1], k=count - 2)])
+        rows = [Row([y * value for value in (*x, mpq(1))], mpq(1)) for x, y in zip(points, data.signs, strict=True)]
+        kinds.add(kind := type(exact_separator(data)))
+        assert (kind is Separator) == isinstance(solve_system(rows), Point)
+        kernel = PolynomialKernel(random.randint(1, 3), mpq(random.randint(0, 3), 2))
+        soft = exact_separator(data, kernel, mpq(random.randint(1, 9), 4))
+        assert [y * soft.value(x) for x, y in zip(points, data.signs, strict=True)] == soft.margins
+    assert kinds == {Separator, Inseparable}
+
+
+def test_the_checks_reject_wrong_answers():
+    best = threshold.separate(Dataset.of([[0], [2], [5]], [0, 1, 1]))
+    assert (best.weights, best.bias, dict(best.alphas)) == ((1,), -1, {0: mpq(1, 2), 1: mpq(1, 2)})
+    assert not replace(best, bias=mpq(-2)).is_optimal()
+    assert not replace(best, alphas={0: mpq(1), 1: mpq(1)}).is_optimal()
+    assert not replace(best, cost=mpq(1, 4)).is_optimal()
+    proof = threshold.separate(XOR)
+    assert proof.to_json()["certificate"]["point"] == ["1/2", "1/2"]
+    assert not replace(proof, shares={0: mpq(1), 1: mpq(1)}).is_valid()
+    assert not replace(proof, kernel=PolynomialKernel(2)).is_valid()
+
+
+def test_a_separator_is_a_language():
+    language = threshold.separate(Dataset.of([[0, 0], [2, 2]], [0, 1])).language()
+    assert isinstance(uhatsmt.equivalent(language, "x1 + x2 > 2", 1), uhatsmt.Holds)
+
+
+def test_the_other_kernels_are_numerical():
+    found = threshold.separate(XOR, GaussianKernel())
+    assert [found.value(point) for point in XOR.points] == pytest.approx(XOR.signs, abs=1e-3)
+    assert "verdict" not in found.to_json()
+    assert isinstance(threshold.separate(Dataset.of([[1], [1]], [0, 1]), GaussianKernel()), Inseparable)
+
+
+def test_an_invalid_tanh_kernel_comes_with_a_proof():
+    v = threshold.separate(Dataset.of([[1], [2]], [0, 1]), TanhKernel(), 1).violation
+    assert sum(v[i] * v[j] * math.tanh((i + 1) * (j + 1)) for i in v for j in v) < 0
+    assert threshold.separate(Dataset.of([[1, 0], [0, 1]], [0, 1]), TanhKernel(), 1).violation is None
+
+
+def test_gaussians_separate_xor_within_bounds():
+    centres, halves, kernel = [(1, 0), (0, 1)], [mpq(1, 2)] * 2, GaussianKernel.of_width("sqrt(1/2)")
+    finding = threshold.gaussians_separate(XOR, centres, halves, mpq(1, 2), kernel)
+    assert finding.verdict == "holds"
+    for (low, high), value in zip(finding.evidence["bounds"], [math.exp(-1), (1 + math.exp(-2)) / 2], strict=False):
+        assert float(low) < value < float(high) < float(low) + 1e-11
+    assert threshold.gaussians_separate(XOR, centres, halves, mpq(1, 3), kernel).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,b,label\n0.5,1,no\n2,3,yes\n",
+        "\ufeffMy data\n\na;b;label\r\n0,5;1;No\r\n\r\n2;3; YES\r\n",
+        "0.5\t1\t-1\n2\t3\t+1\n",
+        "0.5,1,FALSE\n2,3,TRUE\n",
+        "0.5,1,-\n2,3,+\n",
+    ],
+)
+def test_files_as_people_save_them(tmp_path, text):
+    (tmp_path / "d.csv").write_text(text)
+    data = threshold.load_dataset(tmp_path / "d.csv")
+    assert (data.points, data.signs) == (((mpq(1, 2), 1), (2, 3)), (-1, 1))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("x,y\n1,a\n2,b\n3,c\n", "there are 3"),
+        ("x,y\n1,1\n2,1.0\n", "there are 1"),
+        ("x,z,y\n1,1,a\n2,2,\n3,3,b\n", "row 3, column y: the label is missing"),
+        ("x,y\n1,0\nabc,1\n", "row 3, column x"),
+        ("1\n2\n", "a column of labels"),
+    ],
+)
+def test_bad_data_is_refused(tmp_path, text, message):
+    (tmp_path / "d.csv").write_text(text)
+    with pytest.raises(InputError, match=message) as caught:
+        threshold.load_dataset(tmp_path / "d.csv")
+    assert str(caught.value).count("d.csv") == 1

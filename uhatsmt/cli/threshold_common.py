@@ -1,0 +1,38 @@
+"""Options and printing that the `threshold` commands share."""
+
+from collections.abc import Callable, Mapping
+from functools import wraps
+from typing import Any
+
+import click
+
+from uhatsmt import threshold
+from uhatsmt.cli.common import memory_option, show, status_of, timeout_option
+from uhatsmt.solvers.workers import Budget
+from uhatsmt.threshold.finding import Finding
+
+output_option = click.option("-o", "--output", metavar="FILE", help="Write the circuit here, as threshold/1.")
+
+
+def budgeted(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds --timeout and --memory, and passes them as `budget`."""
+
+    @wraps(function)
+    def run(timeout: float, memory: int, **options: Any) -> Any:
+        return function(budget=Budget(timeout, memory), **options)
+
+    return timeout_option(memory_option(run))
+
+
+def report(as_json: bool, finding: Finding, data: Mapping[str, Any] | None = None, *lines: str) -> int:
+    result = finding.to_json() | dict(data or {})
+    show(as_json, result, "\n".join([str(finding), *lines]))
+    return status_of(result)
+
+
+def saved(circuit: "threshold.Circuit", output: str | None) -> str:
+    """Writes the circuit, if there is a file to write it to, and describes it."""
+    if output is None:
+        return str(circuit)
+    threshold.save_circuit(circuit, output)
+    return f"{output}: {circuit}"

@@ -1,0 +1,89 @@
+"""The lecture's kernels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from gmpy2 import mpq
+
+from uhatsmt.errors import InputError
+from uhatsmt.exact.numbers import ONE, ZERO
+from uhatsmt.formats.constants import constant
+from uhatsmt.threshold.data import rational
+
+MAX_DEGREE = 32
+
+
+def dot(left: Sequence[mpq], right: Sequence[mpq]) -> mpq:
+    return sum((a * b for a, b in zip(left, right, strict=True)), ZERO)
+
+
+@dataclass(frozen=True)
+class PolynomialKernel:
+    """(x·y + offset)^degree."""
+
+    degree: int = 2
+    offset: mpq = ONE
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.degree <= MAX_DEGREE:
+            raise InputError(f"the degree must be from 1 to {MAX_DEGREE}, not {self.degree}")
+        if self.offset < 0:
+            raise InputError("with a negative offset, a polynomial kernel is not an inner product")
+
+    def __call__(self, left: Sequence[mpq], right: Sequence[mpq]) -> mpq:
+        return (dot(left, right) + self.offset) ** self.degree
+
+    def libsvm(self) -> dict[str, Any]:
+        if self.degree == 1:  # the offset cancels, as the signed multipliers add up to zero
+            return {"kernel": "linear"}
+        return {"kernel": "poly", "degree": self.degree, "gamma": 1.0, "coef0": float(self.offset)}
+
+
+@dataclass(frozen=True)
+class GaussianKernel:
+    """exp(-|x - y|² / 2σ²)."""
+
+    variance: mpq = ONE  # σ²
+    function = "exp"
+
+    def __post_init__(self) -> None:
+        if self.variance <= 0:
+            raise InputError("sigma cannot be zero")
+
+    @classmethod
+    def of_width(cls, sigma: object) -> "GaussianKernel":
+        """σ is a rational or the square root of one, such as "sqrt(1/2)"."""
+        return cls(rational(constant(sigma) * constant(sigma)))
+
+    def argument(self, left: Sequence[mpq], right: Sequence[mpq]) -> mpq:
+        gap = [a - b for a, b in zip(left, right, strict=True)]
+        return -dot(gap, gap) / (2 * self.variance)
+
+    def libsvm(self) -> dict[str, Any]:
+        return {"kernel": "rbf", "gamma": float(1 / (2 * mpq(self.variance)))}
+
+
+@dataclass(frozen=True)
+class TanhKernel:
+    """tanh(slope·x·y + offset). It is not an inner product in general."""
+
+    slope: mpq = ONE
+    offset: mpq = ZERO
+    function = "tanh"
+
+    def __post_init__(self) -> None:
+        if self.slope <= 0:
+            raise InputError("the slope of a tanh kernel must be positive")
+
+    def argument(self, left: Sequence[mpq], right: Sequence[mpq]) -> mpq:
+        return self.slope * dot(left, right) + self.offset
+
+    def libsvm(self) -> dict[str, Any]:
+        return {"kernel": "sigmoid", "gamma": float(self.slope), "coef0": float(self.offset)}
+
+
+LINEAR = PolynomialKernel(1, ZERO)
+
+NumericalKernel: TypeAlias = GaussianKernel | TanhKernel
+Kernel: TypeAlias = PolynomialKernel | NumericalKernel
