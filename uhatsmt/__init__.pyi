@@ -6,8 +6,15 @@ from .evidence.verdicts import Refuted as Refuted
 from .evidence.verdicts import Unknown as Unknown
 from .evidence.verdicts import Verdict as Verdict
 from .evidence.verdicts import Witness as Witness
+from .formats.binary_words import from_binary as from_binary
+from .formats.binary_words import to_binary as to_binary
+from .formats.constants import constant as constant
 from .formats.loading import formula as formula
 from .formats.loading import load as load
+from .formats.saving import save as save
+from .formats.words import read_word as read_word
+from .languages.automaton import Automaton as Automaton
+from .languages.formula import Formula as Formula
 from .languages.language import Language as Language
 from .languages.transformer import Transformer as Transformer
 from .languages.word import Word as Word
@@ -15,3 +22,5 @@ from .queries.compare import empty as empty
 from .queries.compare import equivalent as equivalent
 from .queries.compare import subset as subset
 from .queries.membership import run as run
+from .queries.pumping import Pumping as Pumping
+from .queries.pumping import pump as pump

@@ -1,7 +1,8 @@
 """`equiv`, `subset` and `empty`."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, TypeVar
 
 import click
 
@@ -15,11 +16,18 @@ from uhatsmt.cli.common import (
     status_of,
     timeout_option,
 )
-from uhatsmt.evidence.question import Relation
-from uhatsmt.queries.compare import ask, pose
+from uhatsmt.errors import InputError
+from uhatsmt.evidence.question import Question, Relation
+from uhatsmt.evidence.verdicts import Holds, Refuted, Verdict
+from uhatsmt.evidence.verdicts import describe as describe_lengths
+from uhatsmt.files import write_file
+from uhatsmt.queries.compare import ask, export, pose
 from uhatsmt.queries.settings import Settings
 
-_OPTIONS = [
+F = TypeVar("F", bound=Callable[..., Any])
+
+_OUTPUT = click.Path(dir_okay=False)
+_SHARED = [
     click.option("-n", "lengths", metavar="N|A..B|all", help="The lengths of the words.  [default: 1..8]"),
     click.option("--assume", metavar="FORMULA", help="Keep only the words that satisfy this at position 1."),
     inputs_option,
@@ -28,15 +36,44 @@ _OPTIONS = [
     timeout_option,
     memory_option,
     click.option("--jobs", type=int, default=1, metavar="K", help="Spread the work over K cores."),
+    click.option("--scheduler", metavar="ADDRESS", help="Spread the work over this Dask cluster."),
+    click.option("--encoding", type=click.Choice(["simplified", "plain"]), default="simplified", show_default=True),
     click.option("--cross-check", is_flag=True, help="Confirm the verdict with the plain encoding, on cvc5."),
+    click.option("--cross-solver", metavar="NAME", help="Cross-check on this solver of pySMT's instead."),
+    click.option("--check-rewrites", is_flag=True, help="Prove each rewrite of the simplifier by a small query."),
     json_option,
+]
+_OUTPUTS = [
+    click.option("--emit-smt2", type=_OUTPUT, help="Write a script that is sat if the claim fails over the reals."),
+    click.option("--emit-proof", type=_OUTPUT, help="With -n all, write the proof as a script of unsat checks."),
+    click.option("--trace", is_flag=True, help="Show what each side does on the witness."),
+    click.option("--report", type=_OUTPUT, help="Write an HTML page that explains the witness."),
 ]
 
 
-def _query(function: Callable[..., int]) -> click.Command:
-    for option in reversed(_OPTIONS):
+def query_options(function: F) -> F:
+    """Adds `lengths`, `assume`, `inputs`, `as_json`, and the options that `settings_from` takes."""
+    for option in reversed(_SHARED):
         function = option(function)
-    return click.command(cls=Command)(function)
+    return function
+
+
+@contextmanager
+def settings_from(options: dict[str, Any]) -> Iterator[Settings]:
+    given = dict(options)
+    given["cross_check"] = given.pop("cross_solver") or given["cross_check"]
+    with ExitStack() as stack:
+        if (address := given.pop("scheduler")) is not None:
+            from uhatsmt.queries.executors import scheduler
+
+            given["executor"] = stack.enter_context(scheduler(address))
+        yield Settings(progress=stack.enter_context(progress_line()), **given)
+
+
+def _query(function: Callable[..., int]) -> click.Command:
+    for option in reversed(_OUTPUTS):
+        function = option(function)
+    return click.command(cls=Command)(query_options(function))
 
 
 @_query
@@ -65,14 +102,48 @@ def empty_command(a: str, **options: Any) -> int:
 def _answer(
     relation: Relation,
     languages: list[str],
+    *,
     lengths: str | None,
     assume: str | None,
     inputs: list[str] | None,
     as_json: bool,
+    emit_smt2: str | None,
+    emit_proof: str | None,
+    trace: bool,
+    report: str | None,
     **options: Any,
 ) -> int:
+    if emit_proof is not None and (lengths or "").strip().lower() != "all":
+        raise InputError("--emit-proof needs -n all; for given lengths, use --emit-smt2")
     question = pose(relation, languages, assume, inputs)
-    with progress_line() as progress:
-        verdict = ask(question, lengths, Settings(progress=progress, **options))
-    show(as_json, verdict.to_json(), str(verdict))
-    return status_of(verdict.to_json())
+    with settings_from(options) as settings:
+        script = None if emit_smt2 is None else export(question, lengths, settings)
+        verdict = ask(question, lengths, settings)
+    if emit_smt2 is not None and script is not None:
+        write_file(emit_smt2, script)
+    if emit_proof is not None and isinstance(verdict, Holds) and verdict.proof is not None:
+        write_file(emit_proof, verdict.proof.script())
+    data, lines = verdict.to_json(), describe(question, verdict)
+    if isinstance(verdict, Refuted) and (trace or report):
+        from uhatsmt.cli.explain import explain
+
+        additions, text = explain(question.languages, question.signature, verdict.witness.word, trace, report)
+        data, lines = data | additions, [*lines, text] if text else lines
+    if hints := [hint for side in (*question.languages, *question.assumptions) for hint in getattr(side, "hints", ())]:
+        data, lines = data | {"hints": hints}, [*lines, *(f"hint: {hint}" for hint in hints)]
+    show(as_json, data, "\n".join(lines))
+    return status_of(data)
+
+
+def describe(question: Question, verdict: Verdict) -> list[str]:
+    lines = [str(verdict)]
+    if isinstance(verdict, Refuted):
+        if len(question.signature.inputs) > 1:
+            lines.append(f"  a letter is ({', '.join(question.signature.inputs)})")
+        answers = zip(question.languages, verdict.witness.accepted, strict=True)
+        lines += [f"  {'accepted' if accepted else 'rejected'} by {side.source}" for side, accepted in answers]
+    if verdict.confirmed is not None:
+        lines.append(
+            f"  the second opinion confirms {describe_lengths(verdict.confirmed) if verdict.confirmed else 'no length'}"
+        )
+    return lines

@@ -25,6 +25,7 @@ _MODULES = {
     "compose": "models",
     "import": "weights",
     "constraints": "constraints",
+    "cell": "constraints",
     "rationalize": "constraints",
     "similar": "numbers",
     "feasible": "numbers",

@@ -13,6 +13,9 @@ Lengths: TypeAlias = tuple[int, ...] | Literal["all"]
 class Proof(Protocol):
     """Evidence for "holds" that another solver can check."""
 
+    @property
+    def method(self) -> str: ...
+
     def script(self) -> str:
         """SMT-LIB in which every check is unsat."""
 

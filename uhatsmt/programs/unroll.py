@@ -36,7 +36,7 @@ class Scoring(Generic[R, B]):
     def sweep(self) -> Iterator[tuple[range, int | None]]:
         """A mask grows in one direction. Gives the positions that come into view, and the asker that sees them all.
 
-        Askers are counted from the first one, and do not come in order. Without a mask there is one step, for all (None).
+        Askers are counted from the first one. Without a mask there is a single step, for all of them (None).
         """
         count, step = len(self.keys), -self.mask.direction
         if not step:

@@ -9,10 +9,11 @@ from uhatsmt.evidence.question import Question, Relation
 from uhatsmt.evidence.verdicts import Holds, Lengths, Unknown, Verdict, describe
 from uhatsmt.formats.loading import LanguageArgument, as_language
 from uhatsmt.languages.language import signature_of
-from uhatsmt.queries.bounded import settle
+from uhatsmt.queries.bounded import settle, settle_all
+from uhatsmt.queries.encoding import script_for
 from uhatsmt.queries.lengths import LengthsArgument, resolve_lengths
 from uhatsmt.queries.settings import Options, Settings
-from uhatsmt.solvers.workers import Budget
+from uhatsmt.solvers.workers import Budget, confined
 
 
 class QueryOptions(Options, total=False):
@@ -73,10 +74,16 @@ def ask(question: Question, lengths: LengthsArgument, settings: Settings) -> Ver
     return verdict
 
 
+def export(question: Question, lengths: LengthsArgument, settings: Settings) -> str:
+    """An SMT-LIB script over `x_P_C` that is satisfiable if there is a real counterexample of one of these lengths."""
+    wanted = resolve_lengths(lengths, [*question.languages, *question.assumptions])
+    if wanted == "all":
+        raise InputError("a script is about given lengths; for all lengths, there is the proof (--emit-proof)")
+    return confined(lambda: script_for(question, wanted, settings.encoding == "plain"), settings.budget())
+
+
 def _decide(question: Question, lengths: Lengths, settings: Settings, budget: Budget) -> Verdict:
     if lengths == "all":
-        from uhatsmt.queries.all_lengths import settle_all
-
         return settle_all(question, settings, budget)
     if settings.jobs > 1 or settings.executor is not None:
         from uhatsmt.queries.parallel import settle_in_parallel

@@ -1,21 +1,32 @@
 """A question as a program in normal form, and as a formula at one length."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from uhatsmt.evidence.question import Question, Relation
 from uhatsmt.programs.graph import FALSE, Graph, Program
 from uhatsmt.programs.nodes import Id
 from uhatsmt.programs.unroll import evaluate
+from uhatsmt.solvers import smtlib
+from uhatsmt.solvers.z3_solver import solve
 from uhatsmt.terms.attention import Encoder
-from uhatsmt.terms.normal import Normaliser
+from uhatsmt.terms.normal import NoNormalFormError, Normaliser
 from uhatsmt.terms.plain import Plain
 
 _SECONDS_PER_LEMMA = 1.0
 
+# Restricts a search, by putting constants or other letters in place of some letters.
+Arrangement: TypeAlias = Callable[[Plain, list[list[Id]]], list[list[Id]]]
 
-def encode(question: Question, graph: Plain, letters: Sequence[Sequence[Id]], length: int) -> Id:
-    """The condition that `letters` are a counterexample, from the original programs."""
+
+def encode(
+    question: Question, graph: Plain, letters: Sequence[Sequence[Id]], length: int, normal: Program | None = None
+) -> Id:
+    """The condition that `letters` are a counterexample, from the normal form or else the original programs."""
+    if normal is not None:
+        return evaluate(normal, graph, letters, length)
     return question.refutation(graph, [evaluate(program, graph, letters, length) for program in question.programs])
 
 
@@ -34,28 +45,45 @@ def plain_encoding(question: Question, length: int) -> Encoding:
     return Encoding(graph, encode(question, graph, letters, length), letters)
 
 
-def simplified_encoding(question: Question, length: int, normal: Program | None) -> Encoding:
+def simplified_encoding(
+    question: Question, length: int, normal: Program | None, arrange: Arrangement | None = None
+) -> Encoding:
     graph = Encoder()
     letters = graph.letters(length, len(question.signature.inputs))
-    goal = encode(question, graph, letters, length) if normal is None else evaluate(normal, graph, letters, length)
+    letters = arrange(graph, letters) if arrange else letters
+    goal = encode(question, graph, letters, length, normal)
     return Encoding(graph, graph.with_lemmas(goal), letters)
 
 
-def normal_form(question: Question) -> Program:
-    """One program, without an end marker, that accepts just the counterexamples. Runs in a worker.
+@dataclass(frozen=True)
+class NormalForm(Program):
+    """Accepts just the counterexamples, and has no end marker. `answers` has the answer of each original program."""
 
-    Raises `NoNormalFormError` if a head averages its ties.
-    """
+    answers: tuple[Id, ...] = ()
+
+
+def normal_form(question: Question) -> NormalForm:
+    """Runs in a worker. Raises `NoNormalFormError` if a head averages its ties."""
     normaliser = Normaliser(_is_refuted)
     programs = question.programs
     if question.relation is not Relation.EMPTY and len({normaliser.fingerprint(p) for p in programs[:2]}) == 1:
-        return Program(Graph(), FALSE)
-    goal = question.refutation(normaliser.graph, [normaliser.acceptance(program) for program in programs])
+        return NormalForm(Graph(), FALSE)
+    answers = [normaliser.acceptance(program) for program in programs]
     graph = Graph()
-    return Program(graph, *graph.copy(normaliser.graph, [goal]))
+    goal, *answers = graph.copy(normaliser.graph, [question.refutation(normaliser.graph, answers), *answers])
+    return NormalForm(graph, goal, answers=tuple(answers))
+
+
+def script_for(question: Question, lengths: Sequence[int], plain: bool) -> str:
+    """Shorter words use the first variables of the longest."""
+    graph, normal = Plain() if plain else Encoder(), None
+    if not plain:
+        with suppress(NoNormalFormError):
+            normal = normal_form(question)
+    letters = graph.letters(lengths[-1], len(question.signature.inputs))
+    goals = [encode(question, graph, [column[:length] for column in letters], length, normal) for length in lengths]
+    return smtlib.script(graph, graph.disjunction(goals), [id for column in letters for id in column])
 
 
 def _is_refuted(graph: Graph, goal: Id) -> bool:
-    from uhatsmt.solvers.z3_solver import solve
-
     return solve(graph, goal, seconds=_SECONDS_PER_LEMMA).status == "unsat"

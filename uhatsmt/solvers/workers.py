@@ -158,7 +158,7 @@ def confined(function: Callable[[], T], budget: Budget) -> T:
 def _death(budget: Budget) -> str:
     if not budget.remaining:
         return budget.expiry
-    return f"the solver was killed, or reached its memory cap of {budget.memory} MiB"
+    return f"the worker process was killed, or reached its memory cap of {budget.memory} MiB"
 
 
 def _serve(job: Callable[[], Iterable[object]], pipe: int, parent: int, budget: Budget) -> NoReturn:

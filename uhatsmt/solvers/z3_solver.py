@@ -56,6 +56,19 @@ def solve_script(script: str, *, seconds: float | None = None, options: dict[str
     return Solution("sat", {name.name(): _value(model[name]) for name in model.decls() if name.arity() == 0})
 
 
+def refutes_by_instances(script: str, depth: int, seconds: float) -> bool:
+    """Whether a quantified script is unsatisfiable by instances that are at most `depth` generations deep."""
+    limits = ("smt.qi.eager_threshold", "smt.qi.lazy_threshold")  # read only from the global parameters
+    before = {name: z3.get_param(name) for name in limits}
+    try:
+        for name in limits:
+            z3.set_param(name, float(depth))
+        return solve_script(script, seconds=seconds, options={"auto_config": False, "mbqi": False}).status == "unsat"
+    finally:
+        for name, value in before.items():
+            z3.set_param(name, value)
+
+
 def _value(value: Any) -> mpq | Root | bool:
     if z3.is_bool(value):
         return bool(z3.is_true(value))

@@ -76,7 +76,7 @@ class AffineForms(Plain):
         return terms[-1][1] if terms else constant
 
     def decompose(self, id: Id) -> tuple[mpq, Id, mpq]:
-        """Scale, representative and offset. All affine images of one form share the representative; a constant's is 0."""
+        """Scale, representative and offset. Affine images of one form share the representative; a constant's is 0."""
         terms, offset = self.form(id)
         if not terms:
             return ONE, NOUGHT, offset

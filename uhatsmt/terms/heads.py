@@ -1,7 +1,8 @@
 """Takes a head apart into running maxima, shifts and searches for a flag, wherever its score allows.
 
 What remains of a score is linear in these cases: the query is constant; only the query's sign matters; the query has a
-few values; or the keys fall into a few groups, inside which one of the above holds. The end marker is a group of its own.
+few values; or the keys fall into a few groups, inside which one of the above holds. The end marker is a
+group of its own.
 """
 
 from functools import reduce

@@ -1,11 +1,14 @@
-"""Finds that a new conjunction is a Boolean function that the graph already has.
+"""Finds a simpler spelling for a new conjunction: an older node, or a short conjunction of older nodes.
 
-Random simulation proposes a twin, and a truth table over a small cut of both cones confirms it. That costs a few
-microseconds for a node without a twin, and is what makes differently spelt logic meet.
+Random simulation proposes one, and a truth table over a small cut of both cones confirms it. That costs some tens of
+microseconds for each node. It is what makes differently spelt logic meet, and what turns the case analysis of a
+`min` or `max` of truth values back into one "and" or "or".
 """
 
 import heapq
+from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from random import Random
 
 from uhatsmt.programs.graph import FALSE, Graph
@@ -16,6 +19,8 @@ _ALL = (1 << _PATTERNS) - 1
 _MAX_CUT = 14
 _MAX_INNER = 200
 _MAX_TWINS = 3
+_RECENT = 64
+_MAX_FACTORS = 8
 
 
 class Merger:
@@ -27,33 +32,69 @@ class Merger:
         self._merged: dict[Id, Id] = {}
 
     def representative(self, id: Id) -> Id:
-        """The first node found to compute the same function as the conjunction `id`."""
+        """The node that stands for the function of the conjunction `id`."""
         if id not in self._merged:
-            node = self.graph[id]
-            assert isinstance(node, And)
             pattern = _ALL
-            for part in node.parts:
+            for part in operands(self.graph[id]):
                 pattern &= self._pattern(part)
-            self._merged[id] = next((twin for twin in self._lookalikes(pattern) if self._equal(id, twin)), id)
-            self._record(id, pattern)
+            found = next((other for other in self._proposals(id, pattern) if self._equal(id, other)), id)
+            self._merged[id] = found
+            if isinstance(node := self.graph[found], Not):
+                found, pattern = node.operand, pattern ^ _ALL
+            if found not in self._patterns:
+                self._merged[found] = found
+                self._record(found, pattern)
         return self._merged[id]
 
     def _pattern(self, id: Id) -> int:
         node = self.graph[id]
-        if isinstance(node, Not):
-            return self._pattern(node.operand) ^ _ALL
+        if isinstance(node, Not | Truth) and id != FALSE:
+            return self._pattern(self.graph.negation(id)) ^ _ALL
         if id not in self._patterns:
             self._record(id, self._random.getrandbits(_PATTERNS))
         return self._patterns[id]
 
     def _record(self, id: Id, pattern: int) -> None:
         self._patterns[id] = pattern
-        if self._merged.get(id, id) == id:
-            self._twins.setdefault(pattern, []).append(id)
+        self._twins.setdefault(pattern, []).append(id)
 
-    def _lookalikes(self, pattern: int) -> list[Id]:
-        opposites = self._twins.get(pattern ^ _ALL, [])[:_MAX_TWINS]
-        return self._twins.get(pattern, [])[:_MAX_TWINS] + [self.graph.negation(id) for id in opposites]
+    def _proposals(self, id: Id, pattern: int) -> Iterator[Id]:
+        yield from self._twins.get(pattern, [])[:_MAX_TWINS]
+        yield from map(self.graph.negation, self._twins.get(pattern ^ _ALL, [])[:_MAX_TWINS])
+        if pattern == 0:
+            return
+        inner, cut = self._cut(id)
+        latest = max(map(self._variable, operands(self.graph[id])))
+        known = {*inner, *cut, *islice(reversed(self._patterns), _RECENT)}
+        older = sorted(other for other in known if other < latest and other in self._patterns)
+        options = [(factors, flip) for flip in (0, _ALL) if (factors := self._factors(pattern ^ flip, older))]
+        for factors, flip in sorted(options, key=lambda option: self._variable(option[0][-1])):
+            both = self.graph.add(And(tuple(sorted(factors)))) if len(factors) > 1 else factors[0]
+            yield self.graph.negation(both) if flip else both
+
+    def _variable(self, literal: Id) -> Id:
+        node = self.graph[literal]
+        return node.operand if isinstance(node, Not) else literal
+
+    def _factors(self, target: int, candidates: list[Id]) -> list[Id] | None:
+        """Literals whose conjunction looks like the target: the oldest that will do, and none to spare."""
+        implied: list[tuple[Id, int]] = []
+        product = _ALL
+        for id in candidates:
+            pattern = self._patterns[id]
+            if (overlap := pattern & target) in (target, 0) and product != target:
+                pattern = pattern if overlap else pattern ^ _ALL
+                implied.append((id, pattern))
+                product &= pattern
+        if product != target:
+            return None
+        needed, kept = [], _ALL
+        while kept != target:  # the last one to make a difference is needed
+            product = kept
+            id, pattern = next(pair for pair in implied if (product := product & pair[1]) == target)
+            needed.append(id if pattern == self._patterns[id] else self.graph.negation(id))
+            kept &= pattern
+        return needed[::-1] if len(needed) <= _MAX_FACTORS else None
 
     def _equal(self, first: Id, second: Id) -> bool:
         inner, cut = self._cut(first, second)
@@ -75,15 +116,15 @@ class Merger:
         """Opens the latest nodes while few enough stay closed. The closed ones count as independent variables."""
         inner: set[Id] = set()
         cut = set(roots)
-        pending = sorted(-id for id in cut)
+        pending = sorted((-self._variable(id), -id) for id in cut)
         while pending and len(inner) < _MAX_INNER:
-            id = -heapq.heappop(pending)
+            id = -heapq.heappop(pending)[1]
             fresh = set(operands(self.graph[id])) - cut - inner
             if isinstance(self.graph[id], And | Not | Truth) and len(cut) + len(fresh) - 1 <= _MAX_CUT:
                 inner.add(id)
                 cut = cut - {id} | fresh
                 for operand in fresh:
-                    heapq.heappush(pending, -operand)
+                    heapq.heappush(pending, (-self._variable(operand), -operand))
         return inner, cut
 
 

@@ -30,7 +30,7 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True)
 class Selection:
-    """`pick(value, fallback)` is the value at the chosen position. Without a fallback it is arbitrary if none exists."""
+    """`pick(value, fallback)` is the value at the chosen position. If none exists it is the fallback, or anything."""
 
     exists: Id
     pick: Callable[[Parts, Id | None], Id]

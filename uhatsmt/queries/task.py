@@ -1,0 +1,77 @@
+"""What every strategy is given, and the way from a suggested word to a witness."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from gmpy2 import mpq
+
+from uhatsmt.evidence.question import Question
+from uhatsmt.evidence.shrinking import DEFAULT_TRIALS, shrink
+from uhatsmt.evidence.verdicts import Witness
+from uhatsmt.exact.numbers import size
+from uhatsmt.languages.language import accepts
+from uhatsmt.languages.word import Word
+from uhatsmt.programs.graph import Program
+from uhatsmt.programs.nodes import Head, Product
+from uhatsmt.queries.encoding import Encoding, NormalForm
+from uhatsmt.queries.points import find_word
+from uhatsmt.queries.settings import Settings
+
+_SHRINKING_STEPS = 400_000  # nodes times letters, over all trials
+
+
+@dataclass(frozen=True)
+class Task:
+    question: Question
+    lengths: Sequence[int]
+    settings: Settings
+    normal: NormalForm | None = None
+
+    @property
+    def dimension(self) -> int:
+        return len(self.question.signature.inputs)
+
+    @cached_property
+    def programs(self) -> Sequence[Program]:
+        """The quickest programs that give the answers of the question's own."""
+        if self.normal is None:
+            return self.question.programs
+        return [Program(self.normal.graph, answer) for answer in self.normal.answers]
+
+    @cached_property
+    def is_nonlinear(self) -> bool:
+        """Whether inputs may be multiplied, so that the solver is slow even on short words."""
+        return any(
+            isinstance(node, Product) or (isinstance(node, Head) and any(graph.number(q) is None for q in node.query))
+            for graph in {program.graph for program in self.programs}
+            for node in graph.nodes
+        )
+
+    def solve(self, encoding: Encoding, length: int, seconds: float | None = None) -> Word | None:
+        return find_word(encoding.graph, encoding.goal, encoding.letters, length, self.question, self.settings, seconds)
+
+    def looks_refuting(self, word: Word) -> bool:
+        """A quick exact test. It may use the normal form, so a word that passes must still be replayed."""
+        bound = self.settings.size
+        if bound is not None and any(
+            not isinstance(x, mpq) or size(x) > bound for column in word.columns for x in column
+        ):
+            return False
+        return self.question.witness(word) is not None if self.normal is None else accepts(self.normal, word)
+
+    def simplified(self, word: Word) -> Word:
+        steps = len(word) * sum(len(graph.nodes) for graph in {program.graph for program in self.programs})
+        return shrink(word, self.looks_refuting, min(DEFAULT_TRIALS, _SHRINKING_STEPS // steps))
+
+    def witness(self, word: Word) -> Witness:
+        """The replayed witness, with small numbers, for a word that was found to be a counterexample."""
+        return self.question.replay(self.simplified(word))
+
+
+def ladder(longest: int) -> Iterator[int]:
+    """1, 2, 3, 4, 6, 8, 12, ... up to `longest`."""
+    length = 1
+    while length <= longest:
+        yield length
+        length += max(1, 1 << length.bit_length() >> 2)

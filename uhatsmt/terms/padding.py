@@ -1,0 +1,43 @@
+"""One encoding for a whole range of lengths: a word is padded to the longest, and a flag marks its real letters.
+
+A range then costs about as much as its longest length, instead of the sum over all of them.
+"""
+
+from dataclasses import replace
+
+from uhatsmt.programs import nodes
+from uhatsmt.programs.graph import NOUGHT, TRUE, Graph, Program
+from uhatsmt.programs.nodes import At, Head, Id, Mask, Shift, Tie, Until, operands
+
+
+def padded(program: Program, flag: int) -> Program | None:
+    """For a program in normal form, one that ignores the last letters, where coordinate `flag` is 0 instead of 1.
+
+    None where that would cost more than it saves, by making known scores or position rules unknown.
+    """
+    source, graph = program.graph, Graph()
+    real = graph.positive(graph.add(nodes.Letter(flag)))
+    last = graph.add(Head((), (), real, Mask.NONE, Tie.RIGHTMOST))
+    images: dict[Id, Id] = {}
+    for id in source.cone([program.root]):
+        node, given = source[id], [images[operand] for operand in operands(source[id])]
+        match node:
+            case nodes.Length():
+                return None
+            case Head() if any(source.number(query) is None for query in node.query):
+                return None
+            case Head() if node.mask.direction >= 0:
+                given[-1] = graph.conjunction([given[-1], real])
+            case Until() if node.step > 0:
+                given[1] = graph.conjunction([given[1], real])
+            case Shift() if node.offset > 0:
+                given = [
+                    graph.conjunction([*given, real]) if source.is_truth(id) else graph.choice(real, *given, NOUGHT)
+                ]
+            case At(position=-1) if source.is_truth(id):
+                final = graph.conjunction([*given, real, graph.negation(graph.add(Shift(real, 1)))])
+                node, given = replace(node, position=0), [graph.add(Until(TRUE, final, 1))]
+            case At(position=-1):
+                node, given = nodes.Pick(last, NOUGHT, NOUGHT), [last, *given, NOUGHT]
+        images[id] = graph.rebuild(node, given)
+    return Program(graph, images[program.root])
