@@ -50,3 +50,10 @@ def parity(n, degree):
     return [
         Row([signs[x.bit_count() % 2] if x & s == s else zero for s in monomials], zero, True) for x in range(1 << n)
     ]
+
+
+def system_text(rows):
+    sums = (" + ".join(f"{a}*x{j}" for j, a in enumerate(row.coefficients)) for row in rows)
+    return " &\n".join(
+        f"{left} {'>' if row.strict else '>='} {row.bound}" for left, row in zip(sums, rows, strict=True)
+    )

@@ -187,7 +187,7 @@ def possibly_best(query: Sequence[Number], keys: Sequence[Sequence[Number]]) -> 
     """The keys whose product with the query may be the largest. Balls rule out the rest, far faster than sums can."""
     weights = list(map(_ball, query))
     scores = [sum(map(operator.mul, weights, map(_ball, key)), arb()) for key in keys]
-    best = max(scores, key=arb.mid, default=None)
+    best = max(scores, key=arb.mid, default=arb())
     return [index for index, score in enumerate(scores) if not score < best]
 
 
