@@ -38,7 +38,7 @@ def test_matrices_to_text_and_back_keep_the_language(seed):
         ("attend j maximising relu(x[j] - y[j]); accept x[j] > y[j]", "F(x > y)"),
         ("attend j maximizing (x[i] + 1)*(live[j] - 2) + 7*y[i]; accept live[j] > 0", "x >= -1"),
         ("attend j maximizing 2*((x[i] + 1)*live[j] + y)/3; accept live[j] > 0", "x >= -1"),
-        ("read last; accept x > 0", "F(last & x > 0)"),
+        ("  read last;     accept x > 0", "F(last & x > 0)"),
         ("end_marker off; position none; attend rightmost j; accept y[j] > 0", "F(last & y > 0)"),
         ("position t = i; position u = table(1, 2, 3, 4); attend j > i; accept t[j] + u[j] > x", "x < 4"),
         ("d = x - y; output d, y; accept d + y/2 >= 0", "2*x >= y"),

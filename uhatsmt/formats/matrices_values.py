@@ -1,5 +1,6 @@
 """Parsed JSON together with its place in the file, such as `layers[3].query.weights[2]`."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -16,6 +17,7 @@ from uhatsmt.languages.transformer import Row
 T = TypeVar("T")
 S = TypeVar("S", bound=str)
 
+_SHORT_FRACTION = re.compile(r"-?[0-9]{1,99}/[1-9][0-9]{0,99}").fullmatch  # as trained weights are written
 _KINDS = {dict: "an object", list: "a list", str: "a string", bool: "true or false", int: "a whole number"}
 
 
@@ -88,8 +90,11 @@ class Entry:
         return tuple([pair for pair in written if pair[1] != 0])
 
     def _number(self, index: int, value: object) -> Number:
-        if type(value) is str and value in self.constants:
-            return self.constants[value]
+        if type(value) is str:
+            if _SHORT_FRACTION(value):
+                return mpq(value)
+            if value in self.constants:
+                return self.constants[value]
         return self._item(index).number()
 
     def _item(self, index: int) -> "Entry":

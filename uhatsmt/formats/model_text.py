@@ -28,7 +28,7 @@ _KEYWORDS = (*_ONCE, "symbol", "position", "attend")
 _NAME = rf"{QUOTED}|\w+"
 _DEFINITION = re.compile(rf"\s*({_NAME})\s*:?=(?!=)")
 _KEYWORD = re.compile(r"\s*(\w*)")
-_OPENING = re.compile(rf"{_DEFINITION.pattern}|\s*(attend|accept|output)\b")
+_OPENING = re.compile(rf"{_DEFINITION.pattern}|\s*(accept\b|({'|'.join(_KEYWORDS)})\s+({_NAME}))")
 _TABLE = re.compile(r"\s*table\s*\((.*)\)\s*", re.DOTALL)
 _GOAL = r"(?P<goal>m(?:ax|in)imi[sz]ing)\b"
 _CHOICE = re.compile(rf"\s*+(?:(?P<tie>\w\w+)\s+)?(?P<mask>j\b(?:\s*[<>]=?\s*i\b)?)\s*(?:{_GOAL}|$)")
