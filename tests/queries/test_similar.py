@@ -70,7 +70,9 @@ def test_built_vectors_are_small():
     primes = vector("sqrt(2); sqrt(3); sqrt(5); pi; exp(1)")
     assert checked_similar_vector(primes, 32).size < 6 * 6 * 32 * 1.2
     assert checked_similar_vector([mpq(3**9000, 2**14264)], 16).size < 80
-    assert checked_similar_vector(vector("; ".join(f"{k}*sqrt(2) + 1/{k}" for k in range(1, 40))), 8).basis == (0,)
+    assert checked_similar_vector(
+        vector("; ".join(f"{k}*sqrt(2) + 1/{k}" for k in range(1, 40))), 8
+    ).certificate.basis == (0,)
 
 
 def test_a_relation_with_large_coefficients_is_kept():
@@ -133,22 +135,32 @@ def test_remark_9():
 
 def test_checks_reject_wrong_evidence():
     c = vector("sqrt(2); 2*sqrt(2) + 1; pi")
-    built = checked_similar_vector(c, 8)
-    a, b, p = built.values
+    found = checked_similar_vector(c, 8)
+    (a, b, p), built = found.values, found.certificate
     q = built.denominators
     assert not proves_similar(built, c, [a, b + mpq(1, 10**99), p], 8)
     assert not proves_similar(built, c, [a, b, p + mpq(1, 10**9)], 8)
-    assert not proves_similar(built, c, built.values, 12)
+    assert not proves_similar(built, c, found.values, 12)
     for wrong in [(q[0], q[0], q[2]), (q[0] + 1, *q[1:]), q[:2], (0, 0, 0)]:
-        assert not proves_similar(replace(built, denominators=wrong), c, built.values, 8)
+        assert not proves_similar(replace(built, denominators=wrong), c, found.values, 8)
     for w, z in [(mpq(1), mpq(5)), (mpq(1000), mpq(1500))]:
         with pytest.raises(InternalError):
             replay([w], z, [mpq(1)], [mpq(2)], 8)
 
 
-def test_unknown_is_an_answer(monkeypatch):
-    monkeypatch.setattr("uhatsmt.exact.similar_vectors.MAX_EXTRA_BITS", 500)
-    with pytest.raises(UndecidedError, match="cannot be proved"):
+@pytest.mark.parametrize("text", ["exp(-{0})", "exp({0}); 1/3", "1 + exp(-{0}); pi", "pi; pi - 1/7^{0}", "-1/7^{0}; 0"])
+def test_size_does_not_depend_on_the_scales(text):
+    c = vector(text.format(9000))
+    found = checked_similar_vector(c, 4)
+    assert found.size < 150
+    assert signs(found.values, 4) == signs(c, 4)
+    assert not proves_similar(found.certificate, c, found.values, 40)
+    assert not proves_similar(found.certificate[:-1], c, found.values, 4)
+    assert not proves_similar(found.certificate, c, [-x for x in found.values], 4)
+
+
+def test_unknown_is_an_answer():
+    with pytest.raises(UndecidedError, match="cannot tell whether"):
         approximate("log(pi^2 + 2*pi + 1), log(pi + 1)", 8)
     verdict = similar("pi, exp(1)", "pi, exp(1) + 1/10^9", 10**8, timeout=0.2)
     assert isinstance(verdict, Unknown)

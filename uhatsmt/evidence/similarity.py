@@ -6,12 +6,13 @@ from math import lcm
 from typing import Any
 
 from flint import nmod_mat
-from gmpy2 import mpq, mpz
+from gmpy2 import mpq
 
 from uhatsmt.errors import InternalError
 from uhatsmt.evidence.verdicts import _Verdict
-from uhatsmt.exact.numbers import ZERO, Number, size
-from uhatsmt.exact.similar_vectors import SimilarVector, similar_vector
+from uhatsmt.exact.numbers import ONE, ZERO, Number, size
+from uhatsmt.exact.scales import Scale
+from uhatsmt.exact.similar_vectors import Approximations, Certificate, SimilarVector, similar_vector
 
 _PRIMES = ((1 << 61) - 1, (1 << 31) - 1, 10**9 + 7)  # a determinant that is not zero modulo one is not zero
 
@@ -19,7 +20,7 @@ _PRIMES = ((1 << 61) - 1, (1 << 31) - 1, 10**9 + 7)  # a determinant that is not
 @dataclass(frozen=True)
 class Similar(_Verdict):
     method: str
-    certificate: SimilarVector | None = None  # an exhaustive search leaves none
+    certificate: Certificate | None = None  # an exhaustive search leaves none
 
     def to_json(self) -> dict[str, Any]:
         proof = {} if self.certificate is None else {"certificate": _certificate_json(self.certificate)}
@@ -50,16 +51,13 @@ class Dissimilar(_Verdict):
 class Approximation:
     """A checked rational vector that is similar to the given one."""
 
-    certificate: SimilarVector
+    vector: tuple[mpq, ...]
+    certificate: Certificate
     pinned: dict[int, tuple[mpq, mpq]]  # Remark 9: entries, from 0, that w·x = z forces on every similar vector
 
     @property
-    def vector(self) -> tuple[mpq, ...]:
-        return self.certificate.values
-
-    @property
     def size(self) -> int:
-        return self.certificate.size
+        return max(map(size, self.vector))
 
     def to_json(self) -> dict[str, Any]:
         pinned = [{"entry": index + 1, "w": str(w), "z": str(z)} for index, (w, z) in self.pinned.items()]
@@ -74,7 +72,7 @@ class Approximation:
 def checked_similar_vector(vector: Sequence[Number], m: int) -> SimilarVector:
     """`similar_vector`, with its certificate checked."""
     found = similar_vector(vector, m)
-    if not proves_similar(found, vector, found.values, m):
+    if not proves_similar(found.certificate, vector, found.values, m):
         raise InternalError("the certificate of a similar vector does not pass its check")
     return found
 
@@ -88,13 +86,38 @@ def replay(w: Sequence[mpq], z: mpq, first: Sequence[Number], second: Sequence[N
     return Dissimilar(tuple(w), z, (left, right))
 
 
-def proves_similar(certificate: SimilarVector, first: Sequence[Number], second: Sequence[Number], m: int) -> bool:
-    """Whether the certificate shows first ∼m second. Its `values` play no part.
+def proves_similar(certificate: Certificate, first: Sequence[Number], second: Sequence[Number], m: int) -> bool:
+    """Whether the certificate shows first ∼m second."""
+    # Clearing the denominators of w and z multiplies t + 1 integers, each of at most m - 2 bits.
+    weight = 1 << (m - 2) * (len(first) + 1)
+    if isinstance(certificate, Approximations):
+        return _share_approximations(certificate, first, second, weight)
+    return all(_has_scales(certificate, side, weight) for side in (first, second))
 
-    Both vectors must be the same affine image of their own entries β. Then, times a positive number, ⟨w, x⟩ - z is
-    k₀ + ⟨k, β⟩ in integers that do not depend on the vector, with each |kⱼ| at most K. For each denominator q there
-    must be integers p with K·Σ|qβⱼ - pⱼ| < 1 for both vectors, and the rows (q, p) must be independent. Unless k₀ and k
-    are zero, some integer k₀q + ⟨k, p⟩ is then not zero, and q·(k₀ + ⟨k, β⟩) is less than 1 from it, so has its sign.
+
+def _has_scales(scales: Sequence[Scale], vector: Sequence[Number], weight: int) -> bool:
+    """Whether (1, vector) is a sum of positive multiples of the directions, each outweighing all that follow.
+
+    The sign of an integer combination is then that of its first non-zero product with a direction.
+    """
+    rest: list[Number] = [ONE, *vector]
+    for scale in scales:
+        multiple = rest[scale.pivot] / scale.direction[scale.pivot]
+        rest = [entry - multiple * step for entry, step in zip(rest, scale.direction, strict=True)]
+        if sum((entry if entry > 0 else -entry for entry in rest), ZERO) * weight >= multiple:
+            return False
+    return all(entry == ZERO for entry in rest)
+
+
+def _share_approximations(
+    certificate: Approximations, first: Sequence[Number], second: Sequence[Number], weight: int
+) -> bool:
+    """Whether the vectors are the same affine image of their own entries β, and those are approximated alike.
+
+    Then, times a positive number, ⟨w, x⟩ - z is k₀ + ⟨k, β⟩ in integers that do not depend on the vector, with each
+    |kⱼ| at most K. For each denominator q there must be integers p with K·Σ|qβⱼ - pⱼ| < 1 for both vectors, and the
+    rows (q, p) must be independent. Unless k₀ and k are zero, some integer k₀q + ⟨k, p⟩ is then not zero, and q·(k₀ +
+    ⟨k, β⟩) is less than 1 from it, so has its sign.
     """
     relations, denominators = certificate.relations, certificate.denominators
     if len(denominators) != len(certificate.basis) + 1 or not len(relations) == len(first) == len(second):
@@ -107,8 +130,7 @@ def proves_similar(certificate: SimilarVector, first: Sequence[Number], second: 
     scale = lcm(*(c.denominator for row in relations for c in row))
     columns = list(zip(*relations, strict=True))[1:]
     widest = max((sum(map(abs, column), ZERO) for column in columns), default=ZERO) * scale
-    # Clearing denominators multiplies t + 1 integers, each of at most m - 2 bits.
-    return _approximate_alike(denominators, *betas, bound=widest.numerator << (m - 2) * (len(first) + 1))
+    return _approximate_alike(denominators, *betas, bound=widest.numerator * weight)
 
 
 def _approximate_alike(denominators: Sequence[int], *betas: Sequence[Number], bound: int) -> bool:
@@ -130,9 +152,14 @@ def _within_two(value: Number, bits: int) -> int:
     return (lower.numerator << bits) // lower.denominator
 
 
-def _certificate_json(certificate: SimilarVector) -> dict[str, Any]:
+def _certificate_json(certificate: Certificate) -> dict[str, Any]:
+    def texts(values: Sequence[mpq] | Sequence[int]) -> list[str]:
+        return [str(mpq(value)) for value in values]  # Python's own integers print only 4300 digits
+
+    if not isinstance(certificate, Approximations):
+        return {"scales": [{"pivot": scale.pivot, "direction": texts(scale.direction)} for scale in certificate]}
     return {
         "basis": [index + 1 for index in certificate.basis],
-        "relations": [list(map(str, row)) for row in certificate.relations],
-        "denominators": [str(mpz(q)) for q in certificate.denominators],  # Python's own str stops at 4300 digits
+        "relations": list(map(texts, certificate.relations)),
+        "denominators": texts(certificate.denominators),
     }

@@ -46,6 +46,11 @@ class Combinations:
     def shortest_bits(self) -> int:
         return int(min(max(entry.bit_length() for entry in row[self._first :]) for row in self.basis.tolist()))
 
+    def denominators(self) -> tuple[int, ...]:
+        """The dual basis: integers q that bring each value near an integer. The longest row, last, gives the best."""
+        column = self.basis.transpose().solve(fmpz_mat([[int(i == 0)] for i in range(len(self.values))]))
+        return tuple(abs(int(entry.p)) for entry in column.entries())
+
     def reduce(self, precision: int) -> None:
         """Raises the precision, best by about `step`."""
         residues = (self.basis * fmpz_mat([[value] for value in self.approximations(precision)])).entries()

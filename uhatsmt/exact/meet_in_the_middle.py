@@ -16,12 +16,13 @@ import numpy as np
 from gmpy2 import mpq
 
 from uhatsmt.errors import UndecidedError
-from uhatsmt.exact.numbers import ONE
+from uhatsmt.exact.numbers import ONE, common_denominator
 from uhatsmt.exact.simple_fractions import of_size
 
 MAX_SIZE = 18
 MAX_TABLE = 1 << 25
 MAX_STEPS = 10**12
+_WHOLE_SIZE = 12
 _HUGE = mpq(10) ** 290
 _CHUNK = 1 << 18
 _BATCH = 1 << 12
@@ -58,22 +59,33 @@ def exhaustive_separator(first: Sequence[mpq], second: Sequence[mpq], m: int) ->
     """k of size at most m such that k·(1, first) and k·(1, second) differ in sign, or None if there is none."""
     pairs = [(ONE, ONE), *zip(first, second, strict=True)]
     used = [place for place, pair in enumerate(pairs) if any(pair)]
+    if len(used) == 1:
+        return None
     weights = of_size(m) if m <= MAX_SIZE else []
     half = len(used) // 2
     while len(weights) ** half > MAX_TABLE:
         half -= 1
     if not weights or len(weights) ** (len(used) - half) > MAX_STEPS:
         raise UndecidedError("no witness and no certificate was found, and a complete search would take too long")
-    entries = [_entry(weights, *pairs[place], len(used)) for place in used]
+    # Integers add several times faster than rationals, which counts where sums tie, but are long unless m is small.
+    units = [
+        common_denominator(side)[1] * common_denominator(weights)[1] if m <= _WHOLE_SIZE else None
+        for side in (first, second)
+    ]
+    entries = [_entry(weights, pairs[place], units, len(used)) for place in used]
     if (choice := _search(_sums(entries[:half]), _sums(entries[half : 2 * half]), entries[2 * half :])) is None:
         return None
     found = dict(zip(used, choice, strict=True))
     return [weights[found.get(place, 0)] for place in range(len(pairs))]
 
 
-def _entry(weights: Sequence[mpq], first: mpq, second: mpq, count: int) -> _Entry:
-    left, right = (np.array([weight * value for weight in weights], dtype=object) for value in (first, second))
-    return _Entry(left, right, _upper_bounds(left, count), -_upper_bounds(-right, count))
+def _entry(weights: Sequence[mpq], pair: tuple[mpq, mpq], units: Sequence[int | None], count: int) -> _Entry:
+    sides = [np.array([weight * value for weight in weights], dtype=object) for value in pair]
+    left, right = (
+        side if unit is None else np.array([int(x * unit) for x in side], dtype=object)
+        for side, unit in zip(sides, units, strict=True)
+    )
+    return _Entry(left, right, _upper_bounds(sides[0], count), -_upper_bounds(-sides[1], count))
 
 
 def _upper_bounds(values: Any, count: int) -> Any:

@@ -76,10 +76,10 @@ def decide(first: Sequence[Number], second: Sequence[Number], m: int) -> Similar
 def _decide_jointly(first: Sequence[Number], second: Sequence[Number], m: int) -> Similar | Dissimilar:
     stand_ins = []
     for side in (first, second):
-        certificate = checked_similar_vector(side, m)
-        if proves_similar(certificate, first, second, m):
-            return Similar("a checked certificate", certificate)
-        stand_ins.append(certificate.values)
+        built = checked_similar_vector(side, m)
+        if proves_similar(built.certificate, first, second, m):
+            return Similar("a checked certificate", built.certificate)
+        stand_ins.append(built.values)
     left, right = stand_ins
     if left == right:
         return Similar("checked certificates for one rational vector")
@@ -98,13 +98,13 @@ def _stand_in(vector: Sequence[Number], m: int) -> Sequence[mpq]:
 
 
 def _approximate(vector: Sequence[Number], m: int) -> Approximation:
-    certificate = checked_similar_vector(vector, m)
+    built = checked_similar_vector(vector, m)
     pinned = {}
     for place, value in enumerate(vector):
         if isinstance(value, mpq) and (found := as_quotient(value, m, complete=size(value) <= _FACTORED_SIZE)):
             replay([found[0]], found[1], [value], [value + 1], m)
             pinned[place] = found
-    return Approximation(certificate, pinned)
+    return Approximation(built.values, built.certificate, pinned)
 
 
 def _require_size(m: int) -> None:
