@@ -1,0 +1,47 @@
+"""A language at one length as a polynomial constraint, a transformer's pieces, and the cell around a word."""
+
+from collections.abc import Sequence
+
+from uhatsmt.constructions.polynomial_building import build_constraint, build_representation
+from uhatsmt.constructions.polynomial_constraints import PolynomialConstraint, Representation
+from uhatsmt.errors import InputError
+from uhatsmt.formats.loading import LanguageArgument, as_language
+from uhatsmt.languages.language import Language, Signature, signature_of
+from uhatsmt.languages.transformer import Transformer
+from uhatsmt.queries.lengths import resolve_lengths
+from uhatsmt.solvers.workers import DEFAULT_MEMORY, DEFAULT_SECONDS, Budget, confined
+
+
+def constraints(
+    language: LanguageArgument,
+    length: int | str | None = None,
+    *,
+    inputs: Sequence[str] | None = None,
+    timeout: float = DEFAULT_SECONDS,
+    memory: int = DEFAULT_MEMORY,
+) -> PolynomialConstraint:
+    """Proposition 5: the words of this length. Raises `UndecidedError` past the timeout or the limit of size."""
+    posed = at_one_length(language, length, inputs)
+    return confined(lambda: build_constraint(*posed), Budget(timeout, memory))
+
+
+def representation(
+    model: LanguageArgument, length: int | str, *, timeout: float = DEFAULT_SECONDS, memory: int = DEFAULT_MEMORY
+) -> Representation:
+    """Lemma 6: a transformer's output on the words of this length, as guarded affine maps."""
+    language, signature, n = at_one_length(model, length, None)
+    if not isinstance(language, Transformer):
+        raise InputError(f"{language.source}: only a transformer has an output to split into pieces")
+    return confined(lambda: build_representation(language, signature, n), Budget(timeout, memory))
+
+
+def at_one_length(
+    argument: LanguageArgument, length: int | str | None, inputs: Sequence[str] | None
+) -> tuple[Language, Signature, int]:
+    language = as_language(argument)
+    lengths = resolve_lengths(length, [language])
+    if lengths == "all" or len(lengths) > 1:
+        raise InputError("a constraint is about words of one length; give it, as in -n 5")
+    signature = signature_of([language], inputs)
+    # A file tells its length by its variables, so a formula about positions alone still gets one coordinate.
+    return language, signature if signature.inputs else Signature(("x",)), lengths[0]
