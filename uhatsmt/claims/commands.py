@@ -1,0 +1,48 @@
+"""The one door from claims up to the command line, so that every command can be a claim with no code of its own."""
+
+import importlib
+import io
+import json
+from collections.abc import Iterable, Sequence
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from uhatsmt.claims.claim import with_options
+from uhatsmt.cli.main import cli, execute
+from uhatsmt.errors import InputError
+
+COMPARISONS = ("equiv", "subset", "empty")
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    data: dict[str, Any]  # what --json prints
+
+
+def answer(command: Sequence[str]) -> Answer:
+    """Runs a command line in this process."""
+    with redirect_stdout(io.StringIO()) as output, redirect_stderr(io.StringIO()):
+        status = execute(list(with_options(command, "--json")))
+    try:
+        return Answer(status, json.loads(output.getvalue()))
+    except json.JSONDecodeError:
+        raise InputError(f"{command[0]} printed no JSON with these options, so there is nothing to judge") from None
+
+
+def parameters(command: Sequence[str]) -> dict[str, Any]:
+    """The arguments and options of a valid command line, by name."""
+    found = cli.get_command(click.Context(cli), command[0])
+    assert found is not None
+    return found.make_context(command[0], list(command[1:])).params
+
+
+def warm_up(names: Iterable[str]) -> None:
+    """Loads once, before forking, what each claim would otherwise spend most of its time loading."""
+    for name in names:
+        cli.get_command(click.Context(cli), name)
+    importlib.import_module("uhatsmt.solvers.z3_solver")
+    importlib.import_module("uhatsmt.formats.loading").formula("G(x > 0)")

@@ -1,0 +1,109 @@
+"""Checks claims: from the cache where it can, and otherwise side by side."""
+
+import tempfile
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TypedDict, Unpack
+
+from uhatsmt.claims.cache import Basis, Cache, default_folder, product_digest
+from uhatsmt.claims.claim import Claim, load_claims, with_options
+from uhatsmt.claims.commands import COMPARISONS, warm_up
+from uhatsmt.claims.outcomes import Outcome, Report, Result
+from uhatsmt.errors import InputError
+from uhatsmt.files import PathLike
+from uhatsmt.queries.executors import open_tasks
+from uhatsmt.solvers.workers import DEFAULT_MEMORY, MAX_SECONDS, Budget, Ended
+
+DEFAULT_CLAIM_SECONDS = 600.0
+
+
+class CheckOptions(TypedDict, total=False):
+    """The keywords of `check`; see `Runner`."""
+
+    jobs: int
+    executor: Executor | None
+    cache: bool | PathLike
+    cross_check: bool
+    timeout: float
+    memory: int
+    progress: Callable[[Outcome], None] | None
+
+
+def check(
+    paths: PathLike | Iterable[PathLike] = (), select: str | Sequence[str] = (), **options: Unpack[CheckOptions]
+) -> Report:
+    """Checks the claims in these files and folders, or else the bundled ones."""
+    return Runner(**options).run(load_claims(paths, select))
+
+
+@dataclass(frozen=True)
+class Runner:
+    jobs: int = 1
+    executor: Executor | None = None
+    cache: bool | PathLike = True  # or its folder
+    cross_check: bool = False  # adds --cross-check to each equiv, subset and empty
+    timeout: float = DEFAULT_CLAIM_SECONDS  # for all the commands of one claim, on top of its own `timeout`
+    memory: int = DEFAULT_MEMORY
+    progress: Callable[[Outcome], None] | None = None  # is given each outcome as it arrives
+
+    def __post_init__(self) -> None:
+        Budget(self.timeout, self.memory)
+        if self.jobs < 1:
+            raise InputError(f"jobs must be at least 1, not {self.jobs}")
+
+    def run(self, claims: Sequence[Claim]) -> Report:
+        if not claims:
+            raise InputError("there are no claims to check")
+        started = time.monotonic()
+        outcomes: dict[int, Outcome] = {}
+        for place, outcome in self._outcomes([self._as_run(claim) for claim in claims]):
+            outcomes[place] = replace(outcome, claim=claims[place])
+            if self.progress:
+                self.progress(outcomes[place])
+        return Report(tuple(outcomes[place] for place in range(len(claims))), time.monotonic() - started)
+
+    def _as_run(self, claim: Claim) -> Claim:
+        confirm = self.cross_check and claim.query[0] in COMPARISONS
+        query = with_options(claim.query, "--cross-check") if confirm else claim.query
+        return replace(claim, file=claim.file.absolute(), query=query)
+
+    def _outcomes(self, claims: Sequence[Claim]) -> Iterator[tuple[int, Outcome]]:
+        product_digest()  # before more code is loaded, and once for all the children
+        cache = Cache(default_folder() if self.cache is True else Path(self.cache)) if self.cache else None
+        missing = {}
+        for place, claim in enumerate(claims):
+            if cache and (outcome := cache.get(claim)):
+                yield place, outcome
+            else:
+                missing[place] = claim
+        for place, outcome, basis in self._attempts(missing) if missing else ():
+            if cache and basis:
+                cache.put(outcome, basis)
+            yield place, outcome
+
+    def _attempts(self, claims: dict[int, Claim]) -> Iterator[tuple[int, Outcome, Basis | None]]:
+        from uhatsmt.claims.attempt import attempt
+
+        warm_up({command[0] for claim in claims.values() for command in claim.commands})
+        waiting = deque(claims.items())
+        with (
+            tempfile.TemporaryDirectory(prefix="uhatsmt-", ignore_cleanup_errors=True) as temporary,
+            open_tasks(self.jobs, self.executor, Budget(MAX_SECONDS, self.memory)) as tasks,
+        ):
+            while waiting or tasks.running:
+                while waiting and tasks.idle:
+                    place, claim = waiting.popleft()
+                    seconds = min(self.timeout + (claim.timeout or 0), MAX_SECONDS)
+                    tasks.start(
+                        place, partial(attempt, claim, seconds, self.memory, None if self.executor else temporary)
+                    )
+                match tasks.wait():
+                    case place, Ended(reason):
+                        yield place, Outcome(claims[place], Result.UNKNOWN, str(reason)), None
+                    case place, (outcome, basis):
+                        yield place, outcome, basis
