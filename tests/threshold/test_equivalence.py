@@ -11,14 +11,13 @@ from uhatsmt.programs.graph import TRUE, Graph
 from uhatsmt.threshold import Circuit, Gate, at_least, encoding, equivalence
 
 
-@pytest.mark.parametrize("diagram_nodes", [0, 4000])
-def test_the_encoding_means_the_circuit(monkeypatch, diagram_nodes):
-    monkeypatch.setattr(encoding, "_DIAGRAM_NODES", diagram_nodes)
+@pytest.mark.parametrize("diagrams", [False, True])
+def test_the_encoding_means_the_circuit(diagrams):
     random = Random(1)
     for _ in range(60):
         circuit, graph = random_circuit(random, 4, 8), Graph()
         inputs = encoding.input_variables(graph, 4)
-        outputs = encoding.encode(graph, circuit, inputs)
+        outputs = encoding.encode(graph, circuit, inputs, diagrams)
         for bits in product((0, 1), repeat=4):
             values = Graph().copy(graph, outputs, dict(zip(inputs, map(graph.truth, bits), strict=True)))
             assert tuple(value == TRUE for value in values) == naive_outputs(circuit, bits)
@@ -27,7 +26,7 @@ def test_the_encoding_means_the_circuit(monkeypatch, diagram_nodes):
 def test_a_wide_circuit_equals_its_majority_form():
     circuit = random_circuit(Random(2), 60, 300, outputs=20)
     finding = threshold.equivalent(circuit, threshold.with_majority_gates(circuit))
-    assert finding.to_json() == {"verdict": "holds", "method": "solver"}
+    assert finding.to_json() == {"verdict": "holds", "method": "symbolic"}
     with pytest.raises(TypeError):
         bool(finding)
 

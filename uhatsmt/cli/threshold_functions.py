@@ -13,7 +13,7 @@ from uhatsmt.files import read_text
 from uhatsmt.solvers.workers import Budget
 from uhatsmt.threshold.finding import Finding
 
-_SHOWN_TERMS = 16
+_LONGEST_SUM = 320
 
 
 def _function_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -42,12 +42,10 @@ def _spectrum(table: str | None, file: str | None, parity: int | None) -> tuple[
 
 
 def _sum(terms: Iterable[tuple[object, str]]) -> str:
-    parts = [
-        name if name and str(w) == "1" else f"{w}·{name}" if name else str(w) for w, name in terms if str(w) != "0"
-    ]
-    if len(text := " + ".join(parts).replace("+ -", "- ").replace(" 1·", " ") or "0") > 20 * _SHOWN_TERMS:
-        return f"({len(parts):,} terms; --json lists them)"
-    return text
+    units = {"1": "", "-1": "-"}
+    parts = [units.get(str(w), f"{w}·") + name if name else str(w) for w, name in terms if str(w) != "0"]
+    text = " + ".join(parts).replace("+ -", "- ") or "0"
+    return text if len(text) <= _LONGEST_SUM else f"({len(parts):,} terms; --json lists them)"
 
 
 def _obstruction(certificate: dict[str, Any]) -> str:

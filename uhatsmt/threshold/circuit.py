@@ -9,7 +9,7 @@ from typing import NamedTuple
 from uhatsmt.errors import InputError
 
 MAX_INPUTS = 1_000_000
-MAX_CONNECTIONS = 16_000_000  # so that a circuit's file stays small enough to be read back
+MAX_CONNECTIONS = 10_000_000  # so that a circuit's file stays small enough to be read back
 
 
 def check_size(connections: int, what: str = "this circuit") -> None:

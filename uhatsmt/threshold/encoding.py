@@ -38,13 +38,13 @@ def model_of(graph: Graph, goal: Id) -> dict[str, object] | None:
     return dict(solution.values) if solution.status == "sat" else None
 
 
-def encode(graph: Graph, circuit: Circuit, inputs: Sequence[Id]) -> list[Id]:
-    """The truth value of each output."""
+def encode(graph: Graph, circuit: Circuit, inputs: Sequence[Id], diagrams: bool = True) -> list[Id]:
+    """The truth value of each output. Without `diagrams` it is quicker to make, and slower to solve."""
     images = list(inputs)
     for wires, weights, threshold in circuit.gates:
         total = weighted(zip((_literal(graph, images[wire]) for wire in wires), weights, strict=True))
         constant = total.pop(ON)
-        images.append(_gate(graph, Gate(tuple(total), tuple(total.values()), threshold - constant)))
+        images.append(_gate(graph, Gate(tuple(total), tuple(total.values()), threshold - constant), diagrams))
     return [images[wire] for wire in circuit.outputs]
 
 
@@ -53,12 +53,12 @@ def _literal(graph: Graph, id: Id) -> int:
     return ~node.operand if isinstance(node, Not) else {TRUE: ON, FALSE: OFF}.get(id, id)
 
 
-def _gate(graph: Graph, gate: Gate) -> Id:
+def _gate(graph: Graph, gate: Gate, diagrams: bool) -> Id:
     """Here the gate reads nodes of the graph."""
     terms, needed = lowest_terms(gate)
     order = sorted(terms, key=lambda literal: (-terms[literal], max(literal, ~literal)))
     if order and order[0] < 0:
-        return graph.negation(_gate(graph, gate.opposite()))
+        return graph.negation(_gate(graph, gate.opposite(), diagrams))
     parts = [literal if literal >= 0 else graph.negation(~literal) for literal in order]
     weights = [terms[literal] for literal in order]
     if not parts:
@@ -67,7 +67,7 @@ def _gate(graph: Graph, gate: Gate) -> Id:
         return graph.disjunction(parts)
     if needed > sum(weights[:-1]):
         return graph.conjunction(parts)
-    if (diagram := _diagram(graph, parts, weights, needed)) is not None:
+    if diagrams and (diagram := _diagram(graph, parts, weights, needed)) is not None:
         return diagram
     votes = [(graph.indicator(part), mpq(weight)) for part, weight in zip(parts, weights, strict=True)]
     return graph.positive(graph.linear(votes, mpq(1, 2) - needed))

@@ -12,7 +12,7 @@ from uhatsmt.errors import InputError, InternalError
 from uhatsmt.exact.numbers import ONE
 from uhatsmt.formats.loading import LanguageArgument, as_language
 from uhatsmt.languages.language import Language, Signature, accepts, signature_of
-from uhatsmt.programs.graph import NOUGHT, Graph, Program
+from uhatsmt.programs.graph import FALSE, NOUGHT, Graph, Program
 from uhatsmt.programs.nodes import Id, Variable
 from uhatsmt.programs.unroll import evaluate
 from uhatsmt.solvers.workers import Budget, confined
@@ -44,12 +44,9 @@ def equivalent(first: Circuit, second: Circuit, budget: Budget | None = None) ->
         rows = all_inputs(count) if exhaustive else _samples(count)
         for row in np.flatnonzero((evaluate_all(first, rows) != evaluate_all(second, rows)).any(axis=1)):
             return list(map(int, rows[row]))
-        if exhaustive:
+        if exhaustive or _difference(first, second, diagrams=False)[1] == FALSE:  # the same gates, in lowest terms
             return None
-        graph = Graph()
-        inputs = input_variables(graph, count)
-        pairs = zip(encode(graph, first, inputs), encode(graph, second, inputs), strict=True)
-        return satisfying_bits(graph, graph.disjunction(graph.differ(a, b) for a, b in pairs if a != b), count)
+        return satisfying_bits(*_difference(first, second, diagrams=True), count)
 
     bits = confined(search, budget or Budget())
     if bits is None:
@@ -75,7 +72,8 @@ def recognises(
     """
     language = as_language(language)
     signature = signature_of([language], inputs)
-    wiring = wiring_for(circuit, language, signature, length, bits)
+    signature = signature if signature.inputs else Signature(("x",))  # as `circuit` has it
+    wiring = _wiring(circuit, language, signature, length, bits)
     program, exhaustive = language.program(signature), wiring.wires <= _LANGUAGE_WIRES
 
     def search() -> Sequence[int] | None:
@@ -100,9 +98,7 @@ def recognises(
     return Finding("refuted", f"only the {'circuit' if fired else 'language'} accepts {word}", {"witness": witness})
 
 
-def wiring_for(
-    circuit: Circuit, language: Language, signature: Signature, length: int | None, bits: int | None
-) -> Wiring:
+def _wiring(circuit: Circuit, language: Language, signature: Signature, length: int | None, bits: int | None) -> Wiring:
     if len(circuit.outputs) != 1:
         raise InputError(f"the circuit has {len(circuit.outputs)} outputs, but a language gives one answer")
     if signature.alphabet and (len(signature.alphabet) != 2 or bits is not None):
@@ -118,13 +114,20 @@ def wiring_for(
 
 
 def _agreement(summary: str, exhaustive: bool) -> Finding:
-    return Finding("holds", summary, {"method": "all inputs" if exhaustive else "solver"})
+    return Finding("holds", summary, {"method": "all inputs" if exhaustive else "symbolic"})
 
 
 def _samples(count: int) -> Bits:
     """Rows of every density, since a wide gate is nearly constant on fair coins."""
     rows = max(8, min(512, _SAMPLE_BITS // max(count, 1)))
     return (np.random.default_rng(0).random((rows, count)) < np.linspace(0, 1, rows)[:, None]).astype(np.uint8)
+
+
+def _difference(first: Circuit, second: Circuit, diagrams: bool) -> tuple[Graph, Id]:
+    graph = Graph()
+    inputs = input_variables(graph, first.inputs)
+    pairs = zip(encode(graph, first, inputs, diagrams), encode(graph, second, inputs, diagrams), strict=True)
+    return graph, graph.disjunction(graph.differ(a, b) for a, b in pairs if a != b)
 
 
 def _solved_difference(circuit: Circuit, program: Program, wiring: Wiring) -> list[int] | None:

@@ -1,6 +1,6 @@
 """Proposition 12's reduction: a·b > c just when r > s for the letter (r, s) = (a·sgn b, c/|b|), or (0, c) if b = 0.
 
-As a circuit it is rewiring and two layers of ANDs and ORs, so in AC⁰.
+As a circuit it is rewiring and four layers of ANDs and ORs, so in AC⁰.
 An integer is a sign wire, then its bits, high bit first.
 """
 
@@ -18,9 +18,10 @@ def after_reduction(greater: Circuit, bits: int, as_printed: bool = False) -> Ci
     builder = Builder(3 * (bits + 1))
     (a_sign, *a), (b_sign, *b), (c_sign, *c) = (range(k * (bits + 1), (k + 1) * (bits + 1)) for k in range(3))
     nonzero = builder.any_of(b)
+    negative = builder.all_of([b_sign, nonzero])
 
     def times_sign_of_b(sign: Literal) -> Literal:
-        return builder.any_of([builder.all_of([sign, ~b_sign]), builder.all_of([~sign, b_sign])])
+        return builder.any_of([builder.all_of([sign, ~negative]), builder.all_of([~sign, negative])])
 
     r_sign, s_sign = (a_sign, times_sign_of_b(c_sign)) if as_printed else (times_sign_of_b(a_sign), c_sign)
     r = [r_sign, *(builder.all_of([bit, nonzero]) for bit in a), *[OFF] * (bits - 1), ON]

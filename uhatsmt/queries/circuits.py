@@ -1,0 +1,71 @@
+"""Propositions 11 and 12: a language at one length as a threshold circuit, and a·b > c through a transformer."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from math import log2
+
+from uhatsmt.constructions.polynomial_building import build_constraint
+from uhatsmt.errors import InputError
+from uhatsmt.exact.numbers import ONE
+from uhatsmt.formats.loading import LanguageArgument
+from uhatsmt.languages.language import Language, Signature
+from uhatsmt.languages.transformer import Transformer
+from uhatsmt.queries.constraints import at_one_length
+from uhatsmt.queries.rationalize import rational_constraint
+from uhatsmt.solvers.workers import DEFAULT_MEMORY, DEFAULT_SECONDS, Budget, confined
+from uhatsmt.threshold.circuit import MAX_CONNECTIONS, Circuit, check_size
+from uhatsmt.threshold.constraint_circuits import constraint_circuit, estimated_size
+from uhatsmt.threshold.products import after_reduction
+from uhatsmt.threshold.wiring import Wiring
+
+_TREND_SIZE = 10_000  # a constraint with this many bits shows how it grows, and the next takes noticeable time
+
+
+def circuit(
+    language: LanguageArgument,
+    length: int | str | None,
+    bits: int,
+    *,
+    inputs: Sequence[str] | None = None,
+    timeout: float = DEFAULT_SECONDS,
+    memory: int = DEFAULT_MEMORY,
+) -> Circuit:
+    """It accepts the words of this length. `Wiring` lays out each entry as a fraction of two numbers of `bits` bits."""
+    return _circuit(*at_one_length(language, length, inputs), bits, Budget(timeout, memory))
+
+
+def product_circuit(bits: int, as_printed: bool = False, budget: Budget | None = None) -> Circuit:
+    """Decides a·b > c: the reduction, followed by the circuit of a transformer that accepts when r > s."""
+    greater = Transformer(inputs=("r", "s"), position=(), layers=(), accept=(ONE, -ONE))
+    return after_reduction(_circuit(greater, Signature(greater.inputs), 1, bits, budget or Budget()), bits, as_printed)
+
+
+def _circuit(language: Language, signature: Signature, length: int, bits: int, budget: Budget) -> Circuit:
+    if signature.alphabet:
+        raise InputError(f"{language.source} reads strings, but a circuit's inputs are the bits of rational letters")
+    wiring = Wiring(signature.inputs, length, bits)
+
+    def build() -> Circuit:
+        if language.only_length is None:
+            check_size(_forecast(language, signature, length, bits))
+        constraint = build_constraint(language, signature, length)
+        if not constraint.is_rational:
+            check_size(estimated_size(constraint, bits))
+            constraint = rational_constraint(constraint, wiring.width)  # no value on these wires has a larger size
+        return constraint_circuit(constraint, bits)
+
+    return confined(build, budget)
+
+
+def _forecast(language: Language, signature: Signature, length: int, bits: int) -> int:
+    """The size, if shorter words already show it to be past the limit; else 0. That saves building the constraint."""
+    probe, before = 2, 0
+    with suppress(InputError):  # a position rule may be undefined at another length
+        while 2 * probe <= length:
+            constraint = build_constraint(language, signature, probe).flattened()
+            size = estimated_size(constraint, bits)
+            projected = int(size * min(size / (before or size or 1), 256) ** log2(length / probe))
+            if size > MAX_CONNECTIONS or (constraint.size > _TREND_SIZE and projected > 2 * MAX_CONNECTIONS):
+                return max(size, projected)
+            probe, before = 2 * probe, size
+    return 0
