@@ -1,0 +1,89 @@
+"""A machine that reads a word one letter at a time, as formulas over its state and the inputs of one step."""
+
+from dataclasses import dataclass
+
+from uhatsmt.programs.graph import Graph
+from uhatsmt.programs.nodes import Id, Variable
+from uhatsmt.solvers import smtlib
+
+
+@dataclass(frozen=True)
+class Register:
+    variable: Id
+    update: Id  # its value after a step
+    meaning: str
+    distance: int = 1  # how many letters away its value was made
+
+
+@dataclass(frozen=True)
+class Machine:
+    """A run starts where `initial` holds, takes steps that `allowed` permits, and accepts where `final` holds.
+
+    Every counterexample has an accepting run. Unless there are `guesswork` notes, no other word has one.
+    """
+
+    graph: Graph
+    registers: tuple[Register, ...]
+    inputs: tuple[tuple[Id, str], ...]  # with their meanings
+    initial: Id
+    allowed: Id
+    final: Id
+    title: str
+    guesswork: tuple[str, ...] = ()  # why some values are left arbitrary
+
+    @property
+    def state(self) -> list[Variable]:
+        return [self.variable(register.variable) for register in self.registers]
+
+    @property
+    def step_variables(self) -> list[Variable]:
+        """The state, the inputs, and the state after the step."""
+        return [*self.state, *(self.variable(id) for id, _ in self.inputs), *renamed(self.state, "next")]
+
+    def variable(self, id: Id) -> Variable:
+        node = self.graph[id]
+        assert isinstance(node, Variable)
+        return node
+
+    def term(self, id: Id) -> str:
+        return smtlib.term(self.graph, id)
+
+    def definitions(self) -> str:
+        """`initial`, `step` and `final` in SMT-LIB."""
+        roots = [self.allowed, *(register.update for register in self.registers)]
+        names: dict[Id, str] = {}
+        lets = []
+        for id in self.graph.cone(roots):
+            names[id] = smtlib.application(self.graph[id], names.__getitem__)
+            if names[id].startswith("("):
+                lets.append(f"(let ((t{id} {names[id]}))\n")
+                names[id] = f"t{id}"
+        after = renamed(self.state, "next")
+        updates = " ".join(f"(= {new.name} {names[id]})" for new, id in zip(after, roots[1:], strict=True))
+        step = f"{''.join(lets)}(and {names[self.allowed]} {updates}){')' * len(lets)}"
+        return (
+            predicate("initial", self.state, self.term(self.initial))
+            + predicate("step", self.step_variables, step)
+            + predicate("final", self.state, self.term(self.final))
+        )
+
+    def legend(self) -> list[str]:
+        state = [f"  {self.variable(register.variable).name}: {register.meaning}" for register in self.registers]
+        inputs = [f"  {self.variable(id).name}: {meaning}" for id, meaning in self.inputs]
+        return [self.title, "The state, between two letters:", *state, "The inputs of a step:", *inputs]
+
+
+def renamed(variables: list[Variable], suffix: object) -> list[Variable]:
+    return [Variable(f"{variable.name}_{suffix}", variable.sort) for variable in variables]
+
+
+def parameters(variables: list[Variable]) -> str:
+    return " ".join(f"({variable.name} {variable.sort})" for variable in variables)
+
+
+def predicate(name: str, variables: list[Variable], body: str) -> str:
+    return f"(define-fun {name} ({parameters(variables)}) Bool\n{body})\n"
+
+
+def applied(name: str, variables: list[Variable]) -> str:
+    return f"({name} {' '.join(variable.name for variable in variables)})"

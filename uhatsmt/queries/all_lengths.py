@@ -1,0 +1,40 @@
+"""The engines that decide a question for all lengths at once. Each imports its solver only when it runs."""
+
+from collections.abc import Callable
+from functools import partial
+
+from uhatsmt.errors import UndecidedError
+from uhatsmt.evidence.question import Question
+from uhatsmt.evidence.verdicts import Proof
+from uhatsmt.languages.word import Word
+from uhatsmt.programs.graph import Program
+from uhatsmt.queries.settings import Settings
+
+_WITNESS_SECONDS = 10.0
+
+
+def provers(question: Question, normal: Program, settings: Settings) -> list[Callable[[], Proof | Word | int]]:
+    """Jobs for a worker each, best first.
+
+    A job gives a checked proof, a counterexample, or a length that probably has one; or it raises `UndecidedError`.
+    """
+    return [partial(_by_invariant, question, normal, settings, by_induction) for by_induction in (False, True)]
+
+
+def _by_invariant(question: Question, normal: Program, settings: Settings, by_induction: bool) -> Proof | Word | int:
+    from uhatsmt.machines.search import search
+    from uhatsmt.queries.encoding import simplified_encoding
+    from uhatsmt.queries.points import find_word
+
+    found = search(normal, question.signature.inputs, by_induction)
+    if not isinstance(found, tuple):
+        return found
+    length, doubts = found
+    if doubts:
+        raise UndecidedError(doubts[0])
+    encoding = simplified_encoding(question, length, normal)
+    try:
+        word = find_word(encoding.graph, encoding.goal, encoding.letters, length, question, settings, _WITNESS_SECONDS)
+    except UndecidedError:
+        return length
+    return length if word is None else word
