@@ -116,6 +116,17 @@ def test_very_close_numbers_are_told_apart(text):
     assert value != value + mpq(1, 2**5000)
 
 
+def test_disguised_algebraic_ties_are_found_and_near_ties_are_not():
+    generator = random.Random(7)
+    pool = [*map(constant, ["sqrt(2)", "root(3/5, 3)", "sqrt(1/7 + sqrt(2))", "cos(pi/7)", "sin(pi/5)", "1"])]
+    pool.append(polynomial_root([-1, -1, 0, 3], mpq(0), mpq(2)))
+    for _ in range(60):
+        a, b, c = (generator.choice(pool) * mpq(generator.randint(1, 9), generator.randint(1, 9)) for _ in range(3))
+        value, nudge = (a - b) / (c + 1), mpq(1, 10 ** generator.randint(1, 900))
+        assert functions.apply("root", value**3, mpq(3)) - value == mpq(0)
+        assert functions.apply("sqrt", value * value + nudge) > abs(value)
+
+
 def test_a_near_miss_is_not_zero():
     assert constant("sqrt(5 + 2*sqrt(6) + 1/10^900) - sqrt(2) - sqrt(3)") > 0
     assert isinstance(constant("sqrt(10^900 + 1)"), Real)
@@ -164,6 +175,10 @@ def test_deep_numbers_neither_blow_up_nor_recurse():
     assert float(tower * tower - tower) == pytest.approx(1)
     assert pickle.loads(pickle.dumps((value, tower))) == (value, tower)
     assert str(value)
+
+
+def test_a_converging_chain_of_constants():
+    assert float(constant("1/(1 + " * 1500 + "pi" + ")" * 1500)) == pytest.approx((5**0.5 - 1) / 2)
 
 
 def test_screening_keeps_every_tie():

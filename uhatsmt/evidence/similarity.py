@@ -125,7 +125,7 @@ def _share_approximations(
     betas = [[side[index] for index in certificate.basis] for side in (first, second)]
     for side, beta in zip((first, second), betas, strict=True):
         for value, (constant, *weights) in zip(side, relations, strict=True):
-            if sum((b * weight for weight, b in zip(weights, beta, strict=True) if weight), constant) != value:
+            if sum((b * weight for weight, b in zip(weights, beta, strict=True) if weight), constant - value) != ZERO:
                 return False
     scale = lcm(*(c.denominator for row in relations for c in row))
     columns = list(zip(*relations, strict=True))[1:]

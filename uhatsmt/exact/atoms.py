@@ -44,6 +44,7 @@ class Atom:
     rank: int  # of a `zero` among the real ones, from the left
     algebraic: bool
     loose: bool  # whether sums that mention it can be rational without looking so
+    depth: int  # of nesting
     tower: int  # how many roots are nested here, up to the next held sum
     family: str | None  # two atoms of one family multiply to a sum of single ones
     serial: int = field(default_factory=_serials.__next__)  # larger than those in the argument
@@ -58,7 +59,9 @@ def atom(kind: str, argument: Terms, polynomial: tuple[int, ...] = (), rank: int
         algebraic = kind in ("prime", "root", "zero", "turn", "held") and all(part.algebraic for part in inner)
         loose = kind == "held" or (algebraic and kind != "prime")
         tower = 1 + max((part.tower for part in inner), default=0) if kind == "root" else 0
-        found = _living[key] = Atom(kind, argument, polynomial, rank, algebraic, loose, tower, _FAMILIES.get(kind))
+        depth = 1 + max((part.depth for part in inner), default=0)
+        found = Atom(kind, argument, polynomial, rank, algebraic, loose, depth, tower, _FAMILIES.get(kind))
+        _living[key] = found
     return found
 
 

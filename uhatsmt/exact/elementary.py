@@ -108,7 +108,7 @@ def pi() -> Terms:
 
 
 def _require_modest(base: Terms, exponent: mpq) -> None:
-    if abs(exponent) <= 1 or not base:
+    if abs(exponent) <= 1 or rational(base) in (ZERO, ONE):
         return
     digits = [size(c) - 3 for c in base.values()]
     if (max(abs(order(base)), *digits) or 1) * abs(exponent) > MAX_BITS:

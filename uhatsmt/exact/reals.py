@@ -18,6 +18,7 @@ from uhatsmt.exact import algebraic, atoms, balls, elementary, real_text, signs,
 from uhatsmt.exact.atoms import Terms, atoms_of
 from uhatsmt.exact.numbers import ONE, ZERO, Number, size
 
+_SHALLOW = 8
 _HASH_BITS = 40
 _HASH_PRECISION = 1 << 12
 _FUNCTIONS: dict[str, Callable[..., Terms]] = {
@@ -131,11 +132,13 @@ class Real:
             return True
         if not (self._loose or other._loose) or not _ball(self).overlaps(_ball(other)):
             return False
-        return signs.is_zero(sums.add(self._terms, other._terms, -ONE))
+        shallow = _is_shallow(self._terms) and _is_shallow(other._terms)
+        return shallow and signs.is_zero(sums.add(self._terms, other._terms, -ONE))
 
     def __hash__(self) -> int:
         if self._hash is None:
-            self._hash = _hash_of_value(self._terms)
+            terms = self._terms
+            self._hash = _hash_of_value(terms) if _is_shallow(terms) else hash(frozenset(terms.items()))
         return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -217,6 +220,11 @@ def _number(terms: Terms, may_be_loose: bool) -> Number:
 
 def _unpickled(*flat: Any) -> Real:
     return Real(atoms.unflatten(*flat), True)
+
+
+def _is_shallow(terms: Terms) -> bool:
+    """Deep numbers are equal only if built alike: the steps of a converging iteration must not all be compared."""
+    return all(base.depth <= _SHALLOW for base in atoms_of(terms))
 
 
 def _hash_of_value(terms: Terms) -> int:
