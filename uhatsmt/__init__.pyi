@@ -8,6 +8,7 @@ from .evidence.verdicts import Verdict as Verdict
 from .evidence.verdicts import Witness as Witness
 from .formats.binary_words import from_binary as from_binary
 from .formats.binary_words import to_binary as to_binary
+from .formats.builder import Builder as Builder
 from .formats.constants import constant as constant
 from .formats.loading import formula as formula
 from .formats.loading import load as load
@@ -22,5 +23,7 @@ from .queries.compare import empty as empty
 from .queries.compare import equivalent as equivalent
 from .queries.compare import subset as subset
 from .queries.membership import run as run
+from .queries.models import compile_formula as compile_formula
+from .queries.models import compose as compose
 from .queries.pumping import Pumping as Pumping
 from .queries.pumping import pump as pump

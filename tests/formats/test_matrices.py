@@ -4,7 +4,8 @@ import random
 import pytest
 
 import uhatsmt
-from support.model_files import document_accepts, random_document, random_letters
+from support.naive_transformers import document_accepts
+from support.random_models import random_document, random_letters
 from uhatsmt.formats.matrices import read_matrices
 from uhatsmt.formats.matrices_writer import write_matrices
 from uhatsmt.formats.saving import save

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import uhatsmt
-from support.model_files import random_letters
+from support.random_models import random_letters
 
 STORED = Path(__file__).parent / "stored"
 

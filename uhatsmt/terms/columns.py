@@ -119,7 +119,7 @@ class Columns(Sequences):
         if (edge := self._edge(operand)) is None:
             return None
         direction, slope, offset = edge
-        least = max(0, floor(-offset / slope) + 1 if slope > 0 else ceil(-offset / slope))
+        least = max(0, int(floor(-offset / slope) + 1 if slope > 0 else ceil(-offset / slope)))
         if least > _MAX_EDGE:
             return None
         return self.inside(direction * least) if slope > 0 else self.negation(self.inside(direction * least))

@@ -8,11 +8,11 @@ microseconds for each node. It is what makes differently spelt logic meet, and w
 import heapq
 from collections.abc import Iterator
 from functools import cache
-from itertools import islice
+from itertools import islice, product
 from random import Random
 
-from uhatsmt.programs.graph import FALSE, Graph
-from uhatsmt.programs.nodes import And, Id, Not, Truth, operands
+from uhatsmt.programs.graph import FALSE, TRUE, Graph
+from uhatsmt.programs.nodes import And, Id, Not, Shift, Truth, operands
 
 _PATTERNS = 1024
 _ALL = (1 << _PATTERNS) - 1
@@ -51,7 +51,10 @@ class Merger:
         if isinstance(node, Not | Truth) and id != FALSE:
             return self._pattern(self.graph.negation(id)) ^ _ALL
         if id not in self._patterns:
-            self._record(id, self._random.getrandbits(_PATTERNS))
+            pattern = self._random.getrandbits(_PATTERNS)
+            if isinstance(node, Shift):  # false near the end that it looks past
+                pattern = _room(node.offset) & (_ALL if node.operand == TRUE else pattern)
+            self._record(id, pattern)
         return self._patterns[id]
 
     def _record(self, id: Id, pattern: int) -> None:
@@ -79,19 +82,19 @@ class Merger:
     def _factors(self, target: int, candidates: list[Id]) -> list[Id] | None:
         """Literals whose conjunction looks like the target: the oldest that will do, and none to spare."""
         implied: list[tuple[Id, int]] = []
-        product = _ALL
+        found = _ALL
         for id in candidates:
             pattern = self._patterns[id]
-            if (overlap := pattern & target) in (target, 0) and product != target:
+            if (overlap := pattern & target) in (target, 0) and found != target:
                 pattern = pattern if overlap else pattern ^ _ALL
                 implied.append((id, pattern))
-                product &= pattern
-        if product != target:
+                found &= pattern
+        if found != target:
             return None
         needed, kept = [], _ALL
         while kept != target:  # the last one to make a difference is needed
-            product = kept
-            id, pattern = next(pair for pair in implied if (product := product & pair[1]) == target)
+            found = kept
+            id, pattern = next(pair for pair in implied if (found := found & pair[1]) == target)
             needed.append(id if pattern == self._patterns[id] else self.graph.negation(id))
             kept &= pattern
         return needed[::-1] if len(needed) <= _MAX_FACTORS else None
@@ -110,7 +113,12 @@ class Merger:
                     tables[id] = everything
                     for part in parts:
                         tables[id] &= tables[part]
-        return tables[first] == tables[second]
+        differences = tables[first] ^ tables[second]
+        shifts = [(id, node) for id in cut if isinstance(node := self.graph[id], Shift)]
+        for (far, shift), (near, inside) in product(shifts, repeat=2):
+            if needs_room(shift, inside):
+                differences &= ~tables[far] | tables[near]
+        return not differences
 
     def _cut(self, *roots: Id) -> tuple[set[Id], set[Id]]:
         """Opens the latest nodes while few enough stay closed. The closed ones count as independent variables."""
@@ -126,6 +134,18 @@ class Merger:
                 for operand in fresh:
                     heapq.heappush(pending, (-self._variable(operand), -operand))
         return inner, cut
+
+
+def needs_room(shift: Shift, inside: Shift) -> bool:
+    """Whether `inside` says that a neighbour exists, and `shift` can be true only where it does."""
+    return inside.operand == TRUE and shift.offset * inside.offset > 0 and abs(shift.offset) >= abs(inside.offset)
+
+
+@cache
+def _room(offset: int) -> int:
+    """The patterns whose position has a neighbour at this offset."""
+    random = Random(offset > 0)
+    return sum((random.paretovariate(0.25) > abs(offset) + 1) << bit for bit in range(_PATTERNS))
 
 
 @cache

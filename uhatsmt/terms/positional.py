@@ -90,11 +90,15 @@ class Positional:
         except InputError:  # undefined at a length that the user may not have asked about
             return None
         stages: list[Stage] = []
-        while open_samples := [sample for sample in samples if sample.contenders]:
-            for stage in _guesses(ranking, *open_samples[0].contenders[0]):
-                remaining = [sample.after(stage) for sample in open_samples]
-                if None not in remaining and len(stages) < _MAX_STAGES:
-                    samples = [sample for sample in remaining if sample is not None]
+        while samples := [sample for sample in samples if sample.contenders]:
+            for stage in _guesses(ranking, samples[0].contenders):
+                remaining = [rest for sample in samples if (rest := sample.after(stage)) is not None]
+                if (
+                    len(remaining) == len(samples)
+                    and len(stages) < _MAX_STAGES
+                    and self._proved(ranking, stages, stage)
+                ):
+                    samples = remaining
                     stages.append(stage)
                     break
             else:
@@ -115,13 +119,9 @@ class Positional:
             offsets = [(g, j - i) for g, j in allowed]
             yield _Sample(offsets[: _certain(allowed, ranking, length)], offsets)
 
-    def _proved(self, ranking: Ranking, stages: Sequence[Stage]) -> bool:
-        """Each stage's pick beats every rival that is left, and no candidate is left after the last."""
-        groups = range(len(ranking.groups))
-        cases = [(count, rival) for count in range(len(stages) + 1) for rival in groups]
-        return all(
-            self.refute(*self._failure(ranking, stages[:count], stages[count:][:1], rival)) for count, rival in cases
-        )
+    def _proved(self, ranking: Ranking, empty: Sequence[Stage], *current: Stage) -> bool:
+        """Where the `empty` stages find nothing, the current one's pick beats every rival; without one, none is left."""
+        return all(self.refute(*self._failure(ranking, empty, current, rival)) for rival in range(len(ranking.groups)))
 
     def _failure(
         self, ranking: Ranking, empty: Sequence[Stage], current: Sequence[Stage], rival: int
@@ -177,10 +177,10 @@ def _certain(ranked: Sequence[tuple[int, int]], ranking: Ranking, length: int) -
     return len(ranked)
 
 
-def _guesses(ranking: Ranking, group: int, offset: int) -> Iterator[Stage]:
-    """Stages that could start with this pair. The widest come first, but a lone group needs no search."""
+def _guesses(ranking: Ranking, contenders: Sequence[tuple[int, int]]) -> Iterator[Stage]:
+    """Stages that could start with the first contender. The widest come first, unless it is sure to win."""
+    (group, offset), alone = contenders[0], len(contenders) == 1
     low, high = ranking.mask
-    alone = sum(not other.is_end for other in ranking.groups) == 1
     bounds = list(dict.fromkeys([offset, 0, 1, -1]))
     halves = [Span(bound, None) for bound in bounds if high is None and (low is None or bound >= low)]
     halves += [Span(None, bound) for bound in bounds if low is None and (high is None or bound <= high)]

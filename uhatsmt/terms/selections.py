@@ -1,9 +1,12 @@
 """Ways to choose a position, and to combine such choices. A head in normal form is built from these."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, reduce
+from itertools import pairwise
 from typing import NamedTuple
+
+from gmpy2 import mpq
 
 from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE, UNIT
@@ -119,7 +122,7 @@ class Selections:
         id = graph.add(head)
         exists = graph.exists(head.among, head.mask)
         reader = _Reader(
-            lambda test: exists if test == TRUE else self._picked_truth(id, test),
+            lambda test: self._picked_truth(id, test, exists),
             lambda value: self._picked(id, value),
         )
         return self._selection(reader, head.among, zero_if_none=False)
@@ -136,13 +139,30 @@ class Selections:
                 picked = reader.number(value)
                 exact = zero_if_none and fallback == NOUGHT and not graph.form(value)[1]
                 return picked if exact else self._or_else(exists, picked, fallback)
-            base = graph.form(fallback)[1] if fallback is not None and not graph.atoms(fallback) else min(cases)
-            steps = [(graph.indicator(reader.truth(guard)), v - base) for v, guard in cases.items() if v != base]
-            if fallback is not None:
-                steps.append((graph.choice(exists, NOUGHT, graph.linear([(fallback, ONE)], -base)), ONE))
-            return graph.compacted(graph.linear(steps, base))
+            defaults = {min(cases): TRUE} if fallback is None else graph.cases(fallback)
+            if defaults is None:
+                return self._or_else(exists, pick(parts, None), fallback)
+            return self._picked_cases(reader, cases, defaults)
 
         return Selection(exists, pick)
+
+    def _picked_cases(self, reader: _Reader, cases: Mapping[mpq, Id], defaults: Mapping[mpq, Id]) -> Id:
+        """Each threshold includes the one below, so that the result plainly takes no values but these."""
+        graph, values = self.graph, sorted({*cases, *defaults})
+        steps, reached = [], TRUE
+        for below, value in pairwise(values):
+            picked, default = (
+                graph.disjunction([guard for other, guard in options.items() if other >= value])
+                for options in (cases, defaults)
+            )
+            if default == TRUE:
+                test = graph.negation(reader.truth(graph.negation(picked)))
+            else:
+                none = graph.negation(reader.truth(TRUE))
+                test = graph.disjunction([reader.truth(picked), graph.conjunction([none, default])])
+            reached = graph.conjunction([reached, test])
+            steps.append((graph.indicator(reached), value - below))
+        return graph.linear(steps, values[0])
 
     def _or_else(self, exists: Id, value: Id, fallback: Id | None) -> Id:
         return value if fallback is None else self.graph.choice(exists, value, fallback)
@@ -174,7 +194,7 @@ class Selections:
             maximum = self._pick_atom(graph.add(Head((UNIT,), (key,), among, mask, Tie.LEFTMOST)), key)
             return graph.linear([(maximum, ratio), (rest, ONE)])
 
-        return _Reader(lambda test: exists if test == TRUE else self._picked_truth(graph.add(head), test), number)
+        return _Reader(lambda test: self._picked_truth(graph.add(head), test, exists), number)
 
     def _first(self, among: Id, mask: Mask, tie: Tie) -> _Reader:
         """The first candidate, in the order of the tie rule."""
@@ -228,7 +248,9 @@ class Selections:
                 result = graph.either(present, graph.truth(passes[k]), result)
         return result
 
-    def _picked_truth(self, head: Id, test: Id) -> Id:
+    def _picked_truth(self, head: Id, test: Id, exists: Id) -> Id:
+        if self.graph.is_global(test):
+            return self.graph.conjunction([exists, test])
         return self.graph.positive(self._pick_atom(head, self.graph.indicator(test)))
 
     def _picked(self, head: Id, value: Id) -> Id:

@@ -8,7 +8,7 @@ from uhatsmt.programs import nodes
 from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE
 from uhatsmt.programs.nodes import And, At, Head, Id, Mask, Node, Not, Pick, Shift, Until, operands
 from uhatsmt.terms.affine import hull
-from uhatsmt.terms.merging import Merger
+from uhatsmt.terms.merging import Merger, needs_room
 from uhatsmt.terms.simplifier import Simplifier
 
 
@@ -73,8 +73,7 @@ class Sequences(Simplifier):
             return id
         shifts = {part: shift for part in node.parts if type(shift := self.nodes[part]) is Shift}
         for part, shift in shifts.items():
-            further = (other for other in shifts.values() if other != shift and other.offset * shift.offset > 0)
-            if shift.operand == TRUE and any(abs(other.offset) >= abs(shift.offset) for other in further):
+            if shift.operand == TRUE and any(needs_room(other, shift) for other in shifts.values() if other != shift):
                 return self.conjunction([other for other in node.parts if other != part])
         return self._merger.representative(id)
 
@@ -145,6 +144,8 @@ class Sequences(Simplifier):
         node = self.nodes[goal]
         if hold == goal or self.is_global(goal) or (isinstance(node, Until) and (node.hold, node.step) == (TRUE, step)):
             return goal
+        if hold == TRUE and self.disjunction([goal, self.inside(step)]) == TRUE:  # it holds at the end of the word
+            return TRUE
         return self.add(Until(hold, goal, step))
 
     def exists(self, test: Id, mask: Mask) -> Id:

@@ -1,0 +1,137 @@
+"""Checks of one engine against another on a random model. Each takes a seed, and fails by an assertion."""
+
+from fractions import Fraction
+from random import Random
+
+from gmpy2 import mpq
+
+from support import naive_formulas, naive_transformers
+from support.random_formulas import formula_text, random_formula, random_tree
+from support.random_models import as_transformer, mutated, random_model, random_word
+from uhatsmt import Word, compile_formula, formula
+from uhatsmt.evidence.question import Relation
+from uhatsmt.languages.language import accepts
+from uhatsmt.programs.graph import FALSE, TRUE, Graph
+from uhatsmt.queries.compare import pose
+from uhatsmt.queries.encoding import encode, normal_form
+from uhatsmt.solvers.quantified import Strength, quantified_script
+from uhatsmt.solvers.z3_solver import refutes_by_instances, solve
+from uhatsmt.terms.attention import Encoder
+from uhatsmt.terms.normal import NoNormalFormError
+from uhatsmt.terms.padding import padded
+from uhatsmt.terms.plain import Plain
+from uhatsmt.terms.sweeping import swept
+
+
+def normal_or_none(question):
+    try:
+        return normal_form(question)
+    except NoNormalFormError:
+        return None
+
+
+def as_word(question, letters):
+    return Word.of(question.signature.inputs, [[mpq(x) for x in letter] for letter in letters])
+
+
+def value_of(graph, goal, letters, word):
+    """A term's truth on a word, by putting the numbers in and folding."""
+    folded = Graph()
+    numbers = {
+        id: folded.constant(x)
+        for ids, xs in zip(letters, word.columns, strict=True)
+        for id, x in zip(ids, xs, strict=True)
+    }
+    (result,) = folded.copy(graph, [goal], numbers)
+    assert result in (TRUE, FALSE)
+    return result == TRUE
+
+
+def check_on_words(rng, question, expected):
+    """Exact evaluation, the normal form, padding, and the plain and simplified encodings, against `expected`."""
+    normal, dimension = normal_or_none(question), len(question.signature.inputs)
+    extended = normal and padded(normal, dimension)
+    for length in (1, 2, rng.randint(3, 4), rng.randint(5, 7)):
+        encodings = []
+        for graph, program in [(Plain(), None), (Encoder(), None), (Encoder(), normal)][2 * (length > 4) :]:
+            letters = graph.letters(length, dimension)
+            goal = encode(question, graph, letters, length, program)
+            encodings.append((graph, graph.with_lemmas(goal) if program else goal, letters))
+        for _ in range(4):
+            letters = random_word(rng, dimension, length)
+            word, answer = as_word(question, letters), expected(letters)
+            assert (question.witness(word) is not None) == answer, f"exact evaluation, on {letters}"
+            assert normal is None or accepts(normal, word) == answer, f"normal form, on {letters}"
+            assert all(value_of(*encoding, word) == answer for encoding in encodings), f"an encoding, on {letters}"
+            if extended:
+                longer = [[*x, 1] for x in letters] + [[*x, 0] for x in random_word(rng, dimension, rng.randint(0, 2))]
+                assert accepts(extended, as_word(question, longer)) == answer, f"padding, on {longer}"
+
+
+def model_agrees_with_naive(seed):
+    rng = Random(seed)
+    model = random_model(rng, layers=6)
+    check_on_words(
+        rng,
+        pose(Relation.EMPTY, [as_transformer(model)]),
+        lambda word: naive_transformers.document_accepts(model, word),
+    )
+
+
+def formula_agrees_with_naive(seed):
+    rng = Random(seed)
+    tree = random_tree(rng, ["x", "y"], 4)
+    language = formula(formula_text(tree))
+    language = rng.choice([language, compile_formula(language, inputs=["x", "y"], masked=rng.random() < 0.5)])
+
+    def expected(word):
+        return naive_formulas.holds(tree, [dict(zip("xy", map(Fraction, letter), strict=True)) for letter in word])
+
+    check_on_words(rng, pose(Relation.EMPTY, [language], inputs=["x", "y"]), expected)
+
+
+def simplified_equals_plain(seed):
+    """By solver, so for every word of the length. Returns whether the solver finished."""
+    rng = Random(seed)
+    question, length = pose(Relation.EMPTY, [as_transformer(random_model(rng, linear=True))]), rng.randint(1, 3)
+    encoder, plain, dimension = Encoder(), Plain(), len(question.signature.inputs)
+    goal = encode(question, encoder, encoder.letters(length, dimension), length, normal_or_none(question))
+    (simplified,) = plain.copy(encoder, [encoder.with_lemmas(goal)])
+    solution = solve(
+        plain, plain.differ(simplified, encode(question, plain, plain.letters(length, dimension), length)), seconds=1
+    )
+    assert solution.status != "sat", f"the encodings differ at {solution.values}"
+    return solution.status == "unsat"
+
+
+def random_pair(rng):
+    if rng.random() < 0.3:
+        return pose(Relation.SUBSET, [random_formula(rng, ["x"], 3) for _ in range(2)], inputs=["x"])
+    model = random_model(rng, linear=True)
+    return pose(
+        rng.choice([Relation.EQUIV, Relation.SUBSET]), [as_transformer(model), as_transformer(mutated(rng, model))]
+    )
+
+
+def proofs_are_sound(seed):
+    """Neither instantiation nor sweeping loses a counterexample. Returns whether there was one to lose."""
+    rng = Random(seed)
+    question = random_pair(rng)
+    if (normal := normal_or_none(question)) is None:
+        return False
+    dimension = len(question.signature.inputs)
+
+    def proves(program, shortest=1, strengths=Strength):
+        return any(
+            refutes_by_instances(quantified_script(program, shortest, strength), 4, 0.1) for strength in strengths
+        )
+
+    merged = swept(normal, dimension, lambda miter: proves(miter, strengths=[Strength.EXTREMAL]))
+    longest = 0
+    for _ in range(40):
+        word = as_word(question, random_word(rng, dimension, rng.randint(1, 6)))
+        refutes = question.witness(word) is not None
+        assert accepts(merged, word) == refutes, f"sweeping, on {word}"
+        longest = max(longest, len(word) * refutes)
+    assert not longest or not proves(normal, longest), f"proved, but refuted at length {longest}"
+    return longest > 0
