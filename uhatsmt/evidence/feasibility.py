@@ -5,12 +5,12 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from uhatsmt.evidence.verdicts import _Verdict
+from uhatsmt.evidence.verdicts import BaseVerdict
 from uhatsmt.exact.numbers import size
 
 
 @dataclass(frozen=True)
-class Feasible(_Verdict):
+class Feasible(BaseVerdict):
     point: dict[str, mpq]
 
     @property
@@ -33,7 +33,7 @@ class UsedRow:
 
 
 @dataclass(frozen=True)
-class Infeasible(_Verdict):
+class Infeasible(BaseVerdict):
     """The rows, times their positive multipliers, add up to a false statement about numbers."""
 
     rows: tuple[UsedRow, ...]

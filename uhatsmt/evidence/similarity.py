@@ -9,7 +9,7 @@ from flint import nmod_mat
 from gmpy2 import mpq
 
 from uhatsmt.errors import InternalError
-from uhatsmt.evidence.verdicts import _Verdict
+from uhatsmt.evidence.verdicts import BaseVerdict
 from uhatsmt.exact.numbers import ONE, ZERO, Number, size
 from uhatsmt.exact.scales import Scale
 from uhatsmt.exact.similar_vectors import Approximations, Certificate, SimilarVector, similar_vector
@@ -18,7 +18,7 @@ _PRIMES = ((1 << 61) - 1, (1 << 31) - 1, 10**9 + 7)  # a determinant that is not
 
 
 @dataclass(frozen=True)
-class Similar(_Verdict):
+class Similar(BaseVerdict):
     method: str
     certificate: Certificate | None = None  # an exhaustive search leaves none
 
@@ -31,7 +31,7 @@ class Similar(_Verdict):
 
 
 @dataclass(frozen=True)
-class Dissimilar(_Verdict):
+class Dissimilar(BaseVerdict):
     """⟨w, c⟩ - z and ⟨w, d⟩ - z have these signs."""
 
     w: tuple[mpq, ...]

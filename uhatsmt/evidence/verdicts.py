@@ -37,7 +37,9 @@ class Witness:
     accepted: tuple[bool, ...]
 
 
-class _Verdict:
+class BaseVerdict:
+    """What the answers to all kinds of question share."""
+
     lengths: Lengths  # those proved
 
     def __bool__(self) -> NoReturn:
@@ -52,7 +54,7 @@ class _Verdict:
 
 
 @dataclass(frozen=True)
-class Holds(_Verdict):
+class Holds(BaseVerdict):
     lengths: Lengths
     methods: tuple[str, ...] = ()  # how it was decided
     proof: Proof | None = None
@@ -66,7 +68,7 @@ class Holds(_Verdict):
 
 
 @dataclass(frozen=True)
-class Refuted(_Verdict):
+class Refuted(BaseVerdict):
     witness: Witness
     lengths: tuple[int, ...] = ()
     shortest: bool = True  # false if some shorter length of the range stayed undecided
@@ -83,7 +85,7 @@ class Refuted(_Verdict):
 
 
 @dataclass(frozen=True)
-class Unknown(_Verdict):
+class Unknown(BaseVerdict):
     reason: str
     lengths: tuple[int, ...] = ()
     real_witness: Word | None = None  # a counterexample with irrational letters, which refutes nothing over Q

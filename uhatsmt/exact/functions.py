@@ -15,8 +15,8 @@ MAX_BITS = 1 << 20  # of a power that depends on the position, such as 4^i
 
 
 def bounded(value: N) -> N:
-    """The value, unless it is a rational too large to be a constant."""
-    if isinstance(value, mpq) and size(value) > MAX_CONSTANT_BITS:
+    """The value, unless it is too large to be a constant."""
+    if (size(value) if isinstance(value, mpq) else value.bits) > MAX_CONSTANT_BITS:
         raise InputError(f"this number has more than the limit of {MAX_CONSTANT_BITS} bits")
     return value
 

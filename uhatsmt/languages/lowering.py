@@ -163,6 +163,8 @@ class Lowering:
                 terms, offset = self._affine(other)
                 return self.graph.linear([(id, bounded(c * value)) for id, c in terms], bounded(offset * value))
         result = self.graph.product(left, right)
+        if (constant := self.graph.number(result)) is not None:
+            bounded(constant)
         if self._measure(result)[1] > MAX_DEGREE:
             raise InputError(f"the degree of this polynomial is above the limit of {MAX_DEGREE}")
         return result

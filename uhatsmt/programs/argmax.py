@@ -9,7 +9,9 @@ from collections.abc import Callable, Iterable, Sequence
 from operator import mul
 from typing import Protocol, TypeAlias
 
-from uhatsmt.exact.numbers import ZERO, Number
+from gmpy2 import mpq
+
+from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.programs.hulls import Hulls
 from uhatsmt.programs.nodes import Tie
 from uhatsmt.programs.unroll import Scoring
@@ -73,7 +75,12 @@ class _Groups:
     def best(self, query: Vector) -> Tied:
         top: Number = ZERO
         chosen: Tied = ()
-        for place, (height, tied) in self.leaders.items():
+        leaders = list(self.leaders.items())
+        if len(leaders) > 2 and any(type(x) is not mpq for x in (*query, *leaders[-1][0], leaders[-1][1][0])):
+            from uhatsmt.exact.reals import possibly_best
+
+            leaders = [leaders[k] for k in possibly_best((*query, ONE), [(*p, height) for p, (height, _) in leaders])]
+        for place, (height, tied) in leaders:
             score = sum(map(mul, query, place), height)
             if not chosen or score > top:
                 top, chosen = score, tied

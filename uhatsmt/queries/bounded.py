@@ -144,10 +144,7 @@ class _Race:
         return found
 
     def inductions(self, delay: float) -> list[_Strategy]:
-        try:
-            from uhatsmt.queries.all_lengths import provers
-        except ImportError:
-            return []
+        from uhatsmt.queries.all_lengths import provers
 
         task = self.task
         assert task.normal is not None

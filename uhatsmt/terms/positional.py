@@ -120,7 +120,7 @@ class Positional:
             yield _Sample(offsets[: _certain(allowed, ranking, length)], offsets)
 
     def _proved(self, ranking: Ranking, empty: Sequence[Stage], *current: Stage) -> bool:
-        """Where the `empty` stages find nothing, the current one's pick beats every rival; without one, none is left."""
+        """Where the `empty` stages find nothing, the current one's pick beats every rival, or no rival is left."""
         return all(self.refute(*self._failure(ranking, empty, current, rival)) for rival in range(len(ranking.groups)))
 
     def _failure(
