@@ -72,7 +72,7 @@ def test_random_models_against_the_naive_evaluator(seed):
     built = circuit(as_transformer(document), length, 2)
     words = [random_word(random, document["dimension"], length) for _ in range(30)]
     rows = [wires([value for letter in word for value in letter], 2, random) for word in words]
-    expected = [naive_transformers.accepts(document, word) for word in words]
+    expected = [naive_transformers.document_accepts(document, word) for word in words]
     assert threshold.evaluate_all(built, rows)[:, 0].tolist() == expected
 
 

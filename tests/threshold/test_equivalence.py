@@ -6,7 +6,7 @@ import pytest
 from support.circuits import naive_outputs, random_circuit
 from support.paths import ENCODINGS
 from uhatsmt import threshold
-from uhatsmt.errors import InputError
+from uhatsmt.errors import InputError, UndecidedError
 from uhatsmt.programs.graph import TRUE, Graph
 from uhatsmt.threshold import Circuit, Gate, at_least, encoding, equivalence
 
@@ -74,3 +74,8 @@ def test_the_solver_reads_fractions_as_the_wiring_does(monkeypatch):
     assert threshold.recognises(positive, "x > 0", bits=10).verdict == "holds"
     finding = threshold.recognises(positive, "x > 0 | x = -601/1001", bits=10)
     assert finding.evidence["witness"]["word"] == [["-601/1001"]]
+
+
+def test_a_constant_that_the_solver_only_encloses_gives_no_false_witness():
+    with pytest.raises(UndecidedError, match="too roughly"):
+        threshold.recognises(Circuit.of(20, at_least(1, [])), "x*pi > exp(log(pi) + 2^-200)")

@@ -9,6 +9,7 @@ from uhatsmt.errors import InputError, located
 from uhatsmt.files import PathLike
 from uhatsmt.formats.constants import constant
 from uhatsmt.formats.decimals import excerpt
+from uhatsmt.formats.matrices import default_inputs
 
 Vector = tuple[mpq, ...]
 
@@ -17,10 +18,6 @@ def rational(value: object) -> mpq:
     if not isinstance(number := constant(value), mpq):
         raise InputError(f"expected a rational number, not {number}")
     return number
-
-
-def default_names(count: int) -> tuple[str, ...]:
-    return ("x",) if count == 1 else tuple(f"x{k}" for k in range(1, count + 1))
 
 
 @dataclass(frozen=True)
@@ -42,7 +39,7 @@ class Dataset:
         vectors = tuple(tuple(map(rational, point)) for point in points)
         numbers = [rational({"True": 1, "False": 0}.get(str(label), label)) for label in labels]
         signs, classes = _signs(numbers, None)
-        return cls(default_names(len(vectors[0]) if vectors else 0), vectors, signs, classes)
+        return cls(default_inputs(len(vectors[0]) if vectors else 0), vectors, signs, classes)
 
     def clash(self) -> tuple[int, int] | None:
         """Two rows with one point and different labels, if there are any."""
@@ -70,7 +67,7 @@ def load_dataset(path: PathLike, positive: str | None = None) -> Dataset:
         else:
             labels = [{"+": "positive", "-": "negative"}.get(cell, cell.casefold()) for cell in cells]
             signs, classes = _signs(labels, positive and positive.casefold())
-    names = table.header[:last] if table.header else default_names(last)
+    names = table.header[:last] if table.header else default_inputs(last)
     return Dataset(names, points, signs, classes)
 
 

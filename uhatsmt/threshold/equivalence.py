@@ -8,12 +8,12 @@ from collections.abc import Sequence
 import numpy as np
 from gmpy2 import mpq
 
-from uhatsmt.errors import InputError, InternalError
+from uhatsmt.errors import InputError, InternalError, UndecidedError
 from uhatsmt.exact.numbers import ONE
 from uhatsmt.formats.loading import LanguageArgument, as_language
 from uhatsmt.languages.language import Language, Signature, accepts, signature_of
 from uhatsmt.programs.graph import FALSE, NOUGHT, Graph, Program
-from uhatsmt.programs.nodes import Id, Variable
+from uhatsmt.programs.nodes import Constant, Id, Variable
 from uhatsmt.programs.unroll import evaluate
 from uhatsmt.solvers.workers import Budget, confined
 from uhatsmt.terms.plain import Plain, letter_name
@@ -139,7 +139,11 @@ def _solved_difference(circuit: Circuit, program: Program, wiring: Wiring) -> li
     ]
     accepted = evaluate(program, graph, [[value for value, _ in column] for column in entries], wiring.length)
     goal = [graph.differ(accepted, *encode(graph, circuit, wires)), *(tie for column in entries for _, tie in column)]
-    return satisfying_bits(graph, graph.conjunction(goal), wiring.wires)
+    found = satisfying_bits(graph, graph.conjunction(goal), wiring.wires)
+    enclosed = any(isinstance(node, Constant) and not isinstance(node.value, mpq) for node in graph.nodes)
+    if enclosed and found and (word := wiring.decode(found)) and (accepts(program, word),) == circuit.evaluate(found):
+        raise UndecidedError("the solver knows the real constants too roughly for fractions of this size")
+    return found
 
 
 def _entry(graph: Graph, wires: Sequence[Id], wiring: Wiring, position: int, coordinate: int) -> tuple[Id, Id]:

@@ -10,7 +10,8 @@ from uhatsmt.errors import InputError
 from uhatsmt.exact import functions
 from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.files import PathLike, write_file
-from uhatsmt.threshold.data import Dataset, Vector, default_names
+from uhatsmt.formats.matrices import default_inputs
+from uhatsmt.threshold.data import Dataset, Vector
 from uhatsmt.threshold.finding import Finding
 from uhatsmt.threshold.kernels import GaussianKernel
 
@@ -38,7 +39,7 @@ def lifted(data: Dataset, cube: bool = False) -> Dataset:
     if width * len(data.points) > MAX_LIFTED_ENTRIES:
         raise InputError(f"the mapped data is too large: it would pass the limit of {MAX_LIFTED_ENTRIES:,} entries")
     images = ([ONE if axis == on else ZERO for axis in range(width)] for on in map(axes.get, data.points))
-    return Dataset(default_names(width), tuple(map(tuple, images)), data.signs)
+    return Dataset(default_inputs(width), tuple(map(tuple, images)), data.signs)
 
 
 def save_dataset(data: Dataset, path: PathLike) -> None:

@@ -9,8 +9,9 @@ from gmpy2 import mpq
 
 from uhatsmt.errors import UndecidedError
 from uhatsmt.exact.numbers import ONE, ZERO
+from uhatsmt.formats.matrices import default_inputs
 from uhatsmt.threshold.cases import Cases, Statement, all_functions
-from uhatsmt.threshold.data import Dataset, Vector, default_names
+from uhatsmt.threshold.data import Dataset, Vector
 from uhatsmt.threshold.feature_maps import indicators_separate, lifted
 from uhatsmt.threshold.kernels import GaussianKernel, NumericalKernel, PolynomialKernel, TanhKernel, dot
 from uhatsmt.threshold.mercer import is_certainly_valid, violation
@@ -55,7 +56,7 @@ def _support(table: Table) -> Cases:
 def _separating_map(n: int, as_printed: bool) -> Cases:
     points = tuple(product((ZERO, ONE / 2, ONE), repeat=n))
     for signs in product((-1, 1), repeat=len(points)):
-        finding = indicators_separate(Dataset(default_names(n), points, signs), cube=as_printed)
+        finding = indicators_separate(Dataset(default_inputs(n), points, signs), cube=as_printed)
         yield finding.verdict == "holds", {"labels": list(signs)} | finding.evidence.get("witness", {})
 
 

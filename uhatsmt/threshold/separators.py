@@ -12,9 +12,10 @@ from uhatsmt.errors import InputError
 from uhatsmt.exact.numbers import ONE, ZERO, common_denominator
 from uhatsmt.formats.grammar import is_name
 from uhatsmt.formats.loading import formula
+from uhatsmt.formats.matrices import default_inputs
 from uhatsmt.languages.formula import Formula
 from uhatsmt.languages.formula_lowering import RESERVED
-from uhatsmt.threshold.data import Dataset, default_names, rational
+from uhatsmt.threshold.data import Dataset, rational
 from uhatsmt.threshold.gram import Gram
 from uhatsmt.threshold.kernels import LINEAR, NumericalKernel, PolynomialKernel, dot
 
@@ -84,7 +85,7 @@ class Separator:
         """It holds at a letter on the positive side. Columns that a formula cannot name become x1, x2, ..."""
         names = self.data.names
         if len(set(names)) < len(names) or not all(is_name(name) and name not in RESERVED for name in names):
-            names = default_names(len(names))
+            names = default_inputs(len(names))
         terms = [f"{weight}*{name}" for weight, name in zip(self.weights, names, strict=True)]
         return " + ".join([*terms, str(self.bias)]).replace("+ -", "- ") + " > 0"
 

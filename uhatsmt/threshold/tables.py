@@ -10,6 +10,7 @@ from uhatsmt.threshold.circuit import Circuit
 
 MAX_TABLE_INPUTS = 20
 MAX_SYMMETRIC_INPUTS = 500
+MAX_TABULATION_STEPS = 1 << 36  # connections times rows
 
 
 def parse_bits(text: str) -> tuple[int, ...]:
@@ -47,6 +48,8 @@ class Table:
         if len(function.outputs) != 1:
             raise InputError(f"the circuit has {len(function.outputs)} outputs, but a truth table has one")
         _check_inputs(function.inputs)
+        if function.connections << function.inputs > MAX_TABULATION_STEPS:
+            raise InputError(f"the circuit is too large to run on all 2^{function.inputs} inputs")
         from uhatsmt.threshold.simulation import all_inputs, evaluate_all
 
         return cls(tuple(evaluate_all(function, all_inputs(function.inputs))[:, 0].tolist()))

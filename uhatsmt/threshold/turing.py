@@ -41,9 +41,10 @@ class Machine:
     bound: Expression  # the steps that it takes, in n
 
     @property
-    def states(self) -> list[str]:
+    def states(self) -> dict[str, int]:
+        """Each one's number, from 1."""
         named = (name for (state, _), action in self.rules.items() for name in (state, action.state))
-        return list(dict.fromkeys([self.start, *named]))
+        return {name: number for number, name in enumerate(dict.fromkeys([self.start, *named]), 1)}
 
     def steps(self, length: int) -> int:
         graph = Graph()

@@ -4,7 +4,7 @@ A cell is two bits for its symbol, then the head's state counted from 1, or zero
 value depends only on it and its neighbours, so one unit of two layers serves everywhere. p steps take 2p + 2 layers.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from uhatsmt.errors import InputError
@@ -54,8 +54,8 @@ def _spelled(outputs: Sequence[int]) -> str:
     return bit_string([bit for present, bit in zip(outputs[::2], outputs[1::2], strict=True) if present])
 
 
-def _cell(states: Sequence[str], symbol: str, state: str | None = None) -> tuple[int, ...]:
-    number = 0 if state is None else states.index(state) + 1
+def _cell(states: Mapping[str, int], symbol: str, state: str | None = None) -> tuple[int, ...]:
+    number = 0 if state is None else states[state]
     return (*_CODES[symbol], *(number >> place & 1 for place in range((len(states) - 1).bit_length() + 1)))
 
 
