@@ -58,7 +58,7 @@ def machines_for(graph: Graph, demands: Sequence[Id], inputs: Sequence[str], opa
     return sorted(both, key=lambda machine: (len(machine.inputs), len(machine.registers)))
 
 
-def is_general(head: nodes.Head) -> bool:
+def _is_general(head: nodes.Head) -> bool:
     """Whether the head is outside the fragment that machines compute."""
     return head.query not in ((), (UNIT,)) or head.mask.strict or head.tie is nodes.Tie.AVERAGE
 
@@ -190,8 +190,8 @@ class _Builder:
     def _pick(self, id: Id, node: nodes.Pick) -> Id:
         head = self.source[node.head]
         assert isinstance(head, nodes.Head) and node.fallback == NOUGHT
-        if is_general(head):
-            return self._arbitrary(id, outside(self.source, node.head))
+        if _is_general(head):
+            return self._arbitrary(id, _outside(self.source, node.head))
         key = self.images[head.key[0]] if head.key else NOUGHT
         extreme = Extreme(key, self.images[head.among], head.mask, head.tie)
         return self.extremes.pick(extreme, self.images[node.value], self.texts[id])
@@ -207,6 +207,12 @@ class _Builder:
         return graph.disjunction([column for state, column in now.items() if state in node.accepting])
 
 
-def outside(graph: Graph, head: Id) -> str:
+def obstacle(graph: Graph, roots: Sequence[Id]) -> str | None:
+    """Names the first head that is outside the fragment, if there is one."""
+    heads = (id for id in graph.cone(roots) if isinstance(head := graph[id], nodes.Head) and _is_general(head))
+    return next((_outside(graph, head) for head in heads), None)
+
+
+def _outside(graph: Graph, head: Id) -> str:
     place = graph.places.get(head, "a layer")
     return f"{place} is outside the fragment: its score is not constant, positional, a sign or a few key groups"

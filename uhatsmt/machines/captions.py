@@ -44,7 +44,8 @@ def _caption(node: Node, parts: list[str], inputs: Sequence[str]) -> str:
             return f"({parts[0]} {'U' if node.step > 0 else 'S'} {parts[1]})"
         case nodes.Head():
             among = "" if node.among == TRUE else f" where {parts[-1]}"
-            return f"{node.tie} {node.mask if node.mask.direction else 'j'}{among} maximizing {', '.join(parts[len(node.query) : -1]) or 0}"
+            score = f" maximizing {', '.join(parts[len(node.query) : -1])}" if node.key else ""
+            return f"{node.tie} {node.mask if node.mask.direction else 'j'}{among}{score}"
         case nodes.Pick():
             return f"({parts[1]} at the {parts[0]})"
     return f"{node.function if isinstance(node, nodes.Call) else type(node).__name__.lower()}({', '.join(parts)})"

@@ -1,4 +1,4 @@
-"""The position and the length, and their remainders, as registers. A remainder is counted in bits, so it stays finite."""
+"""The position and the length, and their remainders, as registers. A remainder is counted in bits."""
 
 from functools import cached_property
 

@@ -5,12 +5,12 @@ from functools import partial
 from typing import TypeAlias
 
 from uhatsmt.errors import UndecidedError
-from uhatsmt.machines.building import cases, is_general, machines_for, outside
+from uhatsmt.machines.building import cases, machines_for, obstacle
 from uhatsmt.machines.induction import Induction
 from uhatsmt.machines.machine import Machine
 from uhatsmt.machines.proof import Invariant, InvariantProof
 from uhatsmt.programs.graph import Graph, Program
-from uhatsmt.programs.nodes import Head, Id
+from uhatsmt.programs.nodes import Id
 from uhatsmt.solvers.horn import Reached, Safe, solve_horn
 
 _Attempt: TypeAlias = Callable[[float], Invariant | Reached | None]
@@ -20,14 +20,14 @@ _GROWTH = 3
 _SECONDS_OUTSIDE = 0.5  # a proof that ignores a head is found at once or not at all
 
 
-def search(program: Program, inputs: Sequence[str], by_induction: bool) -> InvariantProof | tuple[int, tuple[str, ...]]:
-    """A checked proof, or else the length of an accepting run and the reasons why it may stand for no word."""
+def search(program: Program, inputs: Sequence[str], by_induction: bool) -> InvariantProof | tuple[int, str | None]:
+    """A checked proof, or else the length of an accepting run and the reason, if any, why it may stand for no word."""
     invariants, methods = [], set()
     for demands in cases(program):
         machines = machines_for(program.graph, demands, inputs)
         method, found = _settle(program.graph, demands, inputs, machines, by_induction)
         if isinstance(found, Reached):
-            return found.steps, machines[0].guesswork
+            return found.steps, obstacle(program.graph, demands) or next(iter(machines[0].guesswork), None)
         invariants.append(found)
         methods.add(method)
     return InvariantProof(tuple(invariants), " and ".join(sorted(methods))).checked()
@@ -36,7 +36,7 @@ def search(program: Program, inputs: Sequence[str], by_induction: bool) -> Invar
 def _settle(
     graph: Graph, demands: Sequence[Id], inputs: Sequence[str], machines: list[Machine], by_induction: bool
 ) -> tuple[str, Invariant | Reached]:
-    general = [id for id in graph.cone(demands) if isinstance(head := graph[id], Head) and is_general(head)]
+    outside = obstacle(graph, demands)
     horn = [("Horn clauses", partial(_spacer, machine, False)) for machine in machines]
     if by_induction:
         regular: list[tuple[str, _Attempt]] = [("k-induction", Induction(machine).attempt) for machine in machines]
@@ -45,12 +45,12 @@ def _settle(
         regular = [*horn, ("Horn clauses", partial(_spacer, machines[0], True))]
         attempts = [*_propositional(graph, demands, inputs, machines[0]), *regular]
     seconds = _FIRST_SECONDS
-    while not general or seconds <= _SECONDS_OUTSIDE:
+    while not outside or seconds <= _SECONDS_OUTSIDE:
         for method, attempt in attempts:
             if (found := attempt(seconds)) is not None:
                 return method, found
         attempts, seconds = regular, seconds * _GROWTH
-    raise UndecidedError(outside(graph, general[0]))
+    raise UndecidedError(outside)
 
 
 def _propositional(

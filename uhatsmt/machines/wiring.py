@@ -103,7 +103,7 @@ class Wiring:
         return graph.negation(graph.differ(left, right)) if graph.is_truth(left) else graph.equal(left, right)
 
     def machine(self, accepts: Id, title: str, guesswork: dict[Id, str]) -> Machine:
-        """The machine that accepts if `accepts` holds at the letter read last. Registers that nothing needs are left out."""
+        """The machine that accepts if `accepts` holds at the letter read last. Unused registers are left out."""
         graph = self.graph
         accepted = self.open(-self.reading, True, "the word is a counterexample if it ends here")
         self._links[accepted].carried = accepts

@@ -8,6 +8,7 @@ from uhatsmt.evidence.question import Question
 from uhatsmt.evidence.verdicts import Proof
 from uhatsmt.languages.word import Word
 from uhatsmt.programs.graph import Program
+from uhatsmt.queries.regular import decide_by_automata, has_few_letters
 from uhatsmt.queries.settings import Settings
 
 _WITNESS_SECONDS = 10.0
@@ -18,7 +19,11 @@ def provers(question: Question, normal: Program, settings: Settings) -> list[Cal
 
     A job gives a checked proof, a counterexample, or a length that probably has one; or it raises `UndecidedError`.
     """
-    return [partial(_by_invariant, question, normal, settings, by_induction) for by_induction in (False, True)]
+    horn, induction = (partial(_by_invariant, question, normal, settings, flag) for flag in (False, True))
+    if not has_few_letters(question):
+        return [horn, induction]
+    automata = partial(decide_by_automata, question)
+    return [automata, horn, induction] if question.signature.alphabet else [horn, automata, induction]
 
 
 def _by_invariant(question: Question, normal: Program, settings: Settings, by_induction: bool) -> Proof | Word | int:
@@ -29,9 +34,9 @@ def _by_invariant(question: Question, normal: Program, settings: Settings, by_in
     found = search(normal, question.signature.inputs, by_induction)
     if not isinstance(found, tuple):
         return found
-    length, doubts = found
-    if doubts:
-        raise UndecidedError(doubts[0])
+    length, doubt = found
+    if doubt:
+        raise UndecidedError(doubt)
     encoding = simplified_encoding(question, length, normal)
     try:
         word = find_word(encoding.graph, encoding.goal, encoding.letters, length, question, settings, _WITNESS_SECONDS)

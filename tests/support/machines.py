@@ -1,0 +1,110 @@
+"""Checks of the all-lengths engines against exact evaluation. Each takes a seed, and fails by an assertion."""
+
+from itertools import product
+from random import Random
+
+from support.differential import as_word, normal_or_none, random_pair
+from support.random_formulas import random_formula
+from support.random_models import as_transformer, random_document, random_model, random_word
+from uhatsmt.errors import UndecidedError
+from uhatsmt.evidence.question import Relation
+from uhatsmt.formats.sfa import read_automaton
+from uhatsmt.languages.language import Signature, accepts
+from uhatsmt.machines.building import cases, machines_for
+from uhatsmt.programs.graph import Graph
+from uhatsmt.programs.nodes import Variable
+from uhatsmt.queries.compare import pose
+from uhatsmt.queries.regular import minimal_dfa
+from uhatsmt.solvers.z3_solver import solve
+
+PERIODIC = ["i % 2 == 0", "n % 3 == 1", "(n - i) % 4 < 2", "(2*i + n + 1) % 5 > 1", "i/2 % 1.5 > 0", "i > 3", "n = 4"]
+
+
+def has_accepting_run(machine, word):
+    graph = Graph()
+
+    def fresh(id, frame):
+        return graph.add(Variable(f"v{id}_{frame}", machine.variable(id).sort))
+
+    state = {register.variable: fresh(register.variable, 0) for register in machine.registers}
+    facts = graph.copy(machine.graph, [machine.initial], state)
+    for frame, letter in enumerate(list(word)[:: 1 if machine.title.endswith("to right.") else -1]):
+        given = {f"the letter's {name}": graph.constant(x) for name, x in zip(word.inputs, letter, strict=True)}
+        inputs = {id: given[meaning] if meaning in given else fresh(id, frame) for id, meaning in machine.inputs}
+        roots = [machine.allowed, *(register.update for register in machine.registers)]
+        allowed, *updates = graph.copy(machine.graph, roots, state | inputs)
+        facts.append(allowed)
+        state = dict(zip(state, updates, strict=True))
+    facts += graph.copy(machine.graph, [machine.final], state)
+    return solve(graph, graph.conjunction(facts)).status == "sat"
+
+
+def random_automaton(rng, guards):
+    edges = [f"q{rng.randint(0, 2) if k > 2 else k} -> q{rng.randint(0, 2)}: {rng.choice(guards)}" for k in range(7)]
+    return read_automaton("\n".join(["start q0", f"accept q{rng.randint(0, 2)}", *edges]), "random automaton")
+
+
+def periodic_formula(rng, names):
+    first, second = rng.sample(PERIODIC, 2)
+    return f"{rng.choice('FG')}(({first}) {rng.choice(['->', '<->', 'U'])} ({rng.choice(names)} S ({second})))"
+
+
+def machine_agrees_with_evaluation(seed):
+    rng = Random(seed)
+    makers = [
+        lambda: pose(Relation.EMPTY, [as_transformer(random_model(rng))]),
+        lambda: pose(Relation.EMPTY, [as_transformer(random_model(rng, linear=True))]),
+        lambda: pose(Relation.EMPTY, [random_formula(rng, ["x", "y"], 3)], inputs=["x", "y"]),
+        lambda: pose(Relation.EQUIV, [periodic_formula(rng, "x"), random_automaton(rng, ["x", "!x", "x[1] > x"])]),
+        lambda: random_pair(rng),
+    ]
+    question = makers[seed % len(makers)]()
+    if (normal := normal_or_none(question)) is None:
+        return
+    inputs = question.signature.inputs
+    built = [machines_for(normal.graph, demands, inputs) for demands in cases(normal)]
+    for length in (1, 2, 3, 4, 6):
+        word = as_word(question, random_word(rng, len(inputs), length))
+        refutes = question.witness(word) is not None
+        for reading in ("to right.", "to left."):
+            machines = [machine for pair in built for machine in pair if machine.title.endswith(reading)]
+            runs = any(has_accepting_run(machine, word) for machine in machines)
+            assert runs == refutes or (runs and any(machine.guesswork for machine in machines)), f"{word}, {reading}"
+
+
+def random_string_model(rng):
+    """Dense layers with any mask and tie, and no more than a periodic position."""
+    document = random_document(rng)
+    for layer in document["layers"]:
+        for head in (layer, *layer.get("heads", ())):
+            if head.get("tie") == "average":
+                head["tie"] = "rightmost"
+    document["position"] = [rule if rule == "i <= n" else rng.choice(PERIODIC) for rule in document["position"]]
+    return as_transformer(document | {"alphabet": {"a": [1, 0], "b": [0, 1], "c": [-1, "1/2"]}})
+
+
+def dfa_agrees_with_evaluation(seed):
+    """Returns the number of states, or 0 if the language was outside what is decided."""
+    rng = Random(seed)
+    makers = [
+        lambda: random_string_model(rng),
+        lambda: random_string_model(rng),
+        lambda: random_formula(rng, ["a", "b"], 3),
+        lambda: periodic_formula(rng, "ab"),
+        lambda: random_automaton(rng, ["a", "!b", "c | X a", "i % 2 == 0"]),
+    ]
+    (language,) = pose(Relation.EMPTY, [makers[seed % len(makers)]()]).languages
+    try:
+        dfa = minimal_dfa(language, alphabet="abc", timeout=20)
+    except UndecidedError as error:
+        assert seed % len(makers) == 2 and "need not be regular" in str(error), error
+        return 0
+    signature = Signature.over("abc")
+    programs = [each.program(signature) for each in (language, read_automaton(dfa.to_sfa(), "exported"))]
+    strings = [string for length in (1, 2, 3) for string in product("abc", repeat=length)]
+    for string in strings + [rng.choices("abc", k=rng.randint(4, 14)) for _ in range(25)]:
+        state = 0
+        for symbol in string:
+            state = dfa.transitions[state][dfa.names.index(symbol)]
+        assert all(accepts(p, signature.spell(string)) == (state in dfa.accepting) for p in programs), string
+    return dfa.states

@@ -1,0 +1,33 @@
+"""`dfa`."""
+
+import click
+
+from uhatsmt.cli.common import Command, json_option, memory_option, show, timeout_option
+from uhatsmt.machines.minimal_dfa import check_destination
+from uhatsmt.queries.regular import minimal_dfa
+
+
+@click.command(cls=Command)
+@click.argument("language", metavar="LANG")
+@click.option("-o", "--output", metavar="F.sfa", help="Write the automaton here.  [default: print it]")
+@click.option("--alphabet", metavar="A,B", help="Read strings over these symbols, which a formula then names.")
+@timeout_option
+@memory_option
+@json_option
+def dfa_command(
+    language: str, output: str | None, alphabet: str | None, timeout: float, memory: int, as_json: bool
+) -> None:
+    """Build the minimal DFA of a language of strings.
+
+    LANG is a model or an automaton with an alphabet, or a formula of propositions.
+    """
+    if output is not None:
+        check_destination(output)
+    symbols = None if alphabet is None else [symbol.strip() for symbol in alphabet.split(",")]
+    dfa = minimal_dfa(language, alphabet=symbols, timeout=timeout, memory=memory)
+    if output is not None:
+        dfa.save(output)
+        text = f"wrote {output}: {dfa.states} state{'s' * (dfa.states > 1)}"
+    else:
+        text = "" if as_json else dfa.to_sfa().rstrip()
+    show(as_json, dfa.to_json(), text)
