@@ -18,10 +18,9 @@ from gmpy2 import mpq
 
 from uhatsmt.constructions import polynomials
 from uhatsmt.constructions.pieces_guards import Guards
-from uhatsmt.constructions.polynomials import Polynomial, combination, constant, difference, dot, split
-from uhatsmt.exact import functions
+from uhatsmt.constructions.polynomials import Polynomial, combination, difference, dot, split
 from uhatsmt.exact.numbers import ONE, ZERO, Number
-from uhatsmt.programs.graph import FALSE, TRUE, table_entry
+from uhatsmt.programs.graph import FALSE, TRUE
 from uhatsmt.programs.nodes import Id, Tie
 from uhatsmt.programs.unroll import Scoring, Selector
 
@@ -37,10 +36,7 @@ class _Switch:
     finite: bool  # whether they are all constants
 
 
-class Pieces:
-    constant = staticmethod(constant)
-    combine = staticmethod(polynomials.combine_columns)
-
+class Pieces(polynomials.Arithmetic):
     def __init__(self, variables: int) -> None:
         self.guards = Guards()
         self.truth, self.negation = self.guards.truth, self.guards.negation
@@ -52,12 +48,6 @@ class Pieces:
         self._guards_of: list[tuple[Id, ...]] = []
         self._signs = cache(self._above_zero)
         self._cases = cache(self._scalar_pieces)
-
-    def call(self, function: str, *arguments: Polynomial) -> Polynomial:
-        return constant(functions.apply(function, *[split(argument)[0] for argument in arguments]))
-
-    def lookup(self, table: tuple[Number, ...], index: Polynomial) -> Polynomial:
-        return constant(table_entry(table, split(index)[0]))
 
     def product(self, left: Polynomial, right: Polynomial) -> Polynomial:
         self.guards.spend(len(left) * len(right))
@@ -220,7 +210,7 @@ class Pieces:
 
 
 def _undominated(scores: dict[int, Polynomial], scoring: Scoring[Polynomial, Id]) -> dict[int, Polynomial]:
-    """Of scores that differ by a constant only the best can win, so a head that looks at positions takes linear time."""
+    """Of scores that differ by a constant only the best can win, so a head on positions takes linear time."""
     if any(scoring.among[j] != TRUE for j in scores):
         return scores
     best: dict[Polynomial, tuple[Number, list[int]]] = {}

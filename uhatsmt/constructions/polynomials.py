@@ -7,7 +7,9 @@ from typing import TypeAlias
 import gmpy2
 from gmpy2 import mpq
 
+from uhatsmt.exact import functions
 from uhatsmt.exact.numbers import ONE, ZERO, Number
+from uhatsmt.programs.graph import table_entry
 
 Monomial: TypeAlias = tuple[int, ...]  # the variables to multiply, ascending and with repeats; () is 1
 Polynomial: TypeAlias = tuple[tuple[Monomial, Number], ...]  # by ascending monomial, with no zero coefficient
@@ -35,11 +37,6 @@ def collect(terms: Iterable[tuple[Monomial, Number]]) -> Polynomial:
 
 def combination(parts: Iterable[tuple[Polynomial, Number]], offset: Number = ZERO) -> Polynomial:
     return collect([((), offset), *[(monomial, c * factor) for part, factor in parts for monomial, c in part]])
-
-
-def combine_columns(terms: Sequence[tuple[Sequence[Polynomial], mpq]], offset: mpq) -> list[Polynomial]:
-    columns, factors = zip(*terms, strict=True)
-    return [combination(zip(row, factors, strict=True), offset) for row in zip(*columns, strict=True)]
 
 
 def negated(polynomial: Polynomial) -> Polynomial:
@@ -103,3 +100,19 @@ def primitive(polynomial: Polynomial) -> Polynomial:
 
 def value_at(polynomial: Polynomial, point: Sequence[Number]) -> Number:
     return sum([prod([point[index] for index in monomial], start=c) for monomial, c in polynomial], ZERO)
+
+
+class Arithmetic:
+    """The part of an algebra of polynomials that needs no cases."""
+
+    constant = staticmethod(constant)
+
+    def combine(self, terms: Sequence[tuple[Sequence[Polynomial], mpq]], offset: mpq) -> list[Polynomial]:
+        columns, factors = zip(*terms, strict=True)
+        return [combination(zip(row, factors, strict=True), offset) for row in zip(*columns, strict=True)]
+
+    def call(self, function: str, *arguments: Polynomial) -> Polynomial:
+        return constant(functions.apply(function, *[split(argument)[0] for argument in arguments]))
+
+    def lookup(self, table: tuple[Number, ...], index: Polynomial) -> Polynomial:
+        return constant(table_entry(table, split(index)[0]))

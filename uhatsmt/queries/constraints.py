@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 
+from uhatsmt.constructions.cells import Cell, build_cell
 from uhatsmt.constructions.polynomial_building import build_constraint, build_representation
 from uhatsmt.constructions.polynomial_constraints import PolynomialConstraint, Representation
 from uhatsmt.errors import InputError
 from uhatsmt.formats.loading import LanguageArgument, as_language
+from uhatsmt.formats.words import WordArgument
 from uhatsmt.languages.language import Language, Signature, signature_of
 from uhatsmt.languages.transformer import Transformer
 from uhatsmt.queries.lengths import resolve_lengths
+from uhatsmt.queries.membership import trial
 from uhatsmt.solvers.workers import DEFAULT_MEMORY, DEFAULT_SECONDS, Budget, confined
 
 
@@ -26,13 +29,32 @@ def constraints(
 
 
 def representation(
-    model: LanguageArgument, length: int | str, *, timeout: float = DEFAULT_SECONDS, memory: int = DEFAULT_MEMORY
+    model: LanguageArgument, length: int | str | None, *, timeout: float = DEFAULT_SECONDS, memory: int = DEFAULT_MEMORY
 ) -> Representation:
     """Lemma 6: a transformer's output on the words of this length, as guarded affine maps."""
     language, signature, n = at_one_length(model, length, None)
     if not isinstance(language, Transformer):
         raise InputError(f"{language.source}: only a transformer has an output to split into pieces")
     return confined(lambda: build_representation(language, signature, n), Budget(timeout, memory))
+
+
+def cell(
+    language: LanguageArgument,
+    word: WordArgument,
+    *,
+    inputs: Sequence[str] | None = None,
+    timeout: float = DEFAULT_SECONDS,
+    memory: int = DEFAULT_MEMORY,
+) -> Cell:
+    """The inequalities under which a word of the same length gets this word's attention and answer."""
+
+    def build() -> Cell:
+        given = trial(language, word, inputs)
+        if not given.signature.inputs:
+            raise InputError(f"{given.language.source} mentions no input; name one with --inputs")
+        return build_cell(given.language, given.signature, given.word)
+
+    return confined(build, Budget(timeout, memory))
 
 
 def at_one_length(
