@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from uhatsmt.cli.common import Command, inputs_option, json_option, memory_option, show, timeout_option
+from uhatsmt.cli.explain import explain, explanation_options
 from uhatsmt.cli.status import Status
 from uhatsmt.formats.binary_words import to_binary
 from uhatsmt.formats.loading import as_language
@@ -19,6 +20,7 @@ from uhatsmt.solvers.workers import Budget, confined
 @inputs_option
 @click.option("--alphabet", metavar="A,B", help="The symbols, for a formula or an automaton to read a string.")
 @click.option("--binary", is_flag=True, help="Also print the word in the paper's binary encoding.")
+@explanation_options
 @timeout_option
 @memory_option
 @json_option
@@ -28,6 +30,8 @@ def run_command(
     inputs: list[str] | None,
     alphabet: str | None,
     binary: bool,
+    trace: bool,
+    report: str | None,
     timeout: float,
     memory: int,
     as_json: bool,
@@ -50,7 +54,8 @@ def run_command(
         if binary:
             data["binary"] = to_binary(given.word)
             lines.append(data["binary"])
-        return data, lines
+        additions, text = explain([loaded], given.signature, given.word, trace, report)
+        return data | additions, [*lines, text] if text else lines
 
     data, lines = confined(answer, Budget(timeout, memory))
     show(as_json, data, "\n".join(lines))

@@ -1,0 +1,38 @@
+"""`plot`."""
+
+from typing import Any
+
+import click
+
+from uhatsmt.cli.common import Command, inputs_option, json_option, memory_option, show, timeout_option
+from uhatsmt.solvers.workers import Budget, confined
+
+
+@click.command(cls=Command)
+@click.argument("a")
+@click.argument("b", required=False)
+@click.option("-o", "output", required=True, metavar="FILE", help="The picture to write, as .svg or .png.")
+@click.option("--word", help="The word whose other numbers stay as they are.  [default: zeros]")
+@click.option("--x", metavar="NAME@POSITION", help="The number on the horizontal axis.  [default: the first]")
+@click.option("--y", metavar="NAME@POSITION", help="The number on the vertical axis.  [default: the second]")
+@click.option("--x-range", metavar="A..B", help="[default: 5 on either side of the word's]")
+@click.option("--y-range", metavar="A..B", help="[default: 5 on either side of the word's]")
+@click.option("--resolution", type=int, metavar="CELLS", help="The cells along each axis.  [default: 300]")
+@inputs_option
+@timeout_option
+@memory_option
+@json_option
+def plot_command(
+    a: str, b: str | None, output: str, timeout: float, memory: int, as_json: bool, **options: Any
+) -> None:
+    """Draw the words that A accepts as two of their numbers vary, or where A and B differ."""
+    from uhatsmt.pictures.regions import picture_kind, plot, require_matplotlib
+
+    picture_kind(output)
+    require_matplotlib()
+    given = {name: value for name, value in options.items() if value is not None}
+    region = confined(lambda: plot(a, b, **given), Budget(timeout, memory))
+    region.save(output)
+    data = region.to_json()
+    count, what = (data["accepted"][0], "accepted") if b is None else (data["different"], "different")
+    show(as_json, {"output": output} | data, f"wrote {output}: {what} in {count} of {data['cells']} cells")
