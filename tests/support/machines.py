@@ -3,18 +3,27 @@
 from itertools import product
 from random import Random
 
+import cvc5
+
 from support.differential import as_word, normal_or_none, random_pair
 from support.random_formulas import random_formula
 from support.random_models import as_transformer, random_document, random_model, random_word
 from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.question import Relation
+from uhatsmt.evidence.verdicts import Refuted
 from uhatsmt.formats.sfa import read_automaton
 from uhatsmt.languages.language import Signature, accepts
+from uhatsmt.languages.word import Word
 from uhatsmt.machines.building import cases, machines_for
+from uhatsmt.machines.proof import InvariantProof
 from uhatsmt.programs.graph import Graph
 from uhatsmt.programs.nodes import Variable
-from uhatsmt.queries.compare import pose
+from uhatsmt.queries.all_lengths import provers
+from uhatsmt.queries.compare import ask, pose
+from uhatsmt.queries.encoding import normal_form
 from uhatsmt.queries.regular import minimal_dfa
+from uhatsmt.queries.settings import Settings
+from uhatsmt.solvers.workers import Budget, confined
 from uhatsmt.solvers.z3_solver import solve
 
 PERIODIC = ["i % 2 == 0", "n % 3 == 1", "(n - i) % 4 < 2", "(2*i + n + 1) % 5 > 1", "i/2 % 1.5 > 0", "i > 3", "n = 4"]
@@ -74,7 +83,8 @@ def machine_agrees_with_evaluation(seed):
 
 def random_string_model(rng):
     """Dense layers with any mask and tie, and no more than a periodic position."""
-    document = random_document(rng)
+    while len((document := random_document(rng))["layers"]) not in (1, 2):
+        pass
     for layer in document["layers"]:
         for head in (layer, *layer.get("heads", ())):
             if head.get("tie") == "average":
@@ -108,3 +118,40 @@ def dfa_agrees_with_evaluation(seed):
             state = dfa.transitions[state][dfa.names.index(symbol)]
         assert all(accepts(p, signature.spell(string)) == (state in dfa.accepting) for p in programs), string
     return dfa.states
+
+
+def cvc5_answers(script):
+    """What cvc5 says to each check of a script."""
+    solver = cvc5.Solver(terms := cvc5.TermManager())
+    parser = cvc5.InputParser(solver, cvc5.SymbolManager(terms))
+    parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, script, "proof")
+    answers = []
+    while not (command := parser.nextCommand()).isNull():
+        answers += command.invoke(solver, parser.getSymbolManager()).split()
+    return answers
+
+
+def outcomes(question, seconds=20):
+    """What each prover gives or raises, by itself."""
+    found = []
+    for prover in provers(question, normal_form(question), Settings()):
+        try:
+            found.append(confined(prover, Budget(seconds)))
+        except UndecidedError as error:
+            found.append(error)
+    return found
+
+
+def verdict_agrees_with_bounded(seed):
+    """Returns the kinds of outcome."""
+    rng = Random(seed)
+    question = random_pair(rng)
+    if normal_or_none(question) is None:
+        return set()
+    found = outcomes(question, seconds=1)
+    words = [outcome for outcome in found if isinstance(outcome, Word)]
+    assert all(question.witness(word) is not None for word in words)
+    if any(isinstance(outcome, InvariantProof) for outcome in found):
+        assert not any(isinstance(outcome, Word | int) for outcome in found)
+        assert not isinstance(ask(question, range(1, 5), Settings(encoding="plain", timeout=2)), Refuted)
+    return {type(outcome).__name__ for outcome in found}

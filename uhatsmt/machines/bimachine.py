@@ -1,7 +1,7 @@
 """Columns with finitely many values, for all words at once.
 
 One automaton reads what lies left of a position and another, from the far end, what lies right of it. A column is a
-table by left state, letter and right state. Each cell occurs in some word, so no value is ever computed in vain. Looking
+table by left state, letter and right state. Each cell occurs in some word, so no value is computed in vain. Looking
 along the word refines one automaton, at a cost that may be exponential in the other; both are then minimised again.
 """
 

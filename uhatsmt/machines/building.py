@@ -14,6 +14,7 @@ from uhatsmt.machines.captions import captions
 from uhatsmt.machines.counters import Counters
 from uhatsmt.machines.extremes import Extreme, Extremes
 from uhatsmt.machines.machine import Machine
+from uhatsmt.machines.retiming import retimed, somewhere
 from uhatsmt.machines.wiring import Wiring
 from uhatsmt.programs import nodes
 from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE, UNIT, Graph, Program
@@ -54,7 +55,10 @@ def _disjuncts(graph: Graph, id: Id) -> list[Id]:
 
 def machines_for(graph: Graph, demands: Sequence[Id], inputs: Sequence[str], opaque: bool = False) -> list[Machine]:
     """One for each reading direction, the one with fewer guesses first. With `opaque`, comparisons are arbitrary."""
-    both = [_Builder(graph, inputs, reading, opaque).build(demands) for reading in (1, -1)]
+    both = []
+    for reading in (1, -1):
+        source, moved = retimed(graph, demands, reading)
+        both.append(_Builder(source, inputs, reading, opaque).build(moved))
     return sorted(both, key=lambda machine: (len(machine.inputs), len(machine.registers)))
 
 
@@ -88,19 +92,11 @@ class _Builder:
         title = f"The words with {' & '.join(self.texts[demand] for demand in demands) or 'true'}"
         return self.wiring.machine(self._at_last_read(closing), title, self.guesswork)
 
-    def _somewhere(self, id: Id) -> Id | None:
-        """The goal, if the node says that it holds at some position."""
-        if isinstance(node := self.source[id], nodes.At) and isinstance(
-            inner := self.source[node.operand], nodes.Until
-        ):
-            return inner.goal if inner.hold == TRUE and inner.step == (-1 if node.position else 1) else None
-        return None
-
     def _enforce(self, demand: Id) -> bool:
         """Checks a demand on all letters, or on the first one read, at once: no state need then remember it."""
         node, graph = self.source[demand], self.graph
         inner = node.operand if isinstance(node, nodes.Not) else demand
-        if (goal := self._somewhere(inner)) is not None:
+        if (goal := somewhere(self.source, inner)) is not None:
             if inner != demand:
                 self.wiring.constraints.append(graph.negation(self.images[goal]))
             return inner != demand
@@ -112,12 +108,13 @@ class _Builder:
 
     def _at_last_read(self, demands: Sequence[Id]) -> Id:
         """The demands as the last step sees them, where what is still to come needs no guess."""
-        source, images = self.source, {}
+        source = self.source
+        images: dict[Id, Id] = {}
         for id in source.cone(demands, stop=lambda id: not isinstance(source[id], nodes.And | nodes.Not)):
             node = source[id]
             if isinstance(node, nodes.And | nodes.Not):
                 images[id] = self.graph.rebuild(node, [images[operand] for operand in operands(node)])
-            elif (goal := self._somewhere(id)) is not None:
+            elif (goal := somewhere(self.source, id)) is not None:
                 meaning = f"some letter read has {self.texts[goal]}"
                 images[id] = self.wiring.until(TRUE, self.images[goal], -self.wiring.reading, meaning)
             else:

@@ -4,7 +4,7 @@ The logic at the top of a program is done on automata, so that its parts, and wi
 only, never meet in one bimachine.
 """
 
-from functools import reduce
+from functools import partial, reduce
 from operator import and_, gt
 
 from uhatsmt.machines.dfa import Acceptor, combined, explore
@@ -32,7 +32,7 @@ def determinise(program: Program, letters: Letters) -> Acceptor:
         given = [found[part] for part in parts[asked]] or [
             _leaf(Program(graph, asked[0], program.end_marker), asked[1], letters)
         ]
-        found[asked] = reduce(lambda first, second: combined(first, second, rule), given)  # noqa: B023
+        found[asked] = reduce(partial(combined, rule=rule), given)
     return found[start].with_empty_word(False)
 
 

@@ -14,7 +14,7 @@ from gmpy2 import mpq
 from uhatsmt.machines.machine import Machine
 from uhatsmt.machines.proof import Invariant
 from uhatsmt.programs.graph import NOUGHT, Graph
-from uhatsmt.programs.nodes import Id
+from uhatsmt.programs.nodes import Id, Variable
 from uhatsmt.solvers.horn import Reached
 from uhatsmt.solvers.z3_solver import solve_script
 
@@ -56,17 +56,18 @@ class Induction:
             return None
 
     def _at_depth(self, deadline: float) -> Invariant | Reached | None:
+        frames = self.machine.frames(self.depth + 1)
         while (values := self._solve(self._invariant(self.candidates).initiation(), deadline)) is not None:
             for frame in range(self.depth):
                 if values.get(f"reached_{frame}"):
-                    self.candidates = self._surviving(self.candidates, values, frame)
+                    self.candidates = self._surviving(self.candidates, values, frames[frame])
                     if self.safe not in self.candidates:
                         return Reached(frame)
         kept = self.candidates
         while self.safe in kept:
             if (values := self._solve((invariant := self._invariant(kept)).consecution(), deadline)) is None:
                 return invariant
-            kept = self._surviving(kept, values, self.depth)
+            kept = self._surviving(kept, values, frames[-1])
         return None
 
     def _solve(self, query: str, deadline: float) -> Mapping[str, object] | None:
@@ -86,10 +87,10 @@ class Induction:
         body = "\n".join(f"(or false {text})" for text in texts)
         return Invariant(self.machine, f"(let ({names})\n(and true {body}))", self.depth)
 
-    def _surviving(self, clauses: list[Clause], values: Mapping[str, object], frame: int) -> list[Clause]:
+    def _surviving(self, clauses: list[Clause], values: Mapping[str, object], frame: list[Variable]) -> list[Clause]:
         scratch, state = Graph(), {}
-        for register, variable in zip(self.machine.registers, self.machine.state, strict=True):
-            value = values.get(f"{variable.name}_{frame}", False if variable.sort == "Bool" else mpq(0))
+        for register, variable in zip(self.machine.registers, frame, strict=False):
+            value = values.get(variable.name, False if variable.sort == "Bool" else mpq(0))
             state[register.variable] = scratch.constant(value) if isinstance(value, mpq) else scratch.truth(bool(value))
         truths = scratch.copy(self.graph, self.atoms, state)
         true = {(atom, truth == scratch.truth(True)) for atom, truth in zip(self.atoms, truths, strict=True)}

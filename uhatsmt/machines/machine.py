@@ -1,6 +1,7 @@
 """A machine that reads a word one letter at a time, as formulas over its state and the inputs of one step."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from uhatsmt.programs.graph import Graph
 from uhatsmt.programs.nodes import Id, Variable
@@ -36,9 +37,13 @@ class Machine:
         return [self.variable(register.variable) for register in self.registers]
 
     @property
+    def given(self) -> list[Variable]:
+        """The state and the inputs."""
+        return [*self.state, *(self.variable(id) for id, _ in self.inputs)]
+
+    @property
     def step_variables(self) -> list[Variable]:
-        """The state, the inputs, and the state after the step."""
-        return [*self.state, *(self.variable(id) for id, _ in self.inputs), *renamed(self.state, "next")]
+        return [*self.given, *renamed(self.state, "next")]
 
     def variable(self, id: Id) -> Variable:
         node = self.graph[id]
@@ -49,8 +54,8 @@ class Machine:
         return smtlib.term(self.graph, id)
 
     def definitions(self) -> str:
-        """`initial`, `step` and `final` in SMT-LIB."""
-        roots = [self.allowed, *(register.update for register in self.registers)]
+        """In SMT-LIB: `initial`, `allowed`, `update`, which has one solution for the next state, and `final`."""
+        roots = [register.update for register in self.registers]
         names: dict[Id, str] = {}
         lets = []
         for id in self.graph.cone(roots):
@@ -59,13 +64,24 @@ class Machine:
                 lets.append(f"(let ((t{id} {names[id]}))\n")
                 names[id] = f"t{id}"
         after = renamed(self.state, "next")
-        updates = " ".join(f"(= {new.name} {names[id]})" for new, id in zip(after, roots[1:], strict=True))
-        step = f"{''.join(lets)}(and {names[self.allowed]} {updates}){')' * len(lets)}"
+        updates = " ".join(f"(= {new.name} {names[id]})" for new, id in zip(after, roots, strict=True))
         return (
             predicate("initial", self.state, self.term(self.initial))
-            + predicate("step", self.step_variables, step)
+            + predicate("allowed", self.given, self.term(self.allowed))
+            + predicate("update", self.step_variables, f"{''.join(lets)}(and true {updates}){')' * len(lets)}")
             + predicate("final", self.state, self.term(self.final))
         )
+
+    def frames(self, count: int) -> list[list[Variable]]:
+        """The state and the inputs at each of `count` steps. A value that is only handed on keeps its name."""
+        places = {variable: place for place, variable in enumerate(self.given)}
+        sources = [self.graph[register.update] for register in self.registers]
+        copied = [(k, places[source]) for k, source in enumerate(sources) if isinstance(source, Variable)]
+        frames = [renamed(self.given, frame) for frame in range(count)]
+        for before, after in pairwise(frames):
+            for target, source in copied:
+                after[target] = before[source]
+        return frames
 
     def legend(self) -> list[str]:
         state = [f"  {self.variable(register.variable).name}: {register.meaning}" for register in self.registers]
@@ -77,12 +93,12 @@ def renamed(variables: list[Variable], suffix: object) -> list[Variable]:
     return [Variable(f"{variable.name}_{suffix}", variable.sort) for variable in variables]
 
 
-def parameters(variables: list[Variable]) -> str:
+def _parameters(variables: list[Variable]) -> str:
     return " ".join(f"({variable.name} {variable.sort})" for variable in variables)
 
 
 def predicate(name: str, variables: list[Variable], body: str) -> str:
-    return f"(define-fun {name} ({parameters(variables)}) Bool\n{body})\n"
+    return f"(define-fun {name} ({_parameters(variables)}) Bool\n{body})\n"
 
 
 def applied(name: str, variables: list[Variable]) -> str:

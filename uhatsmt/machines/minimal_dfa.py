@@ -59,7 +59,7 @@ class Dfa:
             return " | ".join(" & ".join(cube) for cube in self._cubes(letters, 0))
         inside = [name for k, name in enumerate(self.names) if k in letters]
         outside = [name for k, name in enumerate(self.names) if k not in letters]
-        options = [(inside, " | ", "")] + [(outside, " & ", "!")]
+        options = [(inside, " | ", ""), (outside, " & ", "!")]
         if not (usable := [option for option in options if RESERVED.keys().isdisjoint(option[0])]):
             taken = ", ".join(name for name in self.names if name in RESERVED)
             raise InputError(f"a guard cannot tell the symbols {taken} apart, as formulas reserve them; use --json")

@@ -1,14 +1,17 @@
 """Invariants as evidence: quantifier-free queries that any solver can check, whatever found the invariant."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from uhatsmt.errors import InternalError, UndecidedError
-from uhatsmt.machines.machine import Machine, applied, predicate, renamed
+from uhatsmt.machines.machine import Machine, applied, predicate
+from uhatsmt.programs.nodes import Variable
 from uhatsmt.solvers.z3_solver import solve_script
 
 _PREAMBLE = [
     "No word of any length is a counterexample. Each machine below accepts the counterexamples of one case.",
     "Its invariant holds at the start (initiation), survives a step (consecution) and excludes acceptance (safety).",
+    "NAME_K is a variable at step K; a value that is only handed on to another register keeps its first name.",
     "Every (check-sat) must answer unsat.",
 ]
 
@@ -23,36 +26,36 @@ class Invariant:
 
     def initiation(self) -> str:
         """`reached_K` says that state K is on a run."""
-        frames = range(self.depth)
-        lines = [f"(declare-const reached_{k} Bool)" for k in frames]
-        lines += [f"(assert (and reached_0 {self._holds('initial', 0)}))"]
-        lines += [f"(assert (=> reached_{k} (and reached_{k - 1} {self._step(k - 1)})))" for k in frames[1:]]
-        broken = " ".join(f"(and reached_{k} (not {self._holds('invariant', k)}))" for k in frames)
-        return self._query(self.depth, [*lines, f"(assert (or false {broken}))"])
+        frames = self.machine.frames(self.depth)
+        lines = [f"(declare-const reached_{k} Bool)" for k in range(self.depth)]
+        lines.append(f"(assert (and reached_0 {self._holds('initial', frames[0])}))")
+        for k, frame in enumerate(frames[:-1]):
+            lines.append(f"(assert (=> reached_{k + 1} (and reached_{k} {applied('allowed', frame)})))")
+        broken = [f"(and reached_{k} (not {self._holds('invariant', frame)}))" for k, frame in enumerate(frames)]
+        return self._query(frames, [*lines, f"(assert (or false {' '.join(broken)}))"])
 
     def consecution(self) -> str:
-        lines = [f"(assert (and {self._holds('invariant', k)} {self._step(k)}))" for k in range(self.depth)]
-        return self._query(self.depth + 1, [*lines, f"(assert (not {self._holds('invariant', self.depth)}))"])
+        frames = self.machine.frames(self.depth + 1)
+        lines = [f"(assert (and {self._holds('invariant', f)} {applied('allowed', f)}))" for f in frames[:-1]]
+        return self._query(frames, [*lines, f"(assert (not {self._holds('invariant', frames[-1])}))"])
 
     def safety(self) -> str:
-        return self._query(1, [f"(assert (and {self._holds('invariant', 0)} {self._holds('final', 0)}))"])
+        (frame,) = self.machine.frames(1)
+        return self._query([frame], [f"(assert (and {self._holds('invariant', frame)} {self._holds('final', frame)}))"])
 
     def queries(self) -> dict[str, str]:
         return {"initiation": self.initiation(), "consecution": self.consecution(), "safety": self.safety()}
 
-    def _holds(self, name: str, frame: int) -> str:
-        return applied(name, renamed(self.machine.state, frame))
+    def _holds(self, name: str, frame: list[Variable]) -> str:
+        return applied(name, frame[: len(self.machine.registers)])
 
-    def _step(self, frame: int) -> str:
-        state = self.machine.state
-        return applied("step", renamed(self.machine.step_variables[: -len(state)], frame) + renamed(state, frame + 1))
-
-    def _query(self, frames: int, lines: list[str]) -> str:
-        machine = self.machine
-        given = machine.step_variables[: -len(machine.state)]
-        declared = [f"(declare-const {v.name} {v.sort})" for frame in range(frames) for v in renamed(given, frame)]
+    def _query(self, frames: list[list[Variable]], lines: list[str]) -> str:
+        machine, width = self.machine, len(self.machine.registers)
+        variables = dict.fromkeys(variable for frame in frames for variable in frame)
+        declared = [f"(declare-const {variable.name} {variable.sort})" for variable in variables]
+        updates = [f"(assert {applied('update', before + after[:width])})" for before, after in pairwise(frames)]
         definitions = machine.definitions() + predicate("invariant", machine.state, self.formula)
-        return "\n".join(["(set-logic QF_LRA)", definitions, *declared, *lines, "(check-sat)", ""])
+        return "\n".join(["(set-logic QF_LRA)", definitions, *declared, *updates, *lines, "(check-sat)", ""])
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ def _settle(
     graph: Graph, demands: Sequence[Id], inputs: Sequence[str], machines: list[Machine], by_induction: bool
 ) -> tuple[str, Invariant | Reached]:
     outside = obstacle(graph, demands)
-    horn = [("Horn clauses", partial(_spacer, machine, False)) for machine in machines]
+    horn: list[tuple[str, _Attempt]] = [("Horn clauses", partial(_spacer, machine, False)) for machine in machines]
     if by_induction:
         regular: list[tuple[str, _Attempt]] = [("k-induction", Induction(machine).attempt) for machine in machines]
         attempts = [horn[0], *regular]  # a case that is easy for Spacer must not hold up the others

@@ -108,7 +108,8 @@ class Wiring:
         accepted = self.open(-self.reading, True, "the word is a counterexample if it ends here")
         self._links[accepted].carried = accepts
         used = self._needed([accepted, *self.constraints])
-        initial, allowed, final = [], list(self.constraints), [accepted]
+        initial: list[Id] = []
+        allowed, final = list(self.constraints), [accepted]
         registers = [Register(id, id, meaning) for id, meaning in self._constants.items() if id in used]
         for seen, link in self._links.items():
             if seen in used:

@@ -81,7 +81,8 @@ def decide_by_automata(question: Question) -> Proof | ShortestWord:
     for number, row in enumerate(states):
         answers = [acceptor.accepting[state] for acceptor, state in zip(acceptors, row, strict=True)]
         if question.refutation(Exact(), answers):
-            return ShortestWord.of(signature.inputs, [letters[letter] for letter in shortest_word(moves, number)])
+            word = [letters[letter] for letter in shortest_word(moves, number)]
+            return ShortestWord(signature.inputs, tuple(zip(*word, strict=True)), len(word))
     names = signature.alphabet or [
         "{" + " ".join(name for name, value in zip(signature.inputs, letter, strict=True) if value) + "}"
         for letter in letters

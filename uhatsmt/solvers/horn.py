@@ -27,9 +27,9 @@ class Reached:
 def solve_horn(
     definitions: str, variables: Sequence[Variable], width: int, seconds: float, options: Mapping[str, bool | int]
 ) -> Safe | Reached | None:
-    """`definitions` gives `initial` and `final` over the first `width` variables, and `step` over all of them.
+    """`definitions` gives `initial` and `final` over the first `width` variables, and `update` over all of them.
 
-    The last `width` variables are the state after the step. None means that time ran out.
+    The last `width` are the state after the step, and `allowed` is over the rest. None means that time ran out.
     """
     context = z3.Context()
     names = [variable.name for variable in variables]
@@ -42,7 +42,8 @@ def solve_horn(
         (declare-rel reachable ({" ".join(variable.sort for variable in variables[:width])}))
         (declare-rel accepted ())
         (rule (=> (initial {before}) (reachable {before})) start)
-        (rule (=> (and (reachable {before}) (step {" ".join(names)})) (reachable {after})) move)
+        (rule (=> (and (reachable {before}) (allowed {" ".join(names[:-width])}) (update {" ".join(names)}))
+                  (reachable {after})) move)
         (rule (=> (and (reachable {before}) (final {before})) accepted) finish)
         (query accepted)"""
     )

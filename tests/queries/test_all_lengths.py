@@ -1,0 +1,85 @@
+import csv
+import subprocess
+import sys
+
+import pytest
+
+import uhatsmt
+from support.machines import outcomes, verdict_agrees_with_bounded
+from support.paths import ENCODINGS, outside_data
+from uhatsmt.errors import UndecidedError
+from uhatsmt.evidence.question import Relation
+from uhatsmt.machines.proof import InvariantProof
+from uhatsmt.machines.search import search
+from uhatsmt.queries.compare import pose
+from uhatsmt.queries.encoding import normal_form
+
+NEIGHBOURS = "G(X true -> x[1] > 2*x)"
+
+
+def model(tmp_path, name, *lines):
+    (path := tmp_path / f"{name}.uhat").write_text("\n".join(["inputs x", *lines]))
+    return path
+
+
+def test_lemma_13_needs_its_assumption():
+    verdict = uhatsmt.equivalent(ENCODINGS / "double.uhat", NEIGHBOURS, "all", assume="x >= 0")
+    assert (type(verdict), verdict.lengths) == (uhatsmt.Holds, "all")
+    assert len(uhatsmt.equivalent(ENCODINGS / "double.uhat", NEIGHBOURS, "all").witness.word) == 3
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("x = 0 & G(wnext(x) = x + 1)", "G(x = i - 1)"),
+        ("G(p -> 2*i <= n)", "G(last -> !p)"),
+        ("p & G(X true -> (p <-> !X p)) & n % 2 == 0", "F(last & !p)"),
+        ("G(prime(i) -> x > 1)", "G(prime(i) -> x > 0)"),
+        ("G(x > sqrt(2))", "G(x > 1.4)"),
+    ],
+)
+def test_inclusions_are_proved(first, second):
+    assert isinstance(outcomes(pose(Relation.SUBSET, [first, second]))[0], InvariantProof)
+
+
+def test_running_extremes_from_opposite_ends_agree(tmp_path):
+    worst = ["attend j maximizing fall[j]", "accept 15 - fall[j] > 0"]
+    peak = model(tmp_path, "peak", "attend j <= i maximizing x[j]", "fall = x[j] - x", *worst)
+    trough = model(tmp_path, "trough", "attend j >= i maximizing -x[j]", "fall = x - x[j]", *worst)
+    found = outcomes(pose(Relation.EQUIV, [peak, trough], "G(x >= 0)"))
+    assert all(isinstance(outcome, InvariantProof) for outcome in found)
+
+
+def test_every_unsatisfiable_benchmark_formula_is_proved():
+    with outside_data("ltlf.tsv").open() as file:
+        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["expected"] == "UNSAT"]
+    assert rows
+    for row in rows:
+        question = pose(Relation.EMPTY, [row["formula"]])
+        assert isinstance(search(normal_form(question), question.signature.inputs, False), InvariantProof)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("G p", "G p & !X^29 true"), ("x = 0 & G(wnext(x) = x + 1)", "x = 0 & G(wnext(x) = x + 1 & x < 29)")],
+)
+def test_models_that_first_differ_at_length_30_are_refuted(first, second):
+    models = [uhatsmt.compile_formula(text) for text in (first, second)]
+    assert all(len(word) >= 30 for word in outcomes(pose(Relation.EQUIV, models)))
+    verdict = uhatsmt.equivalent(*models, "all")
+    assert (len(verdict.witness.word), verdict.shortest) == (30, True)
+
+
+def test_a_layer_outside_the_fragment_is_named(tmp_path):
+    head = ["y = relu(x)", "attend j maximizing x[i]*x[j] + y[i]*y[j] - 3*y[j]", "accept x[j] - x > 100"]
+    found = outcomes(pose(Relation.EMPTY, [model(tmp_path, "dense", *head)]))
+    assert all(isinstance(error, UndecidedError) and "dense.uhat: layer" in str(error) for error in found)
+
+
+def test_no_proof_is_contradicted_by_a_bounded_query():
+    assert set().union(*map(verdict_agrees_with_bounded, range(16))) >= {"InvariantProof", "Word"}
+
+
+def test_listing_the_provers_loads_no_solver():
+    code = "import sys, uhatsmt.queries.all_lengths; sys.exit(bool({'z3', 'numpy'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
