@@ -1,6 +1,8 @@
 """Expected witnesses. Witnesses are not unique, so one is replayed, never compared with ours."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, product
 from typing import Any
 
 from gmpy2 import mpq
@@ -10,7 +12,10 @@ from uhatsmt.errors import InputError
 from uhatsmt.evidence.question import Question, Relation
 from uhatsmt.exact.numbers import size
 from uhatsmt.formats.words import read_word
+from uhatsmt.languages.transformer import Attention, Transformer
+from uhatsmt.programs.nodes import Tie
 from uhatsmt.queries.compare import pose
+from uhatsmt.solvers.workers import Budget
 
 
 def question_of(query: Sequence[str]) -> Question:
@@ -22,15 +27,51 @@ def question_of(query: Sequence[str]) -> Question:
 
 def witness_fault(query: Sequence[str], expected: Any, answer: Mapping[str, Any]) -> str | None:
     """Why `expected` is not as good a witness as the one in `answer`, if it is not."""
-    if query[0] not in COMPARISONS:
-        raise InputError(f"it can be replayed for {', '.join(COMPARISONS)} only; for {query[0]}, use values")
-    question, given = question_of(query), parameters(query)
-    word = read_word(expected, question.signature)
+    questions, given = _questions(query), parameters(query)
+    first = next(questions)
+    word = read_word(expected, first.signature)
     if len(word) != (shortest := len(answer["witness"]["word"])):
         return f"the expected witness has length {len(word)}, but the shortest has length {shortest}"
-    for entry in () if word.symbols or given["over"] == "reals" else (e for letter in word for e in letter):
+    for entry in () if word.symbols or given["over"] == "reals" else chain.from_iterable(word):
         if not isinstance(entry, mpq):
             return f"the expected witness has the irrational entry {entry}, which needs --over reals"
-        if given["size"] is not None and size(entry) > given["size"]:
+        if given.get("size") is not None and size(entry) > given["size"]:
             return f"the expected witness has the entry {entry}, whose size is above {given['size']}"
-    return None if question.witness(word) else f"the expected witness {word} is no counterexample"
+    if any(question.witness(word) for question in chain([first], questions)):
+        return None
+    return f"the expected witness {word} is no counterexample"
+
+
+def _questions(query: Sequence[str]) -> Iterator[Question]:
+    """A counterexample to any of them refutes the query."""
+    if query[0] in COMPARISONS:
+        return iter([question_of(query)])
+    if query[0] == "ties":
+        return _tie_questions(parameters(query))
+    if query[0] == "robust" and (given := parameters(query))["radius"] is not None:
+        return iter([_robust_question(given)])
+    raise InputError(f"only {', '.join(COMPARISONS)}, ties and robust --radius have one to replay; use values")
+
+
+def _tie_questions(given: Mapping[str, Any]) -> Iterator[Question]:
+    from uhatsmt.queries.ties import with_rules
+
+    posed = pose(Relation.EMPTY, [given["model"]], given["assume"], given["inputs"])
+    (model,) = posed.languages
+    assert isinstance(model, Transformer)  # nothing else has ties, and the query was refuted
+    choices = {
+        number: [rule for rule in Tie if rule is not Tie.AVERAGE or given["average"] or rule is layer.tie]
+        for number, layer in enumerate(model.layers, 1)
+        if isinstance(layer, Attention)
+    }
+    for rules in product(*choices.values()):
+        variant = with_rules(model, dict(zip(choices, rules, strict=True)))
+        yield replace(posed, relation=Relation.EQUIV, languages=(model, variant))
+
+
+def _robust_question(given: Mapping[str, Any]) -> Question:
+    from uhatsmt.queries.robust import neighbourhood, read_radius
+
+    only = None if given["only"] is None else [name.strip() for name in given["only"].split(",")]
+    around = neighbourhood(given["language"], given["word"], only, given["inputs"], Budget(given["timeout"]))
+    return replace(around, radius=read_radius(given["radius"])).question

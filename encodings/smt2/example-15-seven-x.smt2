@@ -1,0 +1,22 @@
+; example-15-seven-x (Example 15, with a guard of seven X), at length 7. Written by scripts/regenerate_encodings.py.
+; uhatsmt equiv 'G(X^7 true -> 7*x[6] > sum(x[0..6]))' ../encodings/paper/uptrend.ltl
+; x_P_C is coordinate C of (x) at position P; sat means refuted.
+(set-info :status sat)
+(set-logic QF_LRA)
+(declare-const x_1_1 Real)
+(declare-const x_2_1 Real)
+(declare-const x_3_1 Real)
+(declare-const x_4_1 Real)
+(declare-const x_5_1 Real)
+(declare-const x_6_1 Real)
+(declare-const x_7_1 Real)
+(assert (let ((t45 (+ x_2_1 x_1_1)))
+(let ((t47 (+ x_4_1 x_3_1)))
+(let ((t49 (+ x_6_1 x_5_1)))
+(let ((t51 (+ t47 t45)))
+(let ((t56 (+ x_7_1 t49 t51)))
+(let ((t63 (* (/ 1.0 7.0) t56)))
+(let ((t70 (+ x_7_1 (* (- 1.0) t63))))
+(let ((t77 (> t70 0.0)))
+(not t77))))))))))
+(check-sat)

@@ -1,0 +1,20 @@
+; lemma-10-barycentre-as-printed (Lemma 10, the proof as printed), at length 1. Written by scripts/regenerate_encodings.py.
+; uhatsmt subset 'r = 0 | r = 1' '0 < r < 1' -n 1
+; x_P_C is coordinate C of (r) at position P; sat means refuted.
+(set-info :status sat)
+(set-logic QF_LRA)
+(declare-const x_1_1 Real)
+(assert (let ((t5 (* (- 1.0) x_1_1)))
+(let ((t6 (> t5 0.0)))
+(let ((t8 (> x_1_1 0.0)))
+(let ((t10 (and (not t6) (not t8))))
+(let ((t12 (+ (* (- 1.0) x_1_1) 1.0)))
+(let ((t13 (> t12 0.0)))
+(let ((t15 (+ x_1_1 (- 1.0))))
+(let ((t16 (> t15 0.0)))
+(let ((t18 (and (not t13) (not t16))))
+(let ((t20 (and (not t10) (not t18))))
+(let ((t22 (and t8 t13)))
+(let ((t24 (and (not t20) (not t22))))
+t24)))))))))))))
+(check-sat)

@@ -1,0 +1,22 @@
+; lemma-13-short-words (Lemma 13, corrected for n <= 2), at length 2. Written by scripts/regenerate_encodings.py.
+; uhatsmt equiv ../encodings/double.uhat ../encodings/double.ltl -n 1..2
+; x_P_C is coordinate C of (x) at position P; sat means refuted.
+(set-info :status unsat)
+(set-logic QF_LRA)
+(declare-const x_1_1 Real)
+(declare-const x_2_1 Real)
+(assert (let ((t9 (* 2.0 x_1_1)))
+(let ((t12 (* (- 1.0) x_2_1)))
+(let ((t13 (+ t9 t12)))
+(let ((t16 (* (- 1.0) t13)))
+(let ((t17 (> t16 0.0)))
+(let ((t20 (ite t17 0.0 1.0)))
+(let ((t22 (+ (* (- 1.0) t20) 1.0)))
+(let ((t23 (> t22 0.0)))
+(let ((t24 (+ x_2_1 (* (- 1.0) t9))))
+(let ((t26 (> t24 0.0)))
+(let ((t29 (and t23 (not t26))))
+(let ((t31 (and t26 (not t23))))
+(let ((t34 (and (not t29) (not t31))))
+(not t34)))))))))))))))
+(check-sat)

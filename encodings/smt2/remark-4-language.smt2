@@ -1,0 +1,23 @@
+; remark-4-language (Remark 4), at length 3. Written by scripts/regenerate_encodings.py.
+; uhatsmt equiv ../encodings/remark4.uhat 'x > 0 & x*x > 2'
+; x_P_C is coordinate C of (x) at position P; sat means refuted.
+(set-info :status unsat)
+(set-logic QF_NRA)
+(declare-const x_1_1 Real)
+(declare-const x_2_1 Real)
+(declare-const x_3_1 Real)
+(declare-const real_7 Real)
+(assert (= (+ (* real_7 (* real_7 1.0)) (- 2.0)) 0.0))
+(assert (and (< (- (/ 183.0 128.0)) real_7) (< real_7 (- (/ 45.0 32.0)))))
+(assert (let ((t8 (+ x_1_1 real_7)))
+(let ((t9 (> t8 0.0)))
+(let ((t10 (> x_1_1 0.0)))
+(let ((t11 (* x_1_1 x_1_1)))
+(let ((t12 (+ t11 (- 2.0))))
+(let ((t13 (> t12 0.0)))
+(let ((t14 (and t10 t13)))
+(let ((t16 (and t9 (not t14))))
+(let ((t18 (and t14 (not t9))))
+(let ((t21 (and (not t16) (not t18))))
+(not t21))))))))))))
+(check-sat)

@@ -1,0 +1,169 @@
+import json
+import os
+import shutil
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from support.claims import FAILS, HOLDS, write_claims
+from support.paths import ENCODINGS, ROOT
+from uhatsmt.claims import attempt, cache, judging
+from uhatsmt.claims.commands import Answer
+from uhatsmt.claims.runner import check
+
+RISES = {"query": "empty 'x[1] > x + y'", "expect": "refuted"}
+RUN = {"query": "run 'G(x > 0)' [1,2]", "expect": "accepted"}
+ROBUST = {"query": "robust 'x > 0' [1] --radius 2", "expect": "refuted"}
+TIES = {"query": ["ties", str(ENCODINGS / "strings" / "tie_leftmost.uhat")], "expect": "refuted"}
+POINT = {"query": "feasible '2*x = 1'", "expect": "holds"}
+
+
+@pytest.fixture
+def outcome(tmp_path):
+    def run(claim, **options):
+        return check(write_claims(tmp_path / "a.toml", claim), **{"cache": tmp_path / "cache"} | options).outcomes[0]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("claim", "result", "message"),
+    [
+        (HOLDS, "passed", "holds for lengths 1..2"),
+        (FAILS, "failed", "expected holds, but: refuted by [1]"),
+        (HOLDS | {"expect": "refuted"}, "failed", "but: holds"),
+        (HOLDS | {"query": "empty absent.json"}, "invalid", "absent.json: No such file"),
+        (HOLDS | {"query": "emtpy x"}, "invalid", "No such command"),
+        (HOLDS | {"query": "empty x --help"}, "invalid", "printed no JSON"),
+        (HOLDS | {"prepare": ["empty x"]}, "invalid", "must succeed"),
+        (RISES | {"witness": [[10, 0.5], ["43/4", 0]]}, "passed", "refuted by"),
+        (RISES | {"witness": [[10, 0.1], [10.1, 0]]}, "failed", "is no counterexample"),
+        (RISES | {"witness": [[0, 0], [1, 0]], "assume": "x > 5"}, "failed", "is no counterexample"),
+        (RISES | {"witness": [[0, 0], [1, 0], [0, 0]]}, "failed", "the shortest has length 2"),
+        (RISES | {"witness": [[0, 0], ["sqrt(2)", 0]]}, "failed", "irrational"),
+        (RISES | {"witness": [[0, 0], [99, 0]], "query": "empty 'x[1] > x + y' -m 6"}, "failed", "size is above 6"),
+        (RISES | {"witness": [1, 2]}, "invalid", "witness: the word: letter 1: expected 2 numbers"),
+        (ROBUST | {"witness": ["-1/2"]}, "passed", "refuted by"),
+        (ROBUST | {"witness": [-2]}, "failed", "is no counterexample"),
+        (TIES | {"witness": ["b", "a"]}, "passed", "refuted by"),
+        (TIES | {"witness": ["a", "a"]}, "failed", "is no counterexample"),
+        ({"query": "run x [0]", "expect": "refuted", "witness": [0]}, "invalid", "use values"),
+        (RUN | {"values": {"length": 2, "accepted": True}, "at_most": {"length": 2}}, "passed", "accepted"),
+        (RUN | {"values": {"accepted": 1}}, "failed", "expected accepted to be 1"),
+        (RUN | {"values": {"lenght": 2}}, "failed", "the answer has no lenght"),
+        (RUN | {"at_most": {"length": 1.5}}, "failed", "at most"),
+        (RUN | {"at_least": {"length": 3}}, "failed", "at least"),
+        (POINT | {"values": {"point.x": 0.5}}, "passed", "holds"),
+        (POINT | {"values": {"point.x": 0.6}}, "failed", "expected point.x"),
+        (HOLDS | {"values": {"lengths.2": 2}}, "passed", "holds"),
+        (HOLDS | {"values": {"lengths": [1]}}, "failed", "expected lengths"),
+    ],
+)
+def test_judging(outcome, claim, result, message):
+    found = outcome(claim)
+    assert (found.result, message in found.message) == (result, True), found.message
+
+
+@pytest.mark.parametrize("expect", ["holds", "refuted"])
+def test_unknown_never_passes_and_is_not_kept(outcome, expect):
+    claim = HOLDS | {"timeout": 0.000001, "expect": expect}
+    assert [(found.result, found.cached) for found in (outcome(claim), outcome(claim))] == [("unknown", False)] * 2
+
+
+@pytest.mark.parametrize("target", ["mine.json", "{tmp}/../../mine.json", "ABSOLUTE"])
+def test_a_claim_cannot_write_outside_its_scratch_folder(tmp_path, outcome, target):
+    (tmp_path / "mine.json").write_text("mine")
+    target = str(tmp_path / "mine.json") if target == "ABSOLUTE" else target
+    found = outcome({"query": ["compile", "G(x > 0)", "-o", target], "expect": "done"})
+    assert (found.result, "may write only" in found.message) == ("invalid", True)
+    assert (tmp_path / "mine.json").read_text() == "mine"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.toml", "mine.json"]
+
+
+def test_prepared_files_reach_the_query(outcome):
+    claim = {"prepare": ["compile 'G(x > 0)' -o {tmp}/a.json"], "query": "run {tmp}/a.json [1,0]", "expect": "rejected"}
+    assert [(found.passed, found.cached) for found in (outcome(claim), outcome(claim))] == [(True, False), (True, True)]
+
+
+@pytest.mark.parametrize("keys", [{"assume": "a.ltl"}, {"query": "empty 'x > 0' --assume=a.ltl"}])
+def test_the_cache_follows_content_not_dates(tmp_path, outcome, keys):
+    claim, path = {"query": "empty 'x > 0'", "lengths": 1, "expect": "holds"} | keys, tmp_path / "a.ltl"
+    path.write_text("x < 0")
+    assert outcome(claim).passed
+    os.utime(path, (5, 5))
+    assert outcome(claim).cached
+    path.write_text("x < 9")
+    os.utime(path, (5, 5))
+    assert outcome(claim).result == "failed"
+
+
+def test_the_cache_follows_the_product_and_the_options(tmp_path, outcome, monkeypatch):
+    outcome(HOLDS)
+    assert outcome(HOLDS).cached
+    assert not outcome(HOLDS, cache=False).cached
+    assert outcome(HOLDS, cross_check=True).answer["confirmed"] == [1, 2]
+    for entry in (tmp_path / "cache").iterdir():
+        entry.write_text("[")
+    assert not outcome(HOLDS).cached
+    monkeypatch.setattr(cache.metadata, "version", lambda name: "next")
+    cache.product_digest.cache_clear()
+    try:
+        assert not outcome(HOLDS).cached
+    finally:
+        cache.product_digest.cache_clear()
+
+
+def test_a_file_that_changes_during_the_run_is_not_vouched_for(tmp_path, outcome, monkeypatch):
+    (tmp_path / "a.ltl").write_text("false")
+    confined = attempt.confined
+
+    def edited_meanwhile(*arguments):
+        result = confined(*arguments)
+        (tmp_path / "a.ltl").write_text("true")
+        return result
+
+    monkeypatch.setattr(attempt, "confined", edited_meanwhile)
+    claim = {"query": "empty a.ltl", "expect": "holds"}
+    assert [outcome(claim).result, outcome(claim).result] == ["passed", "failed"]
+
+
+def test_an_interrupted_run_resumes(tmp_path):
+    path = write_claims(tmp_path / "a.toml", HOLDS, FAILS)
+
+    def interrupt(outcome):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        check(path, cache=tmp_path / "cache", progress=interrupt)
+    assert [outcome.cached for outcome in check(path, cache=tmp_path / "cache").outcomes] == [True, False]
+
+
+@pytest.mark.parametrize("threads", [False, True])
+def test_a_dying_claim_costs_only_itself(tmp_path, monkeypatch, threads):
+    fates = {
+        "killed": lambda: os.kill(os.getpid(), signal.SIGKILL),
+        "greedy": lambda: bytearray(1 << 30),
+        "slow": lambda: time.sleep(60),
+        "fine": lambda: Answer(0, {}),
+    }
+    monkeypatch.setattr(judging, "answer", lambda command: fates[command[0]]())
+    path = write_claims(tmp_path / "a.toml", *({"query": fate, "expect": "done"} for fate in fates))
+    with ThreadPoolExecutor(2) as pool:
+        report = check(path, jobs=2, executor=pool if threads else None, cache=False, memory=200, timeout=1.5)
+    assert [outcome.result for outcome in report.outcomes] == ["unknown", "unknown", "unknown", "passed"]
+    assert "memory cap of 200" in report.outcomes[1].message
+
+
+def test_changing_one_weight_fails_the_bundled_claim_with_a_witness(tmp_path):
+    shutil.copytree(ENCODINGS, tmp_path / "encodings")
+    shutil.copytree(ROOT / "problems", tmp_path / "problems")
+    arguments = {"paths": tmp_path / "problems", "select": "proposition-12-transformer", "cache": tmp_path / "cache"}
+    assert check(**arguments).passed
+    model = json.loads((path := tmp_path / "encodings" / "greater.json").read_text())
+    model["accept"][-1] = "1001/1000" if str(model["accept"][-1]) == "1" else "-1001/1000"
+    path.write_text(json.dumps(model))
+    (outcome,) = check(**arguments).outcomes
+    assert outcome.result == "failed"
+    assert len(outcome.answer["witness"]["word"]) == 1

@@ -1,0 +1,53 @@
+from xml.etree import ElementTree
+
+import pytest
+
+from support.claims import FAILS, HOLDS, write_claims
+
+UNKNOWN = HOLDS | {"timeout": 0.000001}
+INVALID = {"query": ["empty", "<b>\x01.json"], "expect": "holds"}
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("UHATSMT_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.mark.parametrize(
+    ("claims", "status"), [([HOLDS], 0), ([HOLDS, UNKNOWN], 3), ([FAILS, UNKNOWN], 1), ([FAILS, INVALID], 2)]
+)
+def test_the_worst_result_is_the_exit_status(cli, tmp_path, claims, status):
+    assert cli("check", write_claims(tmp_path / "a.toml", *claims)).status == status
+
+
+def test_the_table_keeps_the_order_and_explains_failures(cli, tmp_path):
+    path = write_claims(tmp_path / "a.toml", HOLDS, FAILS | {"source": "Lemma 1"})
+    cli("check", path, "-k", "c2")
+    lines = cli("check", path, "--jobs", 2).out.splitlines()
+    assert lines[0].startswith("passed   c1")
+    assert lines[1].split()[:3] == ["failed", "c2", "cached"]
+    assert lines[3:5] == [f"{path}: c2 (Lemma 1)", "  uhatsmt subset 'G(x > 0)' 'G(x > 1)' -n 1..2"]
+    assert lines[-1].startswith("1 passed, 1 failed in")
+    assert "cached" not in cli("check", path, "--no-cache").out
+
+
+def test_json_and_junit(cli, tmp_path):
+    path = write_claims(tmp_path / "a.toml", HOLDS | {"name": "a < b & c"}, FAILS, UNKNOWN, INVALID)
+    data = cli("check", path, "--json", "--junit", tmp_path / "out.xml").json
+    assert data["counts"] == {"passed": 1, "unknown": 1, "failed": 1, "invalid": 1, "error": 0}
+    assert data["claims"][1]["answer"]["witness"]["word"] == [["1"]]
+    (suite,) = ElementTree.parse(tmp_path / "out.xml").getroot()
+    assert [suite.get(key) for key in ("tests", "failures", "errors")] == ["4", "2", "1"]
+    assert [[fault.tag for fault in case] for case in suite] == [[], ["failure"], ["failure"], ["error"]]
+    assert suite[0].get("name") == "a < b & c"
+
+
+def test_no_path_means_the_bundled_claims(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "Lemma 13" in cli("check", "--list").out
+    assert cli("check", "-k", "lemma-13-as-printed").status == 0
+
+
+def test_bad_usage(cli, tmp_path):
+    assert "found no claims" in cli("check", tmp_path).err
+    assert "jobs must be" in cli("check", write_claims(tmp_path / "a.toml", HOLDS), "--jobs", 0).err
