@@ -1,3 +1,4 @@
+from . import threshold as threshold
 from .errors import InputError as InputError
 from .errors import InternalError as InternalError
 from .errors import UndecidedError as UndecidedError
@@ -25,6 +26,8 @@ from .languages.formula import Formula as Formula
 from .languages.language import Language as Language
 from .languages.transformer import Transformer as Transformer
 from .languages.word import Word as Word
+from .queries.circuits import circuit as circuit
+from .queries.circuits import product_circuit as product_circuit
 from .queries.compare import empty as empty
 from .queries.compare import equivalent as equivalent
 from .queries.compare import subset as subset

@@ -1,6 +1,7 @@
 """Checks of one engine against another on a random model. Each takes a seed, and fails by an assertion."""
 
 from fractions import Fraction
+from itertools import product
 from random import Random
 
 from gmpy2 import mpq
@@ -8,13 +9,15 @@ from gmpy2 import mpq
 from support import naive_formulas, naive_transformers
 from support.random_formulas import formula_text, random_formula, random_tree
 from support.random_models import as_transformer, mutated, random_model, random_word
-from uhatsmt import Word, compile_formula, formula
+from uhatsmt import Refuted, Unknown, Word, compile_formula, formula
 from uhatsmt.evidence.question import Relation
 from uhatsmt.languages.language import accepts
 from uhatsmt.programs.graph import FALSE, TRUE, Graph
-from uhatsmt.queries.compare import pose
+from uhatsmt.queries.compare import ask, pose
 from uhatsmt.queries.encoding import encode, normal_form
+from uhatsmt.queries.settings import Settings
 from uhatsmt.solvers.quantified import Strength, quantified_script
+from uhatsmt.solvers.smtlib import rational
 from uhatsmt.solvers.z3_solver import refutes_by_instances, solve
 from uhatsmt.terms.attention import Encoder
 from uhatsmt.terms.normal import NoNormalFormError
@@ -121,17 +124,35 @@ def proofs_are_sound(seed):
         return False
     dimension = len(question.signature.inputs)
 
-    def proves(program, shortest=1, strengths=Strength):
-        return any(
-            refutes_by_instances(quantified_script(program, shortest, strength), 4, 0.1) for strength in strengths
-        )
+    def proves(program, strength, word=()):
+        script = quantified_script(program, 1, strength)
+        facts = [f"(= n {len(word)})"] * bool(word) + [f"(named {i + 1})" for i in range(len(word))]
+        for i, letter in enumerate(word, 1):
+            facts += [f"(= (x{k} {i}) {rational(x)})" for k, x in enumerate(letter) if f"declare-fun x{k} " in script]
+        pinned = script.replace("(check-sat)", f"(assert (and true true {' '.join(facts)}))")
+        return refutes_by_instances(pinned, 6, 0.1)
 
-    merged = swept(normal, dimension, lambda miter: proves(miter, strengths=[Strength.EXTREMAL]))
-    longest = 0
+    merged = swept(normal, dimension, lambda miter: proves(miter, Strength.EXTREMAL))
+    witnesses = []
     for _ in range(40):
         word = as_word(question, random_word(rng, dimension, rng.randint(1, 6)))
         refutes = question.witness(word) is not None
         assert accepts(merged, word) == refutes, f"sweeping, on {word}"
-        longest = max(longest, len(word) * refutes)
-    assert not longest or not proves(normal, longest), f"proved, but refuted at length {longest}"
-    return longest > 0
+        witnesses += [word] * refutes
+    for word, strength in product(witnesses[:2], Strength):
+        assert not proves(normal, strength, word), f"the axioms of {strength} exclude {word}"
+    return bool(witnesses)
+
+
+def verdicts_agree(seed):
+    """The whole race against the plain encoding alone. Returns whether both gave an answer."""
+    rng = Random(seed)
+    question, lengths = random_pair(rng), rng.choice(["1..4", "2..5", "1..11", 10, "all"])
+    ours = ask(question, lengths, Settings(timeout=3))
+    plain = ask(question, "1..5" if lengths == "all" else lengths, Settings(timeout=1, encoding="plain"))
+    for first, second in ((ours, plain), (plain, ours)):
+        if isinstance(first, Refuted):
+            assert second.lengths != "all" and len(first.witness.word) not in second.lengths, f"{first}, but {second}"
+    if isinstance(ours, Refuted) and isinstance(plain, Refuted) and ours.shortest and plain.shortest:
+        assert len(ours.witness.word) == len(plain.witness.word)
+    return not isinstance(ours, Unknown) and not isinstance(plain, Unknown)

@@ -146,4 +146,4 @@ def describe(question: Question, verdict: Verdict) -> list[str]:
         lines.append(
             f"  the second opinion confirms {describe_lengths(verdict.confirmed) if verdict.confirmed else 'no length'}"
         )
-    return lines
+    return lines if verdict.rewrites is None else [*lines, f"  {verdict.rewrites}"]

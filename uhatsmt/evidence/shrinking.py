@@ -1,5 +1,6 @@
 """Makes a witness readable: 2 instead of 7340033/3670016."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from math import floor, lcm
@@ -16,19 +17,23 @@ _GRIDS = (1, 2, 4, 10, 100, 10**3, 10**4, 10**6, 10**9)
 
 def shrink(word: Word, holds: Callable[[Word], bool], trials: int = DEFAULT_TRIALS) -> Word:
     """A word of the same length with simpler numbers for which `holds` is still true, found in so many trials."""
-    if not all(isinstance(value, mpq) for column in word.columns for value in column):
-        return word
-    improved = True
+    improved = trials > 0
     while improved:
-        improved = False
-        for change in _changes(word):
-            candidate = replace(word, columns=tuple(tuple(map(change, column)) for column in word.columns))
-            if _weight(candidate) < _weight(word):
+        improved, present = False, _rationals(word)
+        for change in _changes(list(present)):
+            if sum((_cost(new) - _cost(old)) * present[old] for old, new in change.items()) < 0:
                 if (trials := trials - 1) < 0:
                     return word
-                if holds(candidate):
-                    word, improved = candidate, True
+                columns = tuple(
+                    tuple([change.get(x, x) if isinstance(x, mpq) else x for x in xs]) for xs in word.columns
+                )
+                if holds(candidate := replace(word, columns=columns)):
+                    word, improved, present = candidate, True, _rationals(candidate)
     return word
+
+
+def _rationals(word: Word) -> Counter[mpq]:
+    return Counter(value for letter in word for value in letter if isinstance(value, mpq))
 
 
 def _cost(value: mpq) -> int:
@@ -36,19 +41,14 @@ def _cost(value: mpq) -> int:
     return size(value) + 2 * (value.denominator > 1)
 
 
-def _weight(word: Word) -> int:
-    return sum(_cost(value) for column in word.columns for value in column)  # type: ignore[arg-type]
-
-
-def _changes(word: Word) -> Iterator[Callable[[mpq], mpq]]:
+def _changes(values: list[mpq]) -> Iterator[dict[mpq, mpq]]:
     """Maps of values. Equal values stay equal, as a witness often depends on a tie."""
-    values = list(dict.fromkeys(value for letter in word for value in letter if isinstance(value, mpq)))
-    scales = [mpq(lcm(*(value.denominator for value in values[:16]))), ONE / 1000, ONE / 10, ONE / 2]
-    yield from (lambda value, scale=scale: mpq(round(value * scale)) for scale in scales)
-    yield from (lambda value, grid=grid: mpq(round(value * grid), grid) for grid in _GRIDS)
+    for scale in (mpq(lcm(*(value.denominator for value in values[:16]))), ONE / 1000, ONE / 10, ONE / 2):
+        yield {value: mpq(round(value * scale)) for value in values}
+    for grid in _GRIDS:
+        yield {value: mpq(round(value * grid), grid) for value in values}
     for old in values:
-        for new in (*_SMALL, *_approximations(old)):
-            yield lambda value, old=old, new=new: new if value == old else value
+        yield from ({old: new} for new in dict.fromkeys([*_SMALL, *_approximations(old)]))
 
 
 def _approximations(value: mpq) -> Iterator[mpq]:

@@ -1,7 +1,7 @@
 """The three verdicts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import groupby
 from typing import Any, Literal, NoReturn, Protocol, TypeAlias
 
@@ -37,6 +37,20 @@ class Witness:
     accepted: tuple[bool, ...]
 
 
+@dataclass(frozen=True)
+class RewriteCheck:
+    """How many of the simplifier's steps were proved for every length, checked at short lengths, and left open."""
+
+    proved: int
+    tested: int
+    open: int
+    finished: bool
+
+    def __str__(self) -> str:
+        counts = f"{self.proved} rewrites proved, {self.tested} checked at short lengths, {self.open} left open"
+        return counts if self.finished else f"{counts}; the time ran out before the rest"
+
+
 class BaseVerdict:
     """What the answers to all kinds of question share."""
 
@@ -59,9 +73,10 @@ class Holds(BaseVerdict):
     methods: tuple[str, ...] = ()  # how it was decided
     proof: Proof | None = None
     confirmed: Lengths | None = None  # the lengths that a cross-check confirmed
+    rewrites: RewriteCheck | None = None
 
     def to_json(self) -> dict[str, Any]:
-        return super().to_json() | {"methods": list(self.methods)} | _confirmation(self.confirmed)
+        return super().to_json() | {"methods": list(self.methods)} | _checks(self)
 
     def __str__(self) -> str:
         return f"holds for {describe(self.lengths)}"
@@ -73,11 +88,12 @@ class Refuted(BaseVerdict):
     lengths: tuple[int, ...] = ()
     shortest: bool = True  # false if some shorter length of the range stayed undecided
     confirmed: Lengths | None = None
+    rewrites: RewriteCheck | None = None
 
     def to_json(self) -> dict[str, Any]:
         word, accepted = self.witness.word, list(self.witness.accepted)
         witness = {"word": word.to_json(), "inputs": list(word.inputs), "accepted": accepted, "shortest": self.shortest}
-        return super().to_json() | {"witness": witness} | _confirmation(self.confirmed)
+        return super().to_json() | {"witness": witness} | _checks(self)
 
     def __str__(self) -> str:
         doubt = "" if self.shortest else "; some shorter lengths are undecided"
@@ -90,17 +106,21 @@ class Unknown(BaseVerdict):
     lengths: tuple[int, ...] = ()
     real_witness: Word | None = None  # a counterexample with irrational letters, which refutes nothing over Q
     confirmed: Lengths | None = None
+    rewrites: RewriteCheck | None = None
 
     def to_json(self) -> dict[str, Any]:
         real = {} if self.real_witness is None else {"real_witness": {"word": self.real_witness.to_json()}}
-        return super().to_json() | {"reason": self.reason} | real | _confirmation(self.confirmed)
+        return super().to_json() | {"reason": self.reason} | real | _checks(self)
 
     def __str__(self) -> str:
         return f"unknown: {self.reason}{self._proved()}"
 
 
-def _confirmation(confirmed: Lengths | None) -> dict[str, Any]:
-    return {} if confirmed is None else {"confirmed": confirmed if confirmed == "all" else list(confirmed)}
+def _checks(verdict: "Verdict") -> dict[str, Any]:
+    found: dict[str, Any] = {} if verdict.rewrites is None else {"rewrites": asdict(verdict.rewrites)}
+    if verdict.confirmed is not None:
+        found["confirmed"] = verdict.confirmed if verdict.confirmed == "all" else list(verdict.confirmed)
+    return found
 
 
 Verdict: TypeAlias = Holds | Refuted | Unknown

@@ -1,12 +1,13 @@
 """What every kind of language provides, and how the languages of one query agree on their letters."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from gmpy2 import mpq
 
-from uhatsmt.errors import InputError
+from uhatsmt.errors import InputError, located
 from uhatsmt.languages.alphabet import CARRIER, symbol_columns, symbol_index
 from uhatsmt.languages.word import Word
 from uhatsmt.programs.exact import Exact
@@ -84,10 +85,23 @@ class Language(ABC):
     def program(self, signature: Signature) -> Program: ...
 
 
+def check_inputs(names: Sequence[str]) -> None:
+    if not names:
+        raise InputError("a letter needs at least one input")
+    for name, count in Counter(names).items():
+        if not name.strip() or not name.isprintable():
+            raise InputError(f"{name!r} cannot name an input: it must be visible text")
+        if count > 1:
+            raise InputError(f"the name {name} is repeated")
+
+
 def signature_of(languages: Sequence[Language], inputs: Sequence[str] | None = None) -> Signature:
     """Coordinates match by name. Declared ones must agree; without any, the languages share the union of theirs."""
     if any(language.alphabet for language in languages):
         return _signature_of_strings(languages, inputs)
+    if inputs is not None:
+        with located("--inputs"):
+            check_inputs(inputs)
     declarations = [("--inputs", tuple(inputs))] if inputs is not None else []
     declarations += [(language.source, language.inputs) for language in languages if language.declares_inputs]
     if not declarations:

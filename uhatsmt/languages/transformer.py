@@ -1,6 +1,5 @@
 """A unique-hard-attention transformer as matrices."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -12,6 +11,7 @@ from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.expression import Expression
 from uhatsmt.languages.language import Language, Signature
+from uhatsmt.languages.language import check_inputs as check_inputs
 from uhatsmt.languages.lowering import lower_position
 from uhatsmt.programs.graph import NOUGHT, TRUE, Graph, Program
 from uhatsmt.programs.nodes import At, Head, Id, Index, Length, Mask, Pick, Tie
@@ -84,16 +84,6 @@ class Attention:
 
 Layer: TypeAlias = Affine | Rectifier | Attention
 PositionCoordinate: TypeAlias = Expression | tuple[Number, ...]  # a rule in i and n, or a table by i
-
-
-def check_inputs(names: Sequence[str]) -> None:
-    if not names:
-        raise InputError("a transformer needs at least one input")
-    for name, count in Counter(names).items():
-        if not name.strip() or not name.isprintable():
-            raise InputError(f"{name!r} cannot name an input: it must be visible text")
-        if count > 1:
-            raise InputError(f"the name {name} is repeated")
 
 
 def width_after(width: int, layer: Layer) -> int:

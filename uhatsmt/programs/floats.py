@@ -19,14 +19,10 @@ _HUGE = 10**150
 
 
 class Floats:
-    product = staticmethod(np.multiply)
-    choice = staticmethod(np.where)
-    negation = staticmethod(np.logical_not)
-
     def __init__(self, words: int) -> None:
         self.words = words
 
-    def constant(self, value: Number) -> float:
+    def constant(self, value: Number) -> Batch:
         return float(max(-_HUGE, min(value, _HUGE)))
 
     def truth(self, value: bool) -> Batch:
@@ -39,13 +35,22 @@ class Floats:
             total = [part + factor * value for part, value in zip(total, column, strict=True)]
         return total
 
+    def product(self, left: Batch, right: Batch) -> Batch:
+        return left * right
+
+    def choice(self, test: Batch, then: Batch, otherwise: Batch) -> Batch:
+        return np.where(test, then, otherwise)
+
+    def negation(self, operand: Batch) -> Batch:
+        return np.logical_not(operand)
+
     def relu(self, operand: Batch) -> Batch:
         return np.maximum(operand, 0.0)
 
-    def call(self, function: str, *arguments: Batch) -> float:
+    def call(self, function: str, *arguments: Batch) -> Batch:
         return self.constant(functions.apply(function, *(mpq(float(argument)) for argument in arguments)))
 
-    def lookup(self, table: tuple[Number, ...], index: Batch) -> float:
+    def lookup(self, table: tuple[Number, ...], index: Batch) -> Batch:
         return self.constant(table_entry(table, mpq(float(index))))
 
     def positive(self, operand: Batch) -> Batch:

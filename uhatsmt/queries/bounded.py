@@ -3,6 +3,7 @@
 The solver starts at once and settles small questions alone. The others join while the question stays open.
 """
 
+import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -27,7 +28,7 @@ from uhatsmt.terms.normal import NoNormalFormError
 
 _TICK = 0.25
 _SHORT = 8  # up to this length the solver needs no help from shorter words
-_PLAIN_REACH = 64
+_LONG = 64  # beyond this the plain encoding is hopeless
 _PATIENCE = 5.0  # seconds to wait for an invariant, once a proof without one is there
 _SEARCHED = 128  # how far the search goes on when no proof for all lengths can come
 
@@ -72,7 +73,7 @@ class _Race:
         plain = _Strategy("plain encoding", partial(solve_plain, task))
         self.waiting = [plain]
         if task.settings.encoding != "plain":
-            late = [replace(plain, delay=2.0)] if task.lengths[0] <= _PLAIN_REACH else []
+            late = [replace(plain, delay=2.0)] if task.lengths[0] <= _LONG else []
             self.waiting = [_Strategy("solver", self._simplify_and_solve), *late]
 
     @property
@@ -127,13 +128,15 @@ class _Race:
         if task.normal is not None and task.normal.root == FALSE:
             yield Proved(None, "normal form")
         yield prepared
+        if task.lengths[0] > _LONG:  # there the others usually win, and should not wait for a core
+            os.nice(15 if task.is_nonlinear else 4)
         yield from solve_simplified(task, task.normal)
 
     def helpers(self) -> list[_Strategy]:
         task = self.task
         now, long = time.monotonic() - self.started, task.lengths[0] > _SHORT
-        found = [_Strategy("sampling", partial(_search_by_sampling, task), now + (0.05 if task.is_nonlinear else 0.5))]
-        if task.is_nonlinear and task.dimension:
+        found = [_Strategy("sampling", partial(_search_by_sampling, task), now + (0.05 if task.is_nonlinear else 0.3))]
+        if task.dimension:
             found.append(_Strategy("pinned words", partial(search_along_lines, task), now + 0.7))
         if long:
             found.append(_Strategy("short words", partial(search_short_words, task), now + 0.1))

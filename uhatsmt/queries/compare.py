@@ -12,6 +12,7 @@ from uhatsmt.languages.language import signature_of
 from uhatsmt.queries.bounded import settle, settle_all
 from uhatsmt.queries.encoding import script_for
 from uhatsmt.queries.lengths import LengthsArgument, resolve_lengths
+from uhatsmt.queries.rewrite_checks import check_rewrites
 from uhatsmt.queries.settings import Options, Settings
 from uhatsmt.solvers.workers import Budget, confined
 
@@ -67,7 +68,9 @@ def ask(question: Question, lengths: LengthsArgument, settings: Settings) -> Ver
     verdict = _decide(question, wanted, settings, budget)
     if isinstance(verdict, Holds) and question.assumptions:
         verdict = _unless_vacuous(verdict, question, settings, budget)
-    if settings.cross_check or settings.check_rewrites:
+    if settings.check_rewrites:
+        verdict = check_rewrites(question, verdict, settings)
+    if settings.cross_check:
         from uhatsmt.queries.cross_check import second_opinion
 
         verdict = second_opinion(question, verdict, settings)

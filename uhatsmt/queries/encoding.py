@@ -12,8 +12,10 @@ from uhatsmt.programs.unroll import evaluate
 from uhatsmt.solvers import smtlib
 from uhatsmt.solvers.z3_solver import solve
 from uhatsmt.terms.attention import Encoder
+from uhatsmt.terms.boxes import BoxEncoder, implied_box
 from uhatsmt.terms.normal import NoNormalFormError, Normaliser
 from uhatsmt.terms.plain import Plain
+from uhatsmt.terms.rewrites import Rewrite
 
 _SECONDS_PER_LEMMA = 1.0
 
@@ -48,8 +50,11 @@ def plain_encoding(question: Question, length: int) -> Encoding:
 def simplified_encoding(
     question: Question, length: int, normal: Program | None, arrange: Arrangement | None = None
 ) -> Encoding:
-    graph = Encoder()
-    letters = graph.letters(length, len(question.signature.inputs))
+    dimension = len(question.signature.inputs)
+    assumed = question.programs[len(question.languages) :]
+    box = implied_box(assumed[0], length, dimension) if assumed and arrange is None else None
+    graph = Encoder() if box is None else BoxEncoder(box)
+    letters = graph.letters(length, dimension)
     letters = arrange(graph, letters) if arrange else letters
     goal = encode(question, graph, letters, length, normal)
     return Encoding(graph, graph.with_lemmas(goal), letters)
@@ -62,11 +67,12 @@ class NormalForm(Program):
     answers: tuple[Id, ...] = ()
 
 
-def normal_form(question: Question) -> NormalForm:
+def normal_form(question: Question, rewrites: list[Rewrite] | None = None) -> NormalForm:
     """Runs in a worker. Raises `NoNormalFormError` if a head averages its ties."""
-    normaliser = Normaliser(_is_refuted)
+    normaliser = Normaliser(_is_refuted, rewrites)
     programs = question.programs
-    if question.relation is not Relation.EMPTY and len({normaliser.fingerprint(p) for p in programs[:2]}) == 1:
+    compared = question.relation is not Relation.EMPTY and rewrites is None
+    if compared and len({normaliser.fingerprint(p) for p in programs[:2]}) == 1:
         return NormalForm(Graph(), FALSE)
     answers = [normaliser.acceptance(program) for program in programs]
     graph = Graph()

@@ -4,6 +4,7 @@ Between a word that a model accepts and one that it rejects lies its boundary, a
 disagrees with it. Floats run thousands of words at once and only make suggestions.
 """
 
+import os
 from collections.abc import Iterator
 
 import numpy as np
@@ -27,6 +28,7 @@ _SUGGESTIONS = 4
 def search_by_sampling(task: Task) -> Iterator[Witness]:
     random, longest = np.random.default_rng(0), min(task.lengths[-1], _MAX_LENGTH)
     for attempt in range(_ROUNDS[task.is_nonlinear]):
+        os.nice(attempt % 3 == 2)  # each miss makes a hit less likely
         reach = min(longest, 6 << min(attempt, 7) if attempt % 2 or attempt < 2 else 6)
         for length in sorted({*ladder(reach), min(task.lengths[0], reach)}):
             if length <= longest and (witness := _witness(task, random, length)) is not None:

@@ -1,9 +1,10 @@
 """Long witnesses from short ones. Most differences survive when a letter, a block or a trend is repeated."""
 
+import os
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import count
+from functools import partial
 from random import Random
 from typing import TypeAlias
 
@@ -24,6 +25,7 @@ Stretch: TypeAlias = Callable[[Sequence[Number], int], list[Number]]
 _PERIOD = 12  # a trial length keeps the remainders of the real one for the usual moduli
 _MAX_FAILURES = 4  # at the real length, for one word
 _SECONDS = 1.0
+_LINES = {False: 100, True: 2000}  # by whether the solver is weak on this task
 
 
 def stretched(task: Task, word: Word) -> Iterator[Witness]:
@@ -36,34 +38,37 @@ def stretched(task: Task, word: Word) -> Iterator[Witness]:
         yield task.question.replay(word)
         return
     for stretch in _stretches(len(word)):
-        for added in sorted({min(extra, _PERIOD + extra % _PERIOD), extra}):
-            longer = Word(word.inputs, tuple(stretch(column, added) for column in word.columns), len(word) + added)
-            if not task.looks_refuting(longer):
-                failures += added > 2 * _PERIOD
-                break
-        else:
-            yield task.witness(longer)
-            return
-        if failures == _MAX_FAILURES:
-            return
+        trial, longer = (partial(_lengthened, word, stretch, added) for added in (_PERIOD + extra % _PERIOD, extra))
+        if (extra < 2 * _PERIOD or task.looks_refuting(trial())) and failures < _MAX_FAILURES:
+            if task.is_in_domain(candidate := longer()) and (witness := task.question.witness(candidate)) is not None:
+                yield witness
+                return
+            failures += extra >= 2 * _PERIOD
+
+
+def _lengthened(word: Word, stretch: Stretch, added: int) -> Word:
+    return Word(word.inputs, tuple(stretch(column, added) for column in word.columns), len(word) + added)
 
 
 def _stretches(length: int) -> Iterator[Stretch]:
-    cuts = dict.fromkeys([length, 0, length // 2, *range(min(length, 6)), *range(max(0, length - 6), length)])
+    cuts = dict.fromkeys([length, 1, length // 2, *range(min(length, 6)), *range(max(0, length - 6), length)])
     for block in sorted({1, 2, 3, length}):
-        yield from (_repeating(max(cut, block), block) for cut in cuts if block <= length)
-    yield from (lambda column, added, cut=cut: [*column[:cut], *[ZERO] * added, *column[cut:]] for cut in cuts)
+        yield from (partial(_repeating, cut, block) for cut in cuts if block <= cut)
+    yield from (partial(_zeros, cut) for cut in cuts)
     for trend in (_arithmetic, _geometric) if length > 1 else ():
-        yield trend
-        yield lambda column, added, trend=trend: trend(column[::-1], added)[::-1]
+        yield from (trend, partial(_backwards, trend))
 
 
-def _repeating(cut: int, block: int) -> Stretch:
-    return lambda column, added: [
-        *column[:cut],
-        *(column[cut - block + k % block] for k in range(added)),
-        *column[cut:],
-    ]
+def _repeating(cut: int, block: int, column: Sequence[Number], added: int) -> list[Number]:
+    return [*column[:cut], *(column[cut - block + k % block] for k in range(added)), *column[cut:]]
+
+
+def _zeros(cut: int, column: Sequence[Number], added: int) -> list[Number]:
+    return [*column[:cut], *[ZERO] * added, *column[cut:]]
+
+
+def _backwards(stretch: Stretch, column: Sequence[Number], added: int) -> list[Number]:
+    return stretch(column[::-1], added)[::-1]
 
 
 def _arithmetic(column: Sequence[Number], added: int) -> list[Number]:
@@ -99,9 +104,10 @@ def search_along_lines(task: Task) -> Iterator[Witness]:
         ]
 
     longest = min(4, task.lengths[-1])
-    for attempt in count():
+    for attempt in range(_LINES[task.is_nonlinear]):
         if longest == 0:
             return
+        os.nice(attempt % 20 == 19)  # each miss makes a hit less likely
         for witness in _try(task, 1 + attempt % longest, pinned, _SECONDS):
             yield witness
             longest = min(longest, len(witness.word) - 1)

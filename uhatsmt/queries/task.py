@@ -51,12 +51,13 @@ class Task:
     def solve(self, encoding: Encoding, length: int, seconds: float | None = None) -> Word | None:
         return find_word(encoding.graph, encoding.goal, encoding.letters, length, self.question, self.settings, seconds)
 
+    def is_in_domain(self, word: Word) -> bool:
+        bound = None if self.question.signature.alphabet else self.settings.size
+        return bound is None or all(isinstance(x, mpq) and size(x) <= bound for xs in word.columns for x in xs)
+
     def looks_refuting(self, word: Word) -> bool:
         """A quick exact test. It may use the normal form, so a word that passes must still be replayed."""
-        bound = self.settings.size
-        if bound is not None and any(
-            not isinstance(x, mpq) or size(x) > bound for column in word.columns for x in column
-        ):
+        if not self.is_in_domain(word):
             return False
         return self.question.witness(word) is not None if self.normal is None else accepts(self.normal, word)
 

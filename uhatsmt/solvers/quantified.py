@@ -125,8 +125,8 @@ class _Theory:
             case nodes.Constant(value) if not isinstance(value, mpq):
                 return self._unknown(f"real{id}", "Real", uniform=True)
             case nodes.Call("%", (_, divisor)) if isinstance(modulus := self.graph.number(divisor), mpq) and modulus:
-                value, times, over = _at(*needs[0], "i"), smtlib.rational(modulus), smtlib.rational(1 / modulus)
-                return f"(- {value} (* {times} (to_real (to_int (* {over} {value})))))"
+                dividend, times, over = _at(*needs[0], "i"), smtlib.rational(modulus), smtlib.rational(1 / modulus)
+                return f"(- {dividend} (* {times} (to_real (to_int (* {over} {dividend})))))"
             case nodes.Call() | nodes.Lookup() | nodes.Run():
                 return self._unknown(f"rule{id}", "Bool" if isinstance(node, nodes.Run) else "Real", id in self.uniform)
             case nodes.Shift(operand, offset):

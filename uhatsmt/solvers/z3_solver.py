@@ -38,7 +38,8 @@ def solve(
 def solve_script(script: str, *, seconds: float | None = None, options: dict[str, Any] | None = None) -> Solution:
     logic = script.partition(")")[0].removeprefix("(set-logic ") if script.startswith("(set-logic ") else ""
     solver = z3.SolverFor(logic) if logic == "QF_NRA" else z3.SimpleSolver()
-    solver.set(ctrl_c=False, **(options or {}))
+    tuning = {"arith.solver": 2} if logic == "QF_LRA" else {}  # the older simplex is quicker on chains of maxima
+    solver.set(ctrl_c=False, **tuning, **(options or {}))
     if seconds is not None:
         solver.set(timeout=max(1, int(1000 * min(seconds, 10**6))))
     try:

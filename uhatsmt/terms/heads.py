@@ -62,7 +62,7 @@ class HeadLowering:
             (guard, self.select([(query, key) for query, (_, key) in zip(queries, score, strict=True)]))
             for queries, guard in classes.items()
         ]
-        return reduce(lambda rest, option: self.choose.branch(*option, rest), options[1:], options[0][1])
+        return reduce(lambda rest, option: self.choose.branch(option[0], option[1], rest), options[1:], options[0][1])
 
     def _positional_classes(self, vector: list[Id]) -> dict[tuple[Id, ...], Id] | None:
         """The vector as a few functions of the position, with the guard of each."""
@@ -131,7 +131,9 @@ class HeadLowering:
         classes = graph.split([key for _, (key,) in score], lambda atom: atom in tests and graph.is_indicator(atom))
         if classes is None or not 1 < len(classes) <= _MAX_GROUPS:
             return None
-        inner = [[(query, (key,)) for (query, _), key in zip(score, keys, strict=True)] for keys in classes]
+        inner: list[Score] = [
+            [(query, (key,)) for (query, _), key in zip(score, keys, strict=True)] for keys in classes
+        ]
         if any(len(factored(graph, simpler)) > 1 for simpler in inner):
             return None
 

@@ -5,19 +5,20 @@ that tells them apart is then a constant, and transformers and formulas speak of
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 
 from gmpy2 import mpq
 
 from uhatsmt.errors import UndecidedError, located
 from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.programs import nodes
-from uhatsmt.programs.graph import NOUGHT, Program
+from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE, Program
 from uhatsmt.programs.nodes import Id, Node, Tie, operands
 from uhatsmt.terms.columns import Columns
 from uhatsmt.terms.fingerprints import Fingerprints
 from uhatsmt.terms.heads import HeadLowering
 from uhatsmt.terms.positional import Positional, Refuter
+from uhatsmt.terms.rewrites import Rewrite
 from uhatsmt.terms.scores import Parts
 from uhatsmt.terms.selections import Selection
 
@@ -27,7 +28,9 @@ class NoNormalFormError(UndecidedError):
 
 
 class Normaliser:
-    def __init__(self, refute: Refuter) -> None:
+    def __init__(self, refute: Refuter, rewrites: list[Rewrite] | None = None) -> None:
+        """Each step is appended to `rewrites`, if given."""
+        self._rewrites = rewrites
         self.graph = Columns()
         self._positional = Positional(self.graph, refute)
         self._fingerprints = Fingerprints()
@@ -43,30 +46,37 @@ class Normaliser:
         source, marker = program.graph, program.end_marker
         order = source.cone([program.root])
         names = dict(zip(order, self._fingerprints.copy(source, order), strict=True))
+        self._columns |= {(marker, id): (id,) * (1 + marker) for id in (FALSE, TRUE, NOUGHT)}
         images: dict[Id, Parts] = {}
+
+        def step(id: Id) -> tuple[Node, list[Parts]]:
+            return source[id], [images.get(operand, ()) for operand in operands(source[id])]
+
         for id in order:
-            node = source[id]
-            given = [images.get(operand, ()) for operand in operands(node)]
+            node, given = step(id)
             if isinstance(node, nodes.Head):
                 self._heads.setdefault((marker, names[id]), self._head(node, given, source.places.get(id, "a layer")))
                 continue
-            # Columns that are affine images of each other are computed once.
-            scale, name, offset = (
-                (ONE, names[id], ZERO) if source.is_truth(id) else self._fingerprints.decompose(names[id])
-            )
-            if (known := self._columns.get((marker, name))) is not None:
-                images[id] = known if name == names[id] else self._affine(known, scale, offset)
-                continue
-            if isinstance(node, nodes.Pick):
-                select = self._heads[marker, names[node.head]]
-                images[id] = tuple(select(part).pick(given[1], given[2][part]) for part in range(1 + marker))
-            else:
-                with located(source.places.get(id, "a position rule")):
-                    images[id] = self._column(node, given, marker)
-            self._columns[marker, name] = (
-                images[id] if name == names[id] else self._affine(images[id], 1 / scale, -offset / scale)
-            )
+            head = node.head if isinstance(node, nodes.Pick) else None
+            with located(source.places.get(id, "a position rule")):
+                compute = partial(self._column, node, given, marker, None if head is None else names[head])
+                images[id] = self._shared(marker, names[id], compute)
+            if self._rewrites is not None and given:
+                self._rewrites.append(
+                    Rewrite(self.graph, node, given, images[id], None if head is None else step(head))
+                )
         return self.graph.at(images[program.root][0], 0)
+
+    def _shared(self, marker: bool, name: Id, compute: Callable[[], Parts]) -> Parts:
+        """Columns whose fingerprints are affine images of each other are computed once."""
+        fingerprints = self._fingerprints
+        scale, unit, offset = (ONE, name, ZERO) if fingerprints.is_truth(name) else fingerprints.decompose(name)
+        if (marker, unit) not in self._columns:
+            self._columns[marker, unit] = (
+                compute() if unit == name else self._affine(compute(), 1 / scale, -offset / scale)
+            )
+        known = self._columns[marker, unit]
+        return known if unit == name else self._affine(known, scale, offset)
 
     def _affine(self, parts: Parts, scale: mpq, offset: mpq) -> Parts:
         return tuple(self.graph.linear([(part, scale)], offset) for part in parts)
@@ -83,9 +93,12 @@ class Normaliser:
 
         return select
 
-    def _column(self, node: Node, given: Sequence[Parts], marker: bool) -> Parts:
+    def _column(self, node: Node, given: Sequence[Parts], marker: bool, head: Id | None) -> Parts:
         graph = self.graph
         match node:
+            case nodes.Pick() if head is not None:
+                select = self._heads[marker, head]
+                return tuple(select(part).pick(given[1], given[2][part]) for part in range(1 + marker))
             case nodes.Letter() if marker:
                 return graph.add(node), NOUGHT
             case nodes.Index() if marker:

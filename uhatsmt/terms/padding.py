@@ -32,7 +32,7 @@ def padded(program: Program, flag: int) -> Program | None:
                 given[1] = graph.conjunction([given[1], real])
             case Shift() if node.offset > 0:
                 given = [
-                    graph.conjunction([*given, real]) if source.is_truth(id) else graph.choice(real, *given, NOUGHT)
+                    graph.conjunction([*given, real]) if source.is_truth(id) else graph.choice(real, given[0], NOUGHT)
                 ]
             case At(position=-1) if source.is_truth(id):
                 final = graph.conjunction([*given, real, graph.negation(graph.add(Shift(real, 1)))])

@@ -8,6 +8,7 @@ the score is spelt, and a wrong guess costs only time: a few small solver calls 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
+from operator import mul
 from typing import TypeAlias
 
 from uhatsmt.errors import InputError
@@ -107,15 +108,19 @@ class Positional:
 
     def _samples(self, ranking: Ranking, ids: Sequence[Id], length: int) -> Iterator[_Sample]:
         values = columns(Program(self.graph, TRUE), Exact(), [], length, dict.fromkeys(ids, range(length)))
-        places = [(g, j) for g, group in enumerate(ranking.groups) for j in _positions(group, length)]
+        keys = {
+            (g, j): [values[id][min(j, length) - 1] for id in group.key]
+            for g, group in enumerate(ranking.groups)
+            for j in _positions(group, length)
+        }
         for i in [length + 1] if ranking.at_end else _SAMPLES[length]:
             query = [values[id][min(i, length) - 1] for id in ranking.query]
-
-            def rank(place: tuple[int, int], query: list[object] = query) -> tuple[object, int]:
-                key = [values[id][min(place[1], length) - 1] for id in ranking.groups[place[0]].key]
-                return -sum((q * k for q, k in zip(query, key, strict=True)), ZERO), ranking.tie.step * place[1]
-
-            allowed = sorted([(g, j) for g, j in places if ranking.mask.covers(j - i)], key=rank)  # type: ignore[arg-type]
+            ranks = [
+                (-sum(map(mul, query, key), ZERO), ranking.tie.step * j, g, j)
+                for (g, j), key in keys.items()
+                if ranking.mask.covers(j - i)
+            ]
+            allowed = [(g, j) for *_, g, j in sorted(ranks)]
             offsets = [(g, j - i) for g, j in allowed]
             yield _Sample(offsets[: _certain(allowed, ranking, length)], offsets)
 

@@ -44,7 +44,7 @@ def swept(program: Program, dimension: int, is_empty: Callable[[Program], bool])
             opposite = (True, *(not value for value in behaviour[id][1:]))
             seen.setdefault(opposite, [graph.negation(images[id])])
     result = Graph()
-    return Program(result, *result.copy(graph, [images[program.root]]))
+    return Program(result, result.copy(graph, [images[program.root]])[0])
 
 
 def _simulate(program: Program, ids: Sequence[Id], dimension: int) -> dict[Id, tuple[object, ...]]:
@@ -73,5 +73,5 @@ def _miters(graph: Columns, first: Id, second: Id, dimension: int) -> Iterator[P
         cut = Graph()
         free = {id: cut.add(nodes.Letter(dimension + k)) for k, id in enumerate(deep)}
         free = {id: cut.positive(letter) if graph.is_truth(id) else letter for id, letter in free.items()}
-        yield Program(cut, *cut.copy(graph, [root], free))
+        yield Program(cut, cut.copy(graph, [root], free)[0])
     yield Program(graph, root)

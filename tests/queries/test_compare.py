@@ -1,0 +1,117 @@
+import pytest
+
+import uhatsmt
+from support import differential
+from support.models import model
+from support.paths import ENCODINGS
+from uhatsmt import Holds, InputError, InternalError, Refuted, Unknown, empty, equivalent, subset
+from uhatsmt.exact.numbers import ONE
+from uhatsmt.terms.simplifier import Simplifier
+
+DOUBLE, NEIGHBOURS = ENCODINGS / "double.uhat", "G(wnext(x) > 2*x)"
+FALL_BEHIND = model("inputs x; attend j <= i maximizing x[j]; d = x[j] - x; attend j maximizing d[j]; accept 5 > d[j]")
+FALL_AHEAD = model("inputs x; attend j >= i minimizing x[j]; d = x - x[j]; attend j maximizing d[j]; accept 5 > d[j]")
+
+
+def dense(weight):
+    return model(f"""inputs x, y; attend j maximizing (x - y/3)*({weight}*x[j] + y[j]) + (y + 1/2)*(y[j] - x[j]);
+        h = relu(x[j] - 2*y[j] + x/4); attend j maximizing h[i]*x[j] + y[i]*h[j]; accept h[j] - y[j] + x > 1""")
+
+
+def test_lemma_13_first_differs_from_the_neighbour_formula_at_length_3():
+    verdict = equivalent(DOUBLE, NEIGHBOURS)
+    assert isinstance(verdict, Refuted)
+    assert (verdict.lengths, len(verdict.witness.word), verdict.witness.accepted) == ((1, 2), 3, (False, True))
+    assert all(x.denominator == 1 and abs(x) < 20 for (x,) in verdict.witness.word)
+    assert uhatsmt.run(NEIGHBOURS, verdict.witness.word)
+
+
+def test_inclusion_has_a_direction():
+    assert subset(DOUBLE, NEIGHBOURS).lengths == tuple(range(1, 9))
+    assert subset(NEIGHBOURS, DOUBLE).witness.accepted == (True, False)
+
+
+def test_an_assumption_keeps_words_and_must_keep_some():
+    assert isinstance(equivalent(DOUBLE, NEIGHBOURS, "1..40", assume="x >= 0"), Holds)
+    with pytest.raises(InputError, match="no word satisfies this assumption"):
+        equivalent(DOUBLE, NEIGHBOURS, assume="x > 0 & x < 0")
+
+
+def test_a_verdict_is_not_a_truth_value():
+    with pytest.raises(TypeError, match="may be unknown"):
+        bool(empty("x > x"))
+
+
+@pytest.mark.parametrize("lengths", [5000, "1..5000"])
+def test_a_proof_for_all_lengths_settles_long_ones(lengths):
+    assert equivalent(FALL_BEHIND, FALL_AHEAD, lengths).lengths[-1] == 5000
+
+
+def test_all_lengths_come_with_an_invariant():
+    verdict = equivalent(FALL_BEHIND, FALL_AHEAD, "all")
+    assert verdict.lengths == "all"
+    assert verdict.proof.script().count("(check-sat)") >= 3
+
+
+@pytest.mark.parametrize("lengths", ["1..100", "20..37", [3, 9, 36, 37, 38, 90], "all"])
+def test_the_witness_is_the_shortest_in_the_range(lengths):
+    verdict = equivalent("F(x > 3)", "F[0,35](x > 3)", lengths)
+    assert (len(verdict.witness.word), verdict.shortest, verdict.lengths[-1]) == (37, True, 36)
+
+
+def test_a_difference_in_short_words_only_is_not_reported_for_long_ones():
+    assert isinstance(equivalent("G(x > 0)", "G(x > 0) & X true", "2..3000"), Holds)
+
+
+def test_a_long_witness_is_stretched_from_a_short_one():
+    assert len(equivalent("G(p -> (q U r) U s)", "G(p -> q U (r U s))", 20_000).witness.word) == 20_000
+
+
+@pytest.mark.parametrize("length", [6, 300])
+def test_nearly_equal_networks_are_told_apart(length):
+    verdict = equivalent(dense("0.75"), dense("0.7500001"), length)
+    assert len(verdict.witness.word) == length
+    assert uhatsmt.run(dense("0.75"), verdict.witness.word) != uhatsmt.run(dense("0.7500001"), verdict.witness.word)
+
+
+def test_a_timeout_keeps_the_lengths_that_were_proved():
+    verdict = equivalent(FALL_BEHIND, FALL_AHEAD, "1..500", encoding="plain", timeout=1.5)
+    assert isinstance(verdict, Unknown)
+    assert "timed out after 1.5 s" in verdict.reason
+    assert verdict.lengths[:2] == (1, 2)
+
+
+def test_a_deep_model_needs_no_recursion():
+    steps = "; ".join(f"attend j > i; h{k + 1} = relu(h{k}[j] - 1) + x" for k in range(600))
+    deep = model(f"inputs x; h0 = x; {steps}; accept h600 > 0")
+    assert isinstance(subset("x > 0", deep, 2), Holds)
+    assert isinstance(subset(deep, "x > 0", 2), Refuted)
+
+
+def test_a_position_table_must_cover_the_length():
+    short = model("inputs x; position t = table(1, 2, 3); accept x > t")
+    assert isinstance(equivalent(short, short, 2), Holds)
+    with pytest.raises(InputError, match="position 1: the position table has only 3 rows"):
+        equivalent(short, short, 3)
+
+
+@pytest.mark.parametrize("lengths", [0, "0..3", "5..2", "x", "1.5", [], [2.5], 10**7, "1..99999999999"])
+def test_bad_lengths_are_refused(lengths):
+    with pytest.raises(InputError, match="length"):
+        empty("x > 0", lengths)
+
+
+def test_the_race_agrees_with_the_plain_encoding():
+    assert sum(map(differential.verdicts_agree, range(12))) > 6
+
+
+def test_checking_the_rewrites_counts_them():
+    checked = equivalent(DOUBLE, NEIGHBOURS, "1..2", check_rewrites=True).rewrites
+    assert checked.proved > 0 and checked.tested > 0 and checked.finished
+
+
+def test_checking_the_rewrites_catches_a_wrong_one(monkeypatch):
+    comparison = Simplifier.comparison
+    monkeypatch.setattr(Simplifier, "comparison", lambda g, x: g.negation(comparison(g, g.scaled(x, -ONE))))
+    with pytest.raises(InternalError, match=r"rewrote .* wrongly"):
+        equivalent("G(x > 0)", "G(x >= 0)", 1000, check_rewrites=True)
