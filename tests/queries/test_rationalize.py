@@ -12,8 +12,10 @@ from uhatsmt.formats.loading import as_language, load
 from uhatsmt.formats.model_text import read_model_text
 from uhatsmt.languages.language import accepts, signature_of
 from uhatsmt.languages.word import Word
+from uhatsmt.queries.points_problem import rounded
 from uhatsmt.queries.rationalize import rationalize
 from uhatsmt.queries.rationalize_family import Family
+from uhatsmt.queries.rationalize_similar import first_similar
 from uhatsmt.queries.rationalize_weights import forced_weights, rational_weights
 
 APPENDIX, REMARK = f"{ENCODINGS}/appendix_a.json", f"{ENCODINGS}/remark4.uhat"
@@ -89,6 +91,17 @@ def test_constants_that_do_not_matter(lines):
     assert result.verdict == "holds"
     assert not Family(result.model, [1, 2]).constants
     assert_agreement(model(*lines), result.model, 2, 4 if "position" in lines[1] else 5)
+
+
+def test_certificates_verify_what_the_solver_would_enumerate():
+    lines = ["inputs x", "attend j maximizing (sqrt(2)*x[i] - 1)*x[j]", "accept pi*x[j] - x[i] > 0"]
+    family = Family(model(*lines), [2])
+    candidates = [tuple(rounded(c.value, bits) for c in family.constants) for bits in (1, 256)]
+    assert first_similar(family, [2], 6, candidates) == candidates[1]
+    assert_agreement(model(*lines), family.member(candidates[1]), 2, 6)
+    assert rational_weights(model(*lines), 3, 32).verdict == "holds"
+    appendix = Family(load(APPENDIX), [3])
+    assert first_similar(appendix, [3], 3, [(rounded(constant("sqrt(2)"), 256),) * 2]) is None
 
 
 def test_constants_that_rounding_misses():

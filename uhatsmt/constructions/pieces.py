@@ -8,9 +8,9 @@ it opens on any path depends on the model alone, and so does the number of alter
 
 import heapq
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from typing import TypeAlias, TypeVar
 
@@ -152,16 +152,22 @@ class Pieces(polynomials.Arithmetic):
     # Attention
 
     def attend(self, scoring: Scoring[Polynomial, Id]) -> Selector[Polynomial]:
+        beats = self._comparer(scoring)
+
         @cache
         def outcomes(query: Vector, allowed: range) -> list[Outcome]:
             self.guards.spend(len(allowed))
             candidates = [j for j in allowed[:: scoring.tie.step] if scoring.among[j] != FALSE]
             scores = {j: dot(query, scoring.keys[j]) for j in candidates}
             contenders = _undominated(scores, scoring)
-            finite = all(map(self._is_finite, contenders.values()))
-            found = self._ties if scoring.tie is Tie.AVERAGE else self._ranked if finite else self._winners
+            if scoring.tie is Tie.AVERAGE:
+                found = self._ties(contenders, scoring.among)
+            elif all(map(self._is_finite, contenders.values())):
+                found = self._ranked(contenders, scoring.among)
+            else:
+                found = self._winners(list(contenders), partial(beats, query), scoring.among)
             nobody = self.negation(self.disjunction([scoring.among[j] for j in candidates]))
-            return [*found(contenders, scoring.among), (nobody, ())]
+            return [*found, (nobody, ())]
 
         def select(values: Sequence[Polynomial], fallbacks: Sequence[Polynomial]) -> list[Polynomial]:
             def mean(tied: tuple[int, ...]) -> Polynomial:
@@ -186,16 +192,31 @@ class Pieces(polynomials.Arithmetic):
             if (nothing_yet := self.conjunction([nothing_yet, self.negation(holds)])) == FALSE:
                 return
 
-    def _winners(self, scores: dict[int, Polynomial], among: Sequence[Id]) -> Iterator[Outcome]:
+    def _winners(self, ranked: list[int], beats: Callable[[int, int], Id], among: Sequence[Id]) -> Iterator[Outcome]:
         """A winner is above those that the tie rule prefers, and no other is above it."""
-        ranked = list(scores)
+        implication, negation = self.guards.implication, cache(self.negation)
         demands = {j: [among[j]] for j in ranked}
         for rank, j in enumerate(ranked):
+            self.guards.spend(rank)
             for preferred in ranked[:rank]:
-                above = self.positive(difference(scores[j], scores[preferred]))
-                demands[j].append(self.guards.implication(among[preferred], above))
-                demands[preferred].append(self.guards.implication(among[j], self.negation(above)))
+                above = beats(j, preferred)
+                below = negation(above)
+                demands[j].append(above if among[preferred] == TRUE else implication(among[preferred], above))
+                demands[preferred].append(below if among[j] == TRUE else implication(among[j], below))
         return ((self.conjunction(parts), (j,)) for j, parts in demands.items())
+
+    def _comparer(self, scoring: Scoring[Polynomial, Id]) -> Callable[[Vector, int, int], Id]:
+        """Whether j scores above k. Keys that agree wherever the queries differ compare alike for every query."""
+        keys, first = scoring.keys, scoring.queries[0]
+        varying = [c for c in range(len(first)) if any(query[c] != first[c] for query in scoring.queries)]
+        classes: dict[Vector, int] = {}
+        groups = [classes.setdefault(tuple([key[c] for c in varying]), len(classes)) for key in keys]
+
+        def compare(query: Vector, j: int, k: int) -> Id:
+            return self.positive(dot(query, map(difference, keys[j], keys[k])))
+
+        alike = cache(partial(compare, first))
+        return lambda query, j, k: alike(j, k) if groups[j] == groups[k] else compare(query, j, k)
 
     def _ties(self, scores: dict[int, Polynomial], among: Sequence[Id]) -> Iterator[Outcome]:
         """Averaging needs an outcome for each set of positions that can tie."""

@@ -16,6 +16,7 @@ from uhatsmt.languages.language import Signature
 from uhatsmt.languages.transformer import check_inputs
 from uhatsmt.programs.graph import Graph
 
+MAX_CHARACTERS = 1 << 26
 MAX_COORDINATES = 100_000  # in a word
 _LETTER = re.compile(r"x_([0-9]+)_([0-9]+)").fullmatch
 _NOTE = re.compile(r"[ \t]*;+[ \t]*uhatsmt[ \t]+(inputs|alphabet|constant)[ \t]*:(.*)", re.IGNORECASE).fullmatch
@@ -24,6 +25,8 @@ _NAME = re.compile(r'"(?:[^"\\]|\\.)*"|[^,\s][^,]*')
 
 def read_constraint(text: str, source: str) -> Constraint:
     with located(source):
+        if len(text) > MAX_CHARACTERS:
+            raise InputError(f"longer than the limit of {MAX_CHARACTERS} characters")
         script = Script()
         script.read(text)
         letters = {id: _place(name, match) for name, id in script.declared.items() if (match := _LETTER(name))}

@@ -19,7 +19,7 @@ from uhatsmt.programs.graph import NOUGHT, UNIT, Graph
 from uhatsmt.programs.nodes import Choice, Id, Linear, Variable, operands
 from uhatsmt.queries.points_expansion import Expansion
 
-_LOOSE_BITS = 32
+_LOOSE_BITS = 48
 _MAX_RELATED = 32  # members of a basis among which products are looked for
 
 

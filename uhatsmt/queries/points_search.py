@@ -39,8 +39,11 @@ def find_point(problem: Problem, settings: Settings) -> Point | None:
     """A solution in the domain of `settings` that was tested exactly, or None if there is none."""
     started = time.monotonic()
     with suppress(UndecidedError):
-        if problem.constants and problem.solve([_outer(problem, settings, loosely=True)], 5 * _PATIENCE) is None:
-            return None
+        if problem.constants:
+            if (model := problem.solve([_outer(problem, settings, loosely=True)], 5 * _PATIENCE)) is None:
+                return None
+            if (point := _near(problem, model, settings)) is not None:
+                return point
     formula = _outer(problem, settings)
     for precision in _INNER_PRECISIONS:
         if problem.constants and (point := _inner_point(problem, precision, settings)) is not None:

@@ -31,10 +31,7 @@ def rationalize(
 
 
 def rational_constraint(constraint: PolynomialConstraint, size: int) -> PolynomialConstraint:
-    """The same graph, with each irrational polynomial replaced. This may take long: run it in a worker.
-
-    A monomial of degree D has size at most D·m on Q≤m, so coefficients that are ∼Dm give each input the same sign.
-    """
+    """The same graph, with each irrational polynomial replaced. This may take long: run it in a worker."""
     if constraint.is_rational:
         return constraint
     from uhatsmt.evidence.similarity import checked_similar_vector
@@ -45,9 +42,14 @@ def rational_constraint(constraint: PolynomialConstraint, size: int) -> Polynomi
         if isinstance(gate, Junction) or polynomials.is_rational(gate.polynomial):
             return gate
         monomials, coefficients = zip(*gate.polynomial, strict=True)
-        bound = max(_SIZE_OF_ONE, size * polynomials.degree(gate.polynomial))
+        bound = similarity_size(size, polynomials.degree(gate.polynomial))
         terms = zip(monomials, similar(coefficients, bound).values, strict=True)
         return Inequality(polynomials.primitive(polynomials.collect(terms)), gate.strict)
 
     gates = list(map(replaced, constraint.gates))
     return replace(constraint, gates=compacted(gates, [len(gates) - 1])[0])
+
+
+def similarity_size(size: int, degree: int) -> int:
+    """A monomial of degree D has size at most D·m on Q≤m, so coefficients that are ∼Dm give the same signs."""
+    return max(_SIZE_OF_ONE, size * degree)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import Any
+from typing import Any, TypeAlias
 
 from gmpy2 import mpq
 
@@ -18,6 +18,8 @@ from uhatsmt.programs.graph import NOUGHT, UNIT, Graph, Program
 from uhatsmt.programs.nodes import At, Id, Letter
 from uhatsmt.programs.unroll import columns, evaluate
 from uhatsmt.terms.plain import Plain
+
+Values: TypeAlias = tuple[Number, ...]  # one for each unknown
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class Family:
         *_, output = holed.states(graph, self.signature)
         margin = holed.margin(graph, output.vector)
         root = graph.positive(margin) if model.strict else graph.at_least(margin, NOUGHT)
-        self._program = Program(graph, root, model.end_marker)
+        self.program = Program(graph, root, model.end_marker)  # reads the unknowns as further coordinates
 
     def member(self, values: Sequence[Number]) -> Transformer:
         places = count()
@@ -76,7 +78,7 @@ class Family:
 
     def acceptance(self, graph: Plain, letters: Sequence[Sequence[Id]], unknowns: Sequence[Id]) -> Id:
         length = len(letters[0])
-        return evaluate(self._program, graph, [*letters, *([unknown] * length for unknown in unknowns)], length)
+        return evaluate(self.program, graph, [*letters, *([unknown] * length for unknown in unknowns)], length)
 
 
 def _tabulated(model: Transformer, number: int, lengths: Sequence[int]) -> PositionCoordinate:

@@ -8,13 +8,14 @@ the demands so far, they are the proof that nothing serves.
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from uhatsmt.errors import InputError, InternalError, UndecidedError
 from uhatsmt.evidence.question import Question, Relation
 from uhatsmt.evidence.verdicts import BaseVerdict, Holds, Refuted, describe
-from uhatsmt.exact.numbers import ONE, ZERO, Number
+from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.formats.loading import LanguageArgument, as_language
 from uhatsmt.languages.language import accepts, signature_of
 from uhatsmt.languages.transformer import Transformer
@@ -27,16 +28,17 @@ from uhatsmt.queries.lengths import LengthsArgument, resolve_lengths
 from uhatsmt.queries.points_constants import components, member
 from uhatsmt.queries.points_problem import Problem, rounded
 from uhatsmt.queries.points_search import find_point
-from uhatsmt.queries.rationalize_family import Family, RealConstant
+from uhatsmt.queries.rationalize_family import Family, RealConstant, Values
 from uhatsmt.queries.rationalize_limits import Sample, boundary_samples
+from uhatsmt.queries.rationalize_similar import first_similar
 from uhatsmt.queries.settings import Settings
-from uhatsmt.solvers.workers import DEFAULT_MEMORY, DEFAULT_SECONDS, MAX_SECONDS, Ended, Workers
+from uhatsmt.solvers.workers import DEFAULT_MEMORY, DEFAULT_SECONDS, MAX_SECONDS, Ended, Workers, confined
 from uhatsmt.terms.plain import Plain
-
-Values: TypeAlias = tuple[Number, ...]
 
 _MOST_LISTED = 4  # real solutions
 _LISTING_SECONDS = 3.0
+_QUICK_SECONDS = 1.0  # for the solver on one rounding, while certificates are still to be tried
+_FINEST = 1 << 14  # bits
 _LINES = 12  # through each counterexample
 
 
@@ -82,7 +84,7 @@ def rational_weights(
     """Whether rationals can stand for the irrational constants, on words of these lengths with entries up to `size`."""
 
     def job(search: _Search) -> Iterator[WeightsVerdict]:
-        values = next(filter(search.seems_to_serve, search.roundings()), None)
+        values = search.rounded_values()
         if values is not None or (values := search.find(TRUE, "rationals")) is not None:
             yield search.result("holds", "rational constants serve", values)
             return
@@ -162,24 +164,32 @@ class _Search:
         signature = self.family.signature
         return replace(found, evidence=tuple(replace(s, word=signature.presented(s.word)) for s in self._demands))
 
-    def roundings(self) -> Iterator[Values]:
+    def rounded_values(self) -> Values | None:
+        """A rounding that is verified to serve: a short one by the solver, or a long one by Lemma 8."""
+        size, seconds = self.settings.size, self.settings.timeout
+        with suppress(UndecidedError):
+            for values in self._roundings(16 * (size or 1)):
+                if self.serves(values, seconds if size is None else _QUICK_SECONDS):
+                    return values
+        if size is not None and not self.model.alphabet:
+            certified = partial(first_similar, self.family, self.lengths, size, self._roundings(_FINEST))
+            with suppress(UndecidedError):
+                return confined(certified, replace(self.settings, timeout=seconds / 2).budget())
+        return None
+
+    def _roundings(self, finest: int) -> Iterator[Values]:
         """Ever finer, and alike for equal parts, which keeps the linear relations among the constants."""
-        for bits in (2 << k for k in range(4 + (self.settings.size or 0).bit_length())):
-            parts = [components(constant.value).items() for constant in self.family.constants]
+        parts = [components(constant.value).items() for constant in self.family.constants]
+        for bits in (1 << k for k in range(1, finest.bit_length())):
             yield tuple(sum((c * (rounded(member(key), bits) if key else ONE) for key, c in p), ZERO) for p in parts)
 
-    def seems_to_serve(self, values: Values) -> bool:
-        """True only when verified. A candidate that cannot be decided is passed over."""
-        with suppress(UndecidedError):
-            return self.serves(values)
-        return False
-
-    def serves(self, values: Values) -> bool:
+    def serves(self, values: Values, seconds: float) -> bool:
         signature, candidate = self.family.signature, self.family.member(values)
         program = candidate.program(signature)
         if any(accepts(program, sample.word) != sample.accepted for sample in self.words):
             return False
-        match ask(Question(Relation.EQUIV, (self.model, candidate), (), signature), self.lengths, self.settings):
+        question = Question(Relation.EQUIV, (self.model, candidate), (), signature)
+        match ask(question, self.lengths, replace(self.settings, timeout=seconds)):
             case Holds():
                 return True
             case Refuted(witness):
@@ -193,7 +203,7 @@ class _Search:
     def find(self, condition: Id, over: Literal["rationals", "reals"]) -> Values | None:
         """Constants that meet the condition and serve, or None if there are none."""
         while (values := self._candidate(condition, over)) is not None:
-            if not self._unexplored and self.serves(values):
+            if not self._unexplored and self.serves(values, self.settings.timeout):
                 return values
             if not self._unexplored:
                 raise InternalError("the solver's constants break a demand that it was given")
