@@ -1,18 +1,17 @@
 """Checks of one engine against another on a random model. Each takes a seed, and fails by an assertion."""
 
 from fractions import Fraction
-from itertools import product
 from random import Random
 
 from gmpy2 import mpq
 
 from support import naive_formulas, naive_transformers
 from support.random_formulas import formula_text, random_formula, random_tree
-from support.random_models import as_transformer, mutated, random_model, random_word
+from support.random_models import ANY, EXTREMES, LINEAR, as_transformer, mutated, random_model, random_word
 from uhatsmt import Refuted, Unknown, Word, compile_formula, formula
 from uhatsmt.evidence.question import Relation
 from uhatsmt.languages.language import accepts
-from uhatsmt.programs.graph import FALSE, TRUE, Graph
+from uhatsmt.programs.graph import FALSE, TRUE, Graph, Program
 from uhatsmt.queries.compare import ask, pose
 from uhatsmt.queries.encoding import encode, normal_form
 from uhatsmt.queries.settings import Settings
@@ -73,12 +72,24 @@ def check_on_words(rng, question, expected):
 
 def model_agrees_with_naive(seed):
     rng = Random(seed)
-    model = random_model(rng, layers=6)
+    model = random_model(rng, layers=6, kinds=rng.choice([ANY, ANY, EXTREMES]))
     check_on_words(
         rng,
         pose(Relation.EMPTY, [as_transformer(model)]),
         lambda word: naive_transformers.document_accepts(model, word),
     )
+
+
+def irrational_model_agrees_with_run(seed):
+    rng = Random(seed)
+    model = random_model(rng)
+    for layer in model["layers"]:
+        for affine in [layer[name] for name in ("query", "key", "output") if name in layer] or [layer]:
+            if "weights" in affine and rng.random() < 0.4:
+                row = rng.choice([affine["weights"][-1], affine["bias"]])
+                row[rng.choice([k for k, w in enumerate(row) if w] or [-1])] = rng.choice(["sqrt(2)", "1 - sqrt(2)"])
+    question = pose(Relation.EMPTY, [as_transformer(model)])
+    check_on_words(rng, question, lambda letters: question.witness(as_word(question, letters)) is not None)
 
 
 def formula_agrees_with_naive(seed):
@@ -96,7 +107,10 @@ def formula_agrees_with_naive(seed):
 def simplified_equals_plain(seed):
     """By solver, so for every word of the length. Returns whether the solver finished."""
     rng = Random(seed)
-    question, length = pose(Relation.EMPTY, [as_transformer(random_model(rng, linear=True))]), rng.randint(1, 3)
+    question, length = (
+        pose(Relation.EMPTY, [as_transformer(random_model(rng, kinds=rng.choice([LINEAR, EXTREMES])))]),
+        rng.randint(1, 3),
+    )
     encoder, plain, dimension = Encoder(), Plain(), len(question.signature.inputs)
     goal = encode(question, encoder, encoder.letters(length, dimension), length, normal_or_none(question))
     (simplified,) = plain.copy(encoder, [encoder.with_lemmas(goal)])
@@ -110,38 +124,45 @@ def simplified_equals_plain(seed):
 def random_pair(rng):
     if rng.random() < 0.3:
         return pose(Relation.SUBSET, [random_formula(rng, ["x"], 3) for _ in range(2)], inputs=["x"])
-    model = random_model(rng, linear=True)
+    model = random_model(rng, kinds=rng.choice([LINEAR, EXTREMES]))
     return pose(
         rng.choice([Relation.EQUIV, Relation.SUBSET]), [as_transformer(model), as_transformer(mutated(rng, model))]
     )
 
 
-def proofs_are_sound(seed):
-    """Neither instantiation nor sweeping loses a counterexample. Returns whether there was one to lose."""
+def axioms_admit_every_word(seed):
+    """With a word pinned, the first-order formula must allow the program's true answer."""
+    rng = Random(seed)
+    model = as_transformer(random_model(rng, kinds=rng.choice([ANY, EXTREMES, EXTREMES])))
+    question = pose(Relation.EMPTY, [model if rng.random() < 0.7 else random_formula(rng, ["x"], 3)])
+    if (normal := normal_or_none(question)) is None:
+        return
+    for strength in Strength:
+        word = as_word(question, random_word(rng, len(question.signature.inputs), rng.randint(1, 4)))
+        answer = normal.root if accepts(normal, word) else normal.graph.negation(normal.root)
+        script = quantified_script(Program(normal.graph, answer), 1, strength)
+        facts = [f"(= n {len(word)})"]
+        for i, letter in enumerate(word, 1):
+            facts.append(f"(named {i})")
+            facts += [f"(= (x{k} {i}) {rational(x)})" for k, x in enumerate(letter) if f"declare-fun x{k} " in script]
+        pinned = script.replace("(check-sat)", f"(assert (and {' '.join(facts)}))")
+        assert not refutes_by_instances(pinned, 8, 0.2), f"the axioms of {strength} exclude {word}"
+
+
+def sweeping_keeps_the_language(seed):
+    """Returns whether it made the program smaller."""
     rng = Random(seed)
     question = random_pair(rng)
     if (normal := normal_or_none(question)) is None:
         return False
     dimension = len(question.signature.inputs)
-
-    def proves(program, strength, word=()):
-        script = quantified_script(program, 1, strength)
-        facts = [f"(= n {len(word)})"] * bool(word) + [f"(named {i + 1})" for i in range(len(word))]
-        for i, letter in enumerate(word, 1):
-            facts += [f"(= (x{k} {i}) {rational(x)})" for k, x in enumerate(letter) if f"declare-fun x{k} " in script]
-        pinned = script.replace("(check-sat)", f"(assert (and true true {' '.join(facts)}))")
-        return refutes_by_instances(pinned, 6, 0.1)
-
-    merged = swept(normal, dimension, lambda miter: proves(miter, Strength.EXTREMAL))
-    witnesses = []
+    merged = swept(
+        normal, dimension, lambda miter: refutes_by_instances(quantified_script(miter, 1, Strength.EXTREMAL), 4, 0.1)
+    )
     for _ in range(40):
         word = as_word(question, random_word(rng, dimension, rng.randint(1, 6)))
-        refutes = question.witness(word) is not None
-        assert accepts(merged, word) == refutes, f"sweeping, on {word}"
-        witnesses += [word] * refutes
-    for word, strength in product(witnesses[:2], Strength):
-        assert not proves(normal, strength, word), f"the axioms of {strength} exclude {word}"
-    return bool(witnesses)
+        assert accepts(merged, word) == (question.witness(word) is not None), f"sweeping, on {word}"
+    return len(merged.graph.cone([merged.root])) < len(normal.graph.cone([normal.root]))
 
 
 def verdicts_agree(seed):

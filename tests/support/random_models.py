@@ -6,6 +6,10 @@ import json
 from support.naive_transformers import MASKS, RULES
 from uhatsmt.formats.matrices import read_matrices
 
+EXTREMES = ["relu", "best", "best", "extreme", "extreme", "extreme", "sign"]
+LINEAR = ["relu", "test", "test", "logic", "best", "extreme", "flag", "sign", "groups", "cases", *["position"] * 5]
+ANY = [*LINEAR, "general", "general"]
+
 
 def random_word(rng, dimension, length):
     values = rng.choice([(0, 1), (-1, 0, 1), (-2, -1, 0, 0, 1, 2), ("-1/2", 0, "1/2", 1, 3)])
@@ -70,8 +74,8 @@ def random_document(rng, dimension=2, outputs=None, end_marker=None):
 class _Draft:
     """Every layer appends coordinates. A form is a dict from coordinate, or None for the constant, to weight."""
 
-    def __init__(self, rng, linear):
-        self.rng, self.linear, self.layers = rng, linear, []
+    def __init__(self, rng):
+        self.rng, self.layers = rng, []
         self.dimension = rng.randint(1, 2)
         extra = rng.choice([[], [], ["i", "i^2"], ["1/2^i", "1/4^i"], ["2^i", "4^i"], rng.sample(sorted(RULES)[1:], 2)])
         self.position = list(dict.fromkeys(["i <= n", *extra]))
@@ -112,11 +116,11 @@ class _Draft:
         })  # fmt: skip
         self.width += 1
 
-    def add_layer(self):
+    def add_layer(self, kinds):
         rng, one = self.rng, {None: 1}
-        value = rng.choice([self.form(), self.form(self.flags), {rng.choice(self.flags): 1}])
-        kinds = ["relu", "test", "test", "logic", "best", "extreme", "flag", "sign", "groups", "cases"]
-        match rng.choice(kinds + ["position"] * 5 * (len(self.position) == 3) + ["general"] * 2 * (not self.linear)):
+        options = [self.form(), self.form(self.flags), {rng.choice(self.flags): 1}]
+        value = rng.choice(options) if len(self.flags) > 1 else options[0]
+        match rng.choice([kind for kind in kinds if kind != "position" or len(self.position) == 3]):
             case "relu":
                 self.relu(self.form())
             case "test":
@@ -146,11 +150,11 @@ class _Draft:
                 self.attend([self.form(), self.form()], [self.form(), self.form()], value)
 
 
-def random_model(rng, layers=4, linear=False):
-    """A `uhat/1` document. With `linear`, no score is a sum of several products of inputs."""
-    draft = _Draft(rng, linear)
+def random_model(rng, layers=4, kinds=ANY):
+    """A `uhat/1` document whose layers are of the sorts that people construct."""
+    draft = _Draft(rng)
     for _ in range(rng.randint(1, layers)):
-        draft.add_layer()
+        draft.add_layer(kinds)
     margin = draft.form() | {draft.width - 1: rng.choice([1, -1, 2])}
     return {
         "format": "uhat/1",

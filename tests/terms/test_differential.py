@@ -25,6 +25,10 @@ def test_models_agree_with_the_naive_evaluator(first):
     assert len(outcomes(differential.model_agrees_with_naive, range(first, first + 20))) == 20
 
 
+def test_irrational_weights_are_simplified_exactly():
+    assert len(outcomes(differential.irrational_model_agrees_with_run, range(20))) == 20
+
+
 def test_formulas_and_their_compiled_forms_agree_with_the_naive_evaluator():
     assert len(outcomes(differential.formula_agrees_with_naive, range(20))) == 20
 
@@ -33,8 +37,12 @@ def test_the_solver_proves_the_simplified_encoding_equal_to_the_plain_one():
     assert sum(outcomes(differential.simplified_equals_plain, range(150))) > 140
 
 
-def test_proofs_for_all_lengths_lose_no_counterexample():
-    assert sum(outcomes(differential.proofs_are_sound, range(60))) > 10
+def test_the_first_order_axioms_are_true_of_every_word():
+    assert len(outcomes(differential.axioms_admit_every_word, range(60))) == 60
+
+
+def test_sweeping_keeps_the_language():
+    assert sum(outcomes(differential.sweeping_keeps_the_language, range(100))) > 3
 
 
 def at_least_for_greater(patch):
@@ -73,4 +81,4 @@ def test_a_planted_fault_is_caught(monkeypatch, plant, check):
 def test_a_false_axiom_is_caught(monkeypatch):
     monkeypatch.setattr(quantified, "_sees", lambda head, position: "true")
     with pytest.raises(InternalError, match="AssertionError"):
-        outcomes(differential.proofs_are_sound, range(400))
+        outcomes(differential.axioms_admit_every_word, range(300))

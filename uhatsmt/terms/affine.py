@@ -53,6 +53,9 @@ class AffineForms(Plain):
         weights: dict[Id, mpq] = {}
         for operand, factor in terms:
             if not isinstance(factor, mpq):
+                if (value := self.number(operand)) is not None:
+                    constant = constant + factor * value
+                    continue
                 operand, factor = self.product(self.constant(factor), operand), ONE
             inner, offset = self.form(operand)
             if offset:
