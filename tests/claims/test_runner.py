@@ -136,7 +136,7 @@ def test_an_interrupted_run_resumes(tmp_path):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        check(path, cache=tmp_path / "cache", progress=interrupt)
+        check(path, cache=tmp_path / "cache", on_outcome=interrupt)
     assert [outcome.cached for outcome in check(path, cache=tmp_path / "cache").outcomes] == [True, False]
 
 

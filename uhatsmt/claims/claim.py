@@ -117,7 +117,7 @@ def _claim(file: Path, table: dict[str, Any]) -> Claim:
     for key in ("name", "query", "expect"):
         if not table.get(key):
             raise InputError(f"{key} is missing")
-    if not table["name"].isprintable():
+    if any(character < " " for character in table["name"]):
         raise InputError("the name must be one line of text")
     if (expect := table["expect"].lower()) not in STATUSES:
         raise InputError(f"expect must be one of {', '.join(STATUSES)}, not {table['expect']!r}")

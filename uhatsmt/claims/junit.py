@@ -19,7 +19,7 @@ def junit_xml(report: Report) -> bytes:
         suite = ElementTree.SubElement(root, "testsuite", _totals(file, outcomes))
         for outcome in outcomes:
             claim = outcome.claim
-            names = {"name": claim.name, "classname": _legal(claim.file.stem), "file": file}
+            names = {"name": _legal(claim.name), "classname": _legal(claim.file.stem), "file": file}
             case = ElementTree.SubElement(suite, "testcase", names, time=f"{outcome.seconds:.3f}")
             if not outcome.passed:
                 fault = ElementTree.SubElement(case, _TAGS[outcome.result], type=outcome.result.value)

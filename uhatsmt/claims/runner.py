@@ -20,6 +20,7 @@ from uhatsmt.queries.executors import open_tasks
 from uhatsmt.solvers.workers import DEFAULT_MEMORY, MAX_SECONDS, Budget, Ended
 
 DEFAULT_CLAIM_SECONDS = 600.0
+_TICK = 1.0
 
 
 class CheckOptions(TypedDict, total=False):
@@ -31,7 +32,8 @@ class CheckOptions(TypedDict, total=False):
     cross_check: bool
     timeout: float
     memory: int
-    progress: Callable[[Outcome], None] | None
+    progress: Callable[[str], None] | None
+    on_outcome: Callable[[Outcome], None] | None
 
 
 def check(
@@ -49,7 +51,8 @@ class Runner:
     cross_check: bool = False  # adds --cross-check to each equiv, subset and empty
     timeout: float = DEFAULT_CLAIM_SECONDS  # for all the commands of one claim, on top of its own `timeout`
     memory: int = DEFAULT_MEMORY
-    progress: Callable[[Outcome], None] | None = None  # is given each outcome as it arrives
+    progress: Callable[[str], None] | None = None  # is told now and then what is being done
+    on_outcome: Callable[[Outcome], None] | None = None  # is given each outcome as it arrives
 
     def __post_init__(self) -> None:
         Budget(self.timeout, self.memory)
@@ -63,8 +66,8 @@ class Runner:
         outcomes: dict[int, Outcome] = {}
         for place, outcome in self._outcomes([self._as_run(claim) for claim in claims]):
             outcomes[place] = replace(outcome, claim=claims[place])
-            if self.progress:
-                self.progress(outcomes[place])
+            if self.on_outcome:
+                self.on_outcome(outcomes[place])
         return Report(tuple(outcomes[place] for place in range(len(claims))), time.monotonic() - started)
 
     def _as_run(self, claim: Claim) -> Claim:
@@ -102,7 +105,10 @@ class Runner:
                     tasks.start(
                         place, partial(attempt, claim, seconds, self.memory, None if self.executor else temporary)
                     )
-                match tasks.wait():
+                if self.progress:
+                    names = ", ".join(claims[place].name for place in tasks.running)
+                    self.progress(f"{len(waiting)} claims to go after {names}")
+                match tasks.wait(_TICK):
                     case place, Ended(reason):
                         yield place, Outcome(claims[place], Result.UNKNOWN, str(reason)), None
                     case place, (outcome, basis):

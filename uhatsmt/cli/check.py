@@ -2,7 +2,7 @@
 
 import textwrap
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
 
@@ -60,8 +60,14 @@ def check_command(
         show(as_json, {"claims": listed}, "\n".join(f"{c.name:{width}}  {c.source}".rstrip() for c in claims))
         return Status.HOLDS
     with nullcontext() if address is None else scheduler(address) as executor, progress_line() as progress:
-        table = _Table(claims, as_json, progress)
-        runner = Runner(executor=executor, cache=not no_cache and (cache or True), progress=table.add, **options)
+        table = _Table(claims, as_json, progress is not None)
+        runner = Runner(
+            executor=executor,
+            cache=not no_cache and (cache or True),
+            progress=progress,
+            on_outcome=table.add,
+            **options,
+        )
         report = runner.run(claims)
     if junit is not None:
         from uhatsmt.claims.junit import junit_xml
@@ -75,10 +81,9 @@ def check_command(
 class _Table:
     """Prints the rows in the order of the claims, each as soon as those above it are known."""
 
-    def __init__(self, claims: Sequence[Claim], silent: bool, progress: Callable[[str], None] | None) -> None:
-        self.unprinted, self.silent, self.progress = deque(claims), silent, progress
+    def __init__(self, claims: Sequence[Claim], silent: bool, has_progress_line: bool) -> None:
+        self.unprinted, self.silent, self.has_progress_line = deque(claims), silent, has_progress_line
         self.width = max(len(claim.name) for claim in claims)
-        self.total = len(claims)
         self.outcomes: dict[int, Outcome] = {}
 
     def add(self, outcome: Outcome) -> None:
@@ -87,11 +92,9 @@ class _Table:
             self.unprinted.popleft()
             if not self.silent:
                 self._print(ready)
-        if self.progress and self.unprinted:
-            self.progress(f"{len(self.outcomes)} of {self.total} claims done; waiting for {self.unprinted[0].name}")
 
     def _print(self, outcome: Outcome) -> None:
-        if self.progress:
+        if self.has_progress_line:
             click.echo("\r\x1b[K", err=True, nl=False)
         result = click.style(f"{outcome.result:7}", fg=_COLOURS.get(outcome.result, "red"))
         spent = "cached" if outcome.cached else f"{outcome.seconds:.2f} s"

@@ -31,9 +31,7 @@ _LISTED_SIZE = 9  # up to this size, the rationals of -m are few enough to list
 
 def second_opinion(question: Question, verdict: Verdict, settings: Settings) -> Verdict:
     """The verdict, with the lengths that were confirmed. A disagreement raises `InternalError`."""
-    if not settings.cross_check:
-        return verdict
-    name = "cvc5" if settings.cross_check is True else settings.cross_check.lower()
+    name = settings.cross_check.lower() if isinstance(settings.cross_check, str) else "cvc5"
     referee = _Referee(question, settings, name, _solver(name))
     if isinstance(verdict, Holds) and verdict.lengths == "all":
         return _for_all_lengths(referee, verdict)
