@@ -10,7 +10,7 @@ import resource
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 ENCODINGS = Path(__file__).resolve().parents[1] / "encodings"
@@ -18,7 +18,7 @@ PAIRS = ("growth", "drawdown", "uptrend", "temporal-law", "signed-query")
 SECONDS = 60
 COUNTING = "x = 0 & G(wnext(x) = x + 1)"
 
-Case = tuple[str, str, list[list[object]]]  # a name, the expected verdict, and the commands
+Case = tuple[str, str, Sequence[Sequence[object]]]  # a name, the expected verdict, and the commands
 
 
 def cases(folder: Path, formulas: Path | None) -> Iterator[Case]:
@@ -42,7 +42,7 @@ def cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def measure(arguments: list[object]) -> tuple[float, float, str, str]:
+def measure(arguments: Sequence[object]) -> tuple[float, float, str, str]:
     """Wall seconds, CPU seconds, the verdict and the method."""
     command = [sys.executable, "-m", "uhatsmt", *map(str, arguments), "-n", "all", "--timeout", str(SECONDS), "--json"]
     started, used = time.monotonic(), cpu_seconds()

@@ -34,6 +34,7 @@ def test_lemma_13_needs_its_assumption():
         ("x = 0 & G(wnext(x) = x + 1)", "G(x = i - 1)"),
         ("G(p -> 2*i <= n)", "G(last -> !p)"),
         ("p & G(X true -> (p <-> !X p)) & n % 2 == 0", "F(last & !p)"),
+        ("n % 60 == 0 & x > 1", "n % 12 == 0"),
         ("G(prime(i) -> x > 1)", "G(prime(i) -> x > 0)"),
         ("G(x > sqrt(2))", "G(x > 1.4)"),
     ],

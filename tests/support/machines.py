@@ -26,7 +26,17 @@ from uhatsmt.queries.settings import Settings
 from uhatsmt.solvers.workers import Budget, confined
 from uhatsmt.solvers.z3_solver import solve
 
-PERIODIC = ["i % 2 == 0", "n % 3 == 1", "(n - i) % 4 < 2", "(2*i + n + 1) % 5 > 1", "i/2 % 1.5 > 0", "i > 3", "n = 4"]
+PERIODIC = [
+    "i % 2 == 0",
+    "n % 3 == 1",
+    "(n - i) % 4 < 2",
+    "(2*i + n + 1) % 5 > 1",
+    "i/2 % 1.5 > 0",
+    "i > 3",
+    "n = 4",
+    "i % 8 > n % 6",
+    "(i % 18)^2 % 5 == 1",
+]
 
 
 def has_accepting_run(machine, word):
@@ -62,7 +72,7 @@ def machine_agrees_with_evaluation(seed):
     rng = Random(seed)
     makers = [
         lambda: pose(Relation.EMPTY, [as_transformer(random_model(rng))]),
-        lambda: pose(Relation.EMPTY, [as_transformer(random_model(rng, linear=True))]),
+        lambda: pose(Relation.EMPTY, [as_transformer(random_model(rng, layers=2))]),
         lambda: pose(Relation.EMPTY, [random_formula(rng, ["x", "y"], 3)], inputs=["x", "y"]),
         lambda: pose(Relation.EQUIV, [periodic_formula(rng, "x"), random_automaton(rng, ["x", "!x", "x[1] > x"])]),
         lambda: random_pair(rng),
@@ -89,7 +99,7 @@ def random_string_model(rng):
         for head in (layer, *layer.get("heads", ())):
             if head.get("tie") == "average":
                 head["tie"] = "rightmost"
-    document["position"] = [rule if rule == "i <= n" else rng.choice(PERIODIC) for rule in document["position"]]
+    document["position"] = [rule if rule == "i <= n" else rng.choice(PERIODIC[:-2]) for rule in document["position"]]
     return as_transformer(document | {"alphabet": {"a": [1, 0], "b": [0, 1], "c": [-1, "1/2"]}})
 
 

@@ -9,11 +9,10 @@ from math import prod
 
 from gmpy2 import mpq
 
-from uhatsmt.exact.numbers import ZERO
 from uhatsmt.machines.captions import captions
-from uhatsmt.machines.counters import Counters
 from uhatsmt.machines.extremes import Extreme, Extremes
 from uhatsmt.machines.machine import Machine
+from uhatsmt.machines.periodic import Periodic
 from uhatsmt.machines.retiming import retimed, somewhere
 from uhatsmt.machines.wiring import Wiring
 from uhatsmt.programs import nodes
@@ -59,7 +58,7 @@ def machines_for(graph: Graph, demands: Sequence[Id], inputs: Sequence[str], opa
     for reading in (1, -1):
         source, moved = retimed(graph, demands, reading)
         both.append(_Builder(source, inputs, reading, opaque).build(moved))
-    return sorted(both, key=lambda machine: (len(machine.inputs), len(machine.registers)))
+    return sorted(both, key=lambda machine: (len(machine.guesswork), len(machine.inputs), len(machine.registers)))
 
 
 def _is_general(head: nodes.Head) -> bool:
@@ -71,7 +70,8 @@ class _Builder:
     def __init__(self, source: Graph, inputs: Sequence[str], reading: int, opaque: bool) -> None:
         self.source, self.names, self.opaque = source, inputs, opaque
         self.wiring = Wiring(reading)
-        self.graph, self.counters, self.extremes = self.wiring.graph, Counters(self.wiring), Extremes(self.wiring)
+        self.graph, self.extremes = self.wiring.graph, Extremes(self.wiring)
+        self.periodic = Periodic(source, self.wiring)
         self.images: dict[Id, Id] = {}
         self.texts: dict[Id, str] = {}
         self.guesswork: dict[Id, str] = {}
@@ -85,7 +85,7 @@ class _Builder:
         for id in order:
             if isinstance(source[id], nodes.Letter) or not self.lettered.isdisjoint(operands(source[id])):
                 self.lettered.add(id)
-        for id in source.cone(demands, stop=lambda id: self._remainder(id) is not None):
+        for id in order:
             if not isinstance(source[id], nodes.Head):
                 self.images[id] = self._column(id)
         closing = [demand for demand in demands if not self._enforce(demand)]
@@ -107,7 +107,7 @@ class _Builder:
         return False
 
     def _at_last_read(self, demands: Sequence[Id]) -> Id:
-        """The demands as the last step sees them, where what is still to come needs no guess."""
+        """The demands as the last step sees them, with each search of the whole word done in reading order."""
         source = self.source
         images: dict[Id, Id] = {}
         for id in source.cone(demands, stop=lambda id: not isinstance(source[id], nodes.And | nodes.Not)):
@@ -118,34 +118,21 @@ class _Builder:
                 meaning = f"some letter read has {self.texts[goal]}"
                 images[id] = self.wiring.until(TRUE, self.images[goal], -self.wiring.reading, meaning)
             else:
-                known = isinstance(node, nodes.At) and node.position == self.last_read
-                images[id] = self.images[operands(node)[0] if known else id]
+                images[id] = self.images[id]
         return self.graph.conjunction([images[demand] for demand in demands])
-
-    def _remainder(self, id: Id) -> tuple[mpq, mpq, mpq, mpq] | None:
-        """The numbers a, b, c and m, if the node is (a*i + b*n + c) % m."""
-        source, node = self.source, self.source[id]
-        if not isinstance(node, nodes.Call) or node.function != "%":
-            return None
-        modulus, form = source.number(node.arguments[1]), source[node.arguments[0]]
-        form = form if isinstance(form, nodes.Linear) else nodes.Linear(((node.arguments[0], mpq(1)),), ZERO)
-        weights = {source[atom]: weight for atom, weight in form.terms}
-        a, b = weights.pop(nodes.Index(), ZERO), weights.pop(nodes.Length(), ZERO)
-        return (a, b, form.constant, modulus) if isinstance(modulus, mpq) and modulus > 0 and not weights else None
 
     def _column(self, id: Id) -> Id:
         node, wiring, text = self.source[id], self.wiring, self.texts[id]
-        if (remainder := self._remainder(id)) is not None:
-            counted = self.counters.remainder(*remainder)
-            return self._arbitrary(id, f"the period of {text} is too long") if counted is None else counted
+        if (periodic := self.periodic.column(id)) is not None:
+            return periodic
         given = [self.images.get(operand, FALSE) for operand in operands(node)]
         match node:
             case nodes.Letter():
                 return wiring.input(f"the letter's {text}")
             case nodes.Index():
-                return self.counters.index
+                return self.periodic.counters.index
             case nodes.Length():
-                return self.counters.length
+                return self.periodic.counters.length
             case nodes.Shift():
                 meaning = "there is a letter" if node.operand == TRUE else self.texts[node.operand]
                 return wiring.shift(given[0], node.offset, meaning)
@@ -163,20 +150,22 @@ class _Builder:
         return self._pointwise(id, given)
 
     def _pointwise(self, id: Id, given: Sequence[Id]) -> Id:
-        node, graph, constraints = self.source[id], self.graph, self.wiring.constraints
+        node, graph, facts = self.source[id], self.graph, self.wiring.facts
         match node:
             case nodes.Constant(value) if not isinstance(value, mpq):
                 image = self.wiring.constant(f"a number near {self.texts[id]}")
                 low, high = map(graph.constant, value.enclosure(_ENCLOSURE_BITS))
-                constraints += [graph.at_least(image, low), graph.at_least(high, image)]
+                facts[image] = graph.conjunction([graph.at_least(image, low), graph.at_least(high, image)])
                 self.guesswork[image] = f"the constant {self.texts[id]} is irrational"
                 return image
             case nodes.Product():
                 image = self._arbitrary(id, f"{self.texts[id]} is not linear")
-                constraints += [graph.at_least(image, NOUGHT)] if node.left == node.right else []
+                facts[image] = graph.at_least(image, NOUGHT) if node.left == node.right else TRUE
                 return image
             case nodes.Call() | nodes.Lookup():
-                return self._arbitrary(id, f"{self.source.places.get(id, self.texts[id])}: this rule is not periodic")
+                return self._arbitrary(
+                    id, f"{self.source.places.get(id, self.texts[id])}: this rule has no short period"
+                )
         return graph.rebuild(node, given)
 
     def _arbitrary(self, id: Id, reason: str) -> Id:

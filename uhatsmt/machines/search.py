@@ -25,6 +25,8 @@ def search(program: Program, inputs: Sequence[str], by_induction: bool) -> Invar
     invariants, methods = [], set()
     for demands in cases(program):
         machines = machines_for(program.graph, demands, inputs)
+        if len(machines[1].guesswork) > len(machines[0].guesswork):  # a false run of it would end the search
+            machines[1] = machines[0]
         method, found = _settle(program.graph, demands, inputs, machines, by_induction)
         if isinstance(found, Reached):
             return found.steps, obstacle(program.graph, demands) or next(iter(machines[0].guesswork), None)
@@ -39,8 +41,10 @@ def _settle(
     outside = obstacle(graph, demands)
     horn: list[tuple[str, _Attempt]] = [("Horn clauses", partial(_spacer, machine, False)) for machine in machines]
     if by_induction:
-        regular: list[tuple[str, _Attempt]] = [("k-induction", Induction(machine).attempt) for machine in machines]
-        attempts = [horn[0], *regular]  # a case that is easy for Spacer must not hold up the others
+        first, second = (Induction(machine).attempt for machine in machines)
+        # Another case may be one for Spacer, and must not hold up those that need induction.
+        regular = [("k-induction", first), ("k-induction", _briefly(second)), (horn[1][0], _briefly(horn[1][1]))]
+        attempts = regular
     else:
         regular = [*horn, ("Horn clauses", partial(_spacer, machines[0], True))]
         attempts = [*_propositional(graph, demands, inputs, machines[0]), *regular]
@@ -51,6 +55,10 @@ def _settle(
                 return method, found
         attempts, seconds = regular, seconds * _GROWTH
     raise UndecidedError(outside)
+
+
+def _briefly(attempt: _Attempt) -> _Attempt:
+    return lambda seconds: attempt(seconds / _GROWTH)
 
 
 def _propositional(

@@ -31,6 +31,7 @@ class Wiring:
     def __init__(self, reading: int) -> None:
         self.graph, self.reading = Simplifier(), reading
         self.constraints: list[Id] = []
+        self.facts: dict[Id, Id] = {}  # constraints on one variable each, which do not keep it in use
         self._links: dict[Id, _Link] = {}  # by the variable through which a position sees its neighbour
         self._neighbours: dict[tuple[Id, int], Id] = {}
         self._untils: dict[tuple[Id, Id, int], Id] = {}
@@ -105,15 +106,16 @@ class Wiring:
     def machine(self, accepts: Id, title: str, guesswork: dict[Id, str]) -> Machine:
         """The machine that accepts if `accepts` holds at the letter read last. Unused registers are left out."""
         graph = self.graph
-        accepted = self.open(-self.reading, True, "the word is a counterexample if it ends here")
-        self._links[accepted].carried = accepts
+        accepted = self.open(-self.reading, True, "the word would be a counterexample had it ended")
+        nothing_follows = {seen: self._blank(seen) for seen, link in self._links.items() if link.guessed}
+        (self._links[accepted].carried,) = graph.copy(graph, [accepts], nothing_follows)
         used = self._needed([accepted, *self.constraints])
         initial: list[Id] = []
-        allowed, final = list(self.constraints), [accepted]
+        allowed, final = [*self.constraints, *(fact for id, fact in self.facts.items() if id in used)], [accepted]
         registers = [Register(id, id, meaning) for id, meaning in self._constants.items() if id in used]
         for seen, link in self._links.items():
             if seen in used:
-                blank = self.same(link.variable, FALSE if graph.is_truth(seen) else NOUGHT)
+                blank = self.same(link.variable, self._blank(seen))
                 (final if link.guessed else initial).append(blank)
                 allowed += [self.same(link.variable, link.carried)] if link.guessed else []
                 registers.append(
@@ -129,6 +131,9 @@ class Wiring:
             f"{title}, read from {'left to right' if self.reading > 0 else 'right to left'}.",
             tuple(dict.fromkeys(reason for id, reason in guesswork.items() if id in used)),
         )
+
+    def _blank(self, id: Id) -> Id:
+        return FALSE if self.graph.is_truth(id) else NOUGHT
 
     def _needed(self, roots: list[Id]) -> set[Id]:
         used: set[Id] = set()

@@ -8,10 +8,12 @@ from uhatsmt.evidence.question import Question
 from uhatsmt.evidence.verdicts import Proof
 from uhatsmt.languages.word import Word
 from uhatsmt.programs.graph import Program
+from uhatsmt.programs.nodes import Shift
 from uhatsmt.queries.regular import decide_by_automata, has_few_letters
 from uhatsmt.queries.settings import Settings
 
 _WITNESS_SECONDS = 10.0
+_WIDE_WINDOW = 8
 
 
 def provers(question: Question, normal: Program, settings: Settings) -> list[Callable[[], Proof | Word | int]]:
@@ -20,10 +22,11 @@ def provers(question: Question, normal: Program, settings: Settings) -> list[Cal
     A job gives a checked proof, a counterexample, or a length that probably has one; or it raises `UndecidedError`.
     """
     horn, induction = (partial(_by_invariant, question, normal, settings, flag) for flag in (False, True))
-    if not has_few_letters(question):
-        return [horn, induction]
-    automata = partial(decide_by_automata, question)
-    return [automata, horn, induction] if question.signature.alphabet else [horn, automata, induction]
+    wide = any(isinstance(node, Shift) and abs(node.offset) >= _WIDE_WINDOW for node in normal.graph.nodes)
+    jobs: list[Callable[[], Proof | Word | int]] = [induction, horn] if wide else [horn, induction]
+    if has_few_letters(question):
+        jobs.insert(0 if question.signature.alphabet or wide else 1, partial(decide_by_automata, question))
+    return jobs
 
 
 def _by_invariant(question: Question, normal: Program, settings: Settings, by_induction: bool) -> Proof | Word | int:
