@@ -20,12 +20,13 @@ from uhatsmt.programs.unroll import evaluate
 from uhatsmt.queries.encoding import plain_encoding
 from uhatsmt.queries.membership import trial
 from uhatsmt.queries.robust_cases import CaseSearch
-from uhatsmt.queries.robust_question import Neighbourhood
+from uhatsmt.queries.robust_question import Neighbourhood, by_coordinate
 from uhatsmt.queries.settings import Options, Settings
 from uhatsmt.solvers.workers import Budget, Child, Ended, Workers, confined
 from uhatsmt.terms.boxes import BoxEncoder
 
-_HEAD_START = 3.0  # seconds before the second strategy joins
+_HEAD_START = 1.5  # seconds before the second strategy joins
+_TIDYING = 5.0  # seconds to wait for a simpler witness
 _SAMPLED_SCORES = 1 << 17  # words times pairs of positions
 
 _Strategy = Callable[[Neighbourhood, Settings], tuple[Word | None, str]]
@@ -100,7 +101,7 @@ def _race(around: Neighbourhood, settings: Settings, budget: Budget) -> Verdict:
         while budget.remaining and (workers.children or waiting):
             if waiting and (received is None or not workers.children):
                 workers.start(partial(_verdicts, waiting.pop(0), around, settings))
-            match received := workers.receive(_HEAD_START):
+            match received := workers.receive(_HEAD_START if best is None else _TIDYING):
                 case child, Ended(cause):
                     reason = cause
                     if child is winner:
@@ -109,7 +110,7 @@ def _race(around: Neighbourhood, settings: Settings, budget: Budget) -> Verdict:
                     return proved
                 case child, Refuted() as refuted if winner in (None, child):
                     best, winner, waiting = refuted, child, []
-                case None if best is not None:  # a tidier witness is not worth more waiting
+                case None if best is not None:
                     break
     return best if best is not None else Unknown(reason if reason and budget.remaining else budget.expiry)
 
@@ -131,7 +132,9 @@ def _verdicts(strategy: _Strategy, around: Neighbourhood, settings: Settings) ->
 
 
 def _by_cases(around: Neighbourhood, _settings: Settings) -> tuple[Word | None, str]:
-    search = CaseSearch(around)
+    search = CaseSearch(
+        replace(around.question, assumptions=()), around.box, len(around.word), partial(accepts, around.flipped)
+    )
     if search.is_settled_by_bounds():
         return None, "bounds"
     return _sampled(around) or search.counterexample(), "case splitting"
@@ -140,7 +143,7 @@ def _by_cases(around: Neighbourhood, _settings: Settings) -> tuple[Word | None, 
 def _by_solver(around: Neighbourhood, settings: Settings) -> tuple[Word | None, str]:
     from uhatsmt.queries.points import find_word
 
-    graph, length = BoxEncoder(around.columns(around.limits)), len(around.word)
+    graph, length = BoxEncoder(around.box), len(around.word)
     letters = graph.letters(length, len(around.moving))
     if (goal := evaluate(around.flipped, graph, letters, length)) == graph.truth(False):
         return None, "bounds"
@@ -170,7 +173,7 @@ def _sampled(around: Neighbourhood) -> Word | None:
     entries: list[Any] = [np.where(side, high, low) for side, (low, high) in zip(upper, ends, strict=True)]
     try:
         with np.errstate(all="ignore"):
-            flips = evaluate(around.flipped, floats, around.columns(entries), length)
+            flips = evaluate(around.flipped, floats, by_coordinate(entries, length), length)
     except (InputError, UndecidedError):  # a position rule may be undefined on rounded numbers
         return None
     for k in np.flatnonzero(flips)[:4]:

@@ -23,6 +23,10 @@ Point: TypeAlias = Sequence[mpq]  # a word's numbers, one coordinate after the o
 _TIDYING_TRIALS = 24
 
 
+def by_coordinate(entries: Sequence[T], length: int) -> tuple[Sequence[T], ...]:
+    return tuple(tuple(entries[start : start + length]) for start in range(0, len(entries), length))
+
+
 @dataclass(frozen=True)
 class Lowered(Language):
     """A program that was built for one signature."""
@@ -68,7 +72,7 @@ class Neighbourhood:
     def question(self) -> Question:
         graph = Graph()
         outside = []
-        for coordinate, limits in enumerate(self.columns(self.limits)):
+        for coordinate, limits in enumerate(self.box):
             letter, index = graph.add(Letter(coordinate)), graph.add(Index())
             low, high = (graph.lookup(table, index) for table in zip(*limits, strict=True))
             outside += [graph.greater(low, letter), graph.greater(letter, high)]
@@ -77,12 +81,12 @@ class Neighbourhood:
         flipped = Lowered(self.language.source, box.inputs, self.flipped)
         return Question(Relation.EMPTY, (flipped,), (box,), self.signature)
 
-    def columns(self, entries: Sequence[T]) -> tuple[Sequence[T], ...]:
-        length = len(self.word)
-        return tuple(tuple(entries[start : start + length]) for start in range(0, len(entries), length))
+    @property
+    def box(self) -> tuple[Sequence[tuple[mpq, mpq]], ...]:
+        return by_coordinate(self.limits, len(self.word))
 
     def word_at(self, point: Point) -> Word:
-        return replace(self.word, columns=self.columns(point))
+        return replace(self.word, columns=by_coordinate(point, len(self.word)))
 
     def flips(self, point: Point) -> bool:
         inside = all(low <= value <= high for value, (low, high) in zip(point, self.limits, strict=True))

@@ -117,7 +117,7 @@ class BoxEncoder(Encoder):
             case Relu(operand) if given := self._enclosed([operand]):
                 return zonotopes.rectified(given[0])
             case Choice(test, then, otherwise) if given := self._enclosed([then, otherwise]):
-                return zonotopes.between(given, self._switches.setdefault(test, Symbol()))
+                return zonotopes.between(given, [self._switches.setdefault(test, Symbol())])
             case Product(left, right) if given := self._enclosed([left, right]):
                 return zonotopes.dot(given[:1], given[1:])
         return None

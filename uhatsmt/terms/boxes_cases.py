@@ -22,6 +22,9 @@ from uhatsmt.terms.boxes_zonotopes import Symbol, Zonotope, enclosing
 T = TypeVar("T")
 
 Value: TypeAlias = "Number | Zonotope"  # what does not depend on the letters stays a number
+_Switches: TypeAlias = tuple[Symbol, ...]
+
+_SWITCHES = 3  # among more candidates than these can tell apart, an interval is tighter
 
 
 @dataclass(frozen=True)
@@ -111,7 +114,7 @@ class Case:
     def choice(self, test: Answer, then: Value, otherwise: Value) -> Value:
         if isinstance(test, bool):
             return then if test else otherwise
-        return self._between((then, otherwise), self._once(test, lambda: Symbol(test.site)))
+        return self._between((then, otherwise), self._once(test, lambda: (Symbol(test.site),)))
 
     def negation(self, operand: Answer) -> Answer:
         return not operand if isinstance(operand, bool) else Open(operand.site, operand.if_false, operand.if_true)
@@ -123,7 +126,7 @@ class Case:
             return not kept
         if len(undecided) == 1:
             return undecided[0]
-        return Open(undecided[0].site, tuple(dict.fromkeys(fact for part in undecided for fact in part.if_true)))
+        return Open(undecided[-1].site, tuple(dict.fromkeys(fact for part in undecided for fact in part.if_true)))
 
     def disjunction(self, parts: Iterable[Answer]) -> Answer:
         return self.negation(self.conjunction(map(self.negation, parts)))
@@ -136,28 +139,29 @@ class Case:
 
         def select(values: Sequence[Value], fallbacks: Sequence[Value]) -> list[Value]:
             return [
-                self._between(tuple([values[j] for j in kept]), switch) if kept else fallback
-                for (kept, switch), fallback in zip(heads, fallbacks, strict=True)
+                self._between(tuple([values[j] for j in kept]), switches) if kept else fallback
+                for (kept, switches), fallback in zip(heads, fallbacks, strict=True)
             ]
 
         return select
 
     def _attend(
         self, scoring: Scoring[Value, Answer], keys: Sequence[tuple[Zonotope, ...]], i: int
-    ) -> tuple[Sequence[int], Symbol]:
-        """The positions that may win, and the symbol that tells which does."""
+    ) -> tuple[Sequence[int], _Switches]:
+        """The positions that may win, and the symbols that tell which does."""
         site, asked = next(self._sites), scoring.queries[i - scoring.asking.start]
         allowed = scoring.mask.allowed(i, len(keys))
 
-        def compute() -> tuple[list[Zonotope], list[int], Symbol]:
+        def compute() -> tuple[list[Zonotope], list[int], _Switches]:
             query = list(map(enclosing, asked))
-            return query, zonotopes.contenders(query, {j: keys[j] for j in allowed}, allowed, scoring.tie), Symbol(site)
+            kept = zonotopes.contenders(query, {j: keys[j] for j in allowed}, allowed, scoring.tie)
+            return query, kept, tuple(Symbol(site) for _ in range(_SWITCHES))
 
-        query, kept, switch = self._once((site, asked, id(keys)), compute)
+        query, kept, switches = self._once((site, asked, id(keys)), compute)
         if (winner := self.decisions.get(site)) is None:
             if len(kept) > 1 and scoring.tie is not Tie.AVERAGE:  # a mean is not one of the candidates
                 self.options[site] = kept
-            return kept, switch
+            return kept, switches
         if winner not in kept:
             self.facts.append(Fact(Zonotope(-ONE)))
         for j in kept:
@@ -165,9 +169,9 @@ class Case:
                 pair = keys[winner], keys[j]
                 gap = self._once((asked, pair), lambda: zonotopes.lead(query, *pair))  # noqa: B023
                 self.facts.append(Fact(gap, strict=scoring.tie.step * j < scoring.tie.step * winner))
-        return [winner], switch
+        return [winner], switches
 
-    def _between(self, options: tuple[Value, ...], switch: Symbol) -> Value:
+    def _between(self, options: tuple[Value, ...], switches: _Switches) -> Value:
         if len(set(options)) == 1:
             return options[0]
-        return self._once((switch, options), lambda: zonotopes.between(list(map(enclosing, options)), switch))
+        return self._once((switches, options), lambda: zonotopes.between(list(map(enclosing, options)), switches))

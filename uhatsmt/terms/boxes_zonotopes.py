@@ -15,7 +15,6 @@ from uhatsmt.programs.nodes import Tie
 
 _SLOPES = 1 << 12  # any slope is sound, and short ones keep the numbers short
 _IRRATIONAL_BITS = 80
-_HALF = ONE / 2
 
 
 @dataclass(eq=False, slots=True)
@@ -90,17 +89,19 @@ def rectified(operand: Zonotope, site: object = None) -> Zonotope:
     return _widened(combination([(operand, slope)], gap), gap, Symbol(site, (operand,)))
 
 
-def between(options: Sequence[Zonotope], switch: Symbol) -> Zonotope:
-    """Encloses every weighted mean of the options. Two are tied to `switch`: 1 means the first and -1 the second.
+def between(options: Sequence[Zonotope], switches: Sequence[Symbol]) -> Zonotope:
+    """Encloses every weighted mean of the options. A switch rises from -1 to 1 with the weight of a later option.
 
-    So all the values that one head picks switch together.
+    So all the values that one head picks move together. Without a switch for each later option, this is an interval.
     """
-    if len(options) != 2:
-        low, high = min(option.low for option in options), max(option.high for option in options)
-        return interval(low, high, Symbol(switch.site))
-    gap = difference(*options)
-    middle = combination([(options[0], _HALF), (options[1], _HALF), (Zonotope(ZERO, {switch: gap.centre}), _HALF)])
-    return _widened(middle, gap.radius / 2, Symbol(switch.site))
+    error = Symbol(switches[0].site)
+    if len(options) > len(switches) + 1:
+        return interval(min(option.low for option in options), max(option.high for option in options), error)
+    first, *later = options
+    mean = combination((option, ONE / len(options)) for option in options)
+    steps = {switch: (option.centre - first.centre) / 2 for switch, option in zip(switches, later, strict=False)}
+    middle = combination([(mean, ONE), (Zonotope(first.centre + sum(steps.values()) - mean.centre, steps), ONE)])
+    return _widened(middle, max(difference(option, mean).radius for option in options), error)
 
 
 def lead(query: Sequence[Zonotope], key: Sequence[Zonotope], other: Sequence[Zonotope]) -> Zonotope:
@@ -117,13 +118,27 @@ def contenders(
     kept: list[int] = []
 
     def beats(j: int, other: int) -> bool:
-        least = lead(query, keys[j], keys[other]).low
+        pairs = zip(query, keys[j], keys[other], strict=True)
+        blur = sum(
+            [
+                (abs(q.centre) + q.radius) * (a.radius + b.radius) + q.radius * abs(a.centre - b.centre)
+                for q, a, b in pairs
+            ]
+        )
+        if centres[j] - centres[other] > blur:  # intervals suffice, at a tenth of the cost
+            return True
+        gaps = list(map(difference, keys[j], keys[other]))
+        least = max(dot(query, gaps).low, sum(map(_least_product, query, gaps), ZERO))  # the second keeps signs
         return least > 0 or (least == 0 and tie is not Tie.AVERAGE and tie.step * j < tie.step * other)
 
     for other in ranked:
         if not any(beats(j, other) for j in kept[:4] if j in able):
             kept.append(other)
     return kept
+
+
+def _least_product(left: Zonotope, right: Zonotope) -> mpq:
+    return min(a * b for a in (left.low, left.high) for b in (right.low, right.high))
 
 
 def _widened(fresh: Zonotope, error: mpq, symbol: Symbol) -> Zonotope:

@@ -1,0 +1,64 @@
+import json
+from html.parser import HTMLParser
+
+from support.paths import ENCODINGS
+from uhatsmt import Holds, Unknown, empty
+from uhatsmt.pictures.explanation import explain
+from uhatsmt.pictures.notebook import verdict_html
+
+MARKUP = '<script>alert("x")</script>'
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.attributes, self.text = [], [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+        self.attributes += attrs
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_a_refuted_query_shows_both_sides(cli, tmp_path):
+    sides = ENCODINGS / "double.uhat", ENCODINGS / "double.ltl"
+    result = cli("equiv", *sides, "--trace", "--report", tmp_path / "page.html")
+    assert any("rejected by" in line and "accepted by" in line for line in result.out.splitlines())
+    page = Page((tmp_path / "page.html").read_text())
+    assert page.tags.count("section") == page.tags.count("polyline") == 2
+    assert sum(name == "class" and value.startswith("arrow") for name, value in page.attributes) == 6
+    assert "x[1] > 2*x" in page.text
+    assert not {"src", "href"} & {name for name, _ in page.attributes}
+
+
+def test_names_stay_text(cli, tmp_path):
+    document = {"format": "uhat/1", "dimension": 1, "inputs": [MARKUP], "layers": [], "accept": [0, 1]}
+    (model := tmp_path / "<b>.json").write_text(json.dumps(document))
+    (strings := tmp_path / "s.json").write_text(json.dumps(document | {"alphabet": {"<b>": [1]}}))
+    assert cli("run", model, "[1]", "--report", tmp_path / "page.html").status == 0
+    pages = [(tmp_path / "page.html").read_text(), verdict_html(empty(model)), verdict_html(Unknown(MARKUP))]
+    pages += [explain([model, f"'{MARKUP}' > 0"], [1])._repr_html_()]
+    for page in map(Page, pages):
+        assert MARKUP in page.text
+        assert not {"script", "b"} & set(page.tags)
+    for page in map(Page, [explain(strings, ["<b>"])._repr_html_(), verdict_html(empty(strings))]):
+        assert "<b>" in page.text and "b" not in page.tags
+
+
+def test_extreme_numbers_are_drawn():
+    page = Page(explain("G(x > 0)", ["10^400", "sqrt(2)", "-1/10^400"])._repr_html_())
+    assert page.tags.count("circle") == 3
+
+
+def test_a_verdict_in_a_notebook():
+    assert "holdsfor lengths 1..3" in Page(verdict_html(Holds((1, 2, 3)))).text
+
+
+def test_run_gives_its_trace_as_json(cli):
+    result = cli("run", ENCODINGS / "double.uhat", "[1, 2]", "--trace", "--json")
+    (trace,) = result.json["trace"]
+    assert result.status == 1
+    assert trace["layers"][1]["attention"][0] == {"picked": [2], "tied": [2, 3], "scores": {"2": "0", "3": "0"}}
