@@ -1,4 +1,9 @@
 from . import threshold as threshold
+from .claims.claim import Claim as Claim
+from .claims.claim import load_claims as load_claims
+from .claims.outcomes import Outcome as Outcome
+from .claims.outcomes import Report as Report
+from .claims.runner import check as check
 from .constructions.cells import Cell as Cell
 from .constructions.polynomial_constraints import PolynomialConstraint as PolynomialConstraint
 from .constructions.polynomial_constraints import Representation as Representation
@@ -51,5 +56,6 @@ from .queries.rationalize import rationalize as rationalize
 from .queries.rationalize_weights import WeightsVerdict as WeightsVerdict
 from .queries.rationalize_weights import forced_weights as forced_weights
 from .queries.rationalize_weights import rational_weights as rational_weights
+from .queries.regular import minimal_dfa as minimal_dfa
 from .queries.similar import approximate as approximate
 from .queries.similar import similar as similar

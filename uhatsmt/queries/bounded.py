@@ -73,7 +73,7 @@ class _Race:
         plain = _Strategy("plain encoding", partial(solve_plain, task))
         self.waiting = [plain]
         if task.settings.encoding != "plain":
-            late = [replace(plain, delay=2.0)] if task.lengths[0] <= _LONG else []
+            late = [replace(plain, delay=1.0)] if task.lengths[0] <= _LONG else []
             self.waiting = [_Strategy("solver", self._simplify_and_solve), *late]
 
     @property

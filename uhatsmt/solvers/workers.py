@@ -182,7 +182,7 @@ def _serve(job: Callable[[], Iterable[object]], pipe: int, parent: int, budget: 
             except (InputError, InternalError) as error:
                 send(error)
             except Exception:
-                send(InternalError(traceback.format_exc()))
+                send(InternalError(traceback.format_exc(limit=-5)))
     finally:
         os._exit(0)
 

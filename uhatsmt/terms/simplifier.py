@@ -86,10 +86,11 @@ class Simplifier(AffineForms):
             return NOUGHT
         if low is not None and (cases := self.cases(operand)) is not None:
             return self.from_cases([(max(value, ZERO), guard) for value, guard in cases.items()])
-        scale = self.leading(operand)
-        unit = self.scaled(operand, 1 / scale)
-        atom = self.bounded(self.add(Relu(unit)), (ZERO, self.bounds(unit)[1]))
-        return self.linear([(atom, scale)] if scale > 0 else [(atom, -scale), (operand, ONE)])  # relu(-h) = relu(h) - h
+        scale = abs(self.leading(operand))
+        unit, opposite = self.scaled(operand, 1 / scale), self.scaled(operand, -1 / scale)
+        if (mirrored := self._ids.get(Relu(opposite))) is not None:  # relu(h) = relu(-h) + h
+            return self.linear([(mirrored, scale), (operand, ONE)])
+        return self.scaled(self.bounded(self.add(Relu(unit)), (ZERO, self.bounds(unit)[1])), scale)
 
     def choice(self, test: Id, then: Id, otherwise: Id) -> Id:
         if test in (TRUE, FALSE) or then == otherwise:
