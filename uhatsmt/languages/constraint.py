@@ -8,7 +8,7 @@ from gmpy2 import mpq
 
 from uhatsmt.languages.language import Language, Signature
 from uhatsmt.programs.graph import Graph, Program
-from uhatsmt.programs.nodes import At, Id
+from uhatsmt.programs.nodes import At, Id, Shift
 
 
 class FixedLength(Language):
@@ -41,8 +41,9 @@ class FixedLength(Language):
             letter = [graph.linear([(graph.indicator(here[s]), mpq(k)) for k, s in enumerate(self.alphabet)])]
         else:
             letter = [signature.letter(graph, name) for name in self.inputs]
-        variables = [graph.add(At(column, position)) for position in range(self.length) for column in letter]
-        return Program(graph, self.formula(graph, variables))
+        # Searches also run a program on shorter words. A shift is defined there, and a later position is not.
+        ahead = [graph.add(Shift(column, k)) if k else column for k in range(self.length) for column in letter]
+        return Program(graph, self.formula(graph, [graph.add(At(column, 0)) for column in ahead]))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
