@@ -140,7 +140,7 @@ def axioms_admit_every_word(seed):
     for strength in Strength:
         word = as_word(question, random_word(rng, len(question.signature.inputs), rng.randint(1, 4)))
         answer = normal.root if accepts(normal, word) else normal.graph.negation(normal.root)
-        script = quantified_script(Program(normal.graph, answer), 1, strength)
+        script = quantified_script(Program(normal.graph, answer), strength)
         facts = [f"(= n {len(word)})"]
         for i, letter in enumerate(word, 1):
             facts.append(f"(named {i})")
@@ -157,7 +157,7 @@ def sweeping_keeps_the_language(seed):
         return False
     dimension = len(question.signature.inputs)
     merged = swept(
-        normal, dimension, lambda miter: refutes_by_instances(quantified_script(miter, 1, Strength.EXTREMAL), 4, 0.1)
+        normal, dimension, lambda miter: refutes_by_instances(quantified_script(miter, Strength.EXTREMAL), 4, 0.1)
     )
     for _ in range(40):
         word = as_word(question, random_word(rng, dimension, rng.randint(1, 6)))

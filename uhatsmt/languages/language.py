@@ -4,11 +4,13 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from gmpy2 import mpq
 
 from uhatsmt.errors import InputError, located
-from uhatsmt.languages.alphabet import CARRIER, symbol_columns, symbol_index
+from uhatsmt.languages.alphabet import CARRIER, check_symbols, symbol_columns, symbol_index
+from uhatsmt.languages.names import checked_name, cut, listed
 from uhatsmt.languages.word import Word
 from uhatsmt.programs.exact import Exact
 from uhatsmt.programs.graph import Graph, Program
@@ -25,6 +27,7 @@ class Signature:
 
     @classmethod
     def over(cls, alphabet: Sequence[str]) -> "Signature":
+        check_symbols(alphabet)
         return cls((CARRIER,), tuple(alphabet))
 
     @property
@@ -32,17 +35,18 @@ class Signature:
         """What a formula may mention: the coordinates, or the symbols."""
         return self.alphabet or self.inputs
 
-    def letter(self, graph: Graph, name: str) -> Id:
-        """A coordinate's value. A symbol counts as 1 where it stands and 0 elsewhere."""
-        if self.alphabet:
-            return graph.indicator(self.symbol(graph, name))
-        return graph.add(Letter(self.inputs.index(name)))
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """The index of each of `names`."""
+        return {name: index for index, name in enumerate(self.names)}
 
-    def symbol(self, graph: Graph, name: str) -> Id:
-        """Whether this symbol stands here."""
-        return self.symbols(graph)[name]
+    def letter(self, graph: Graph, name: str) -> Id:
+        """A coordinate's value."""
+        assert not self.alphabet
+        return graph.add(Letter(self.places[name]))
 
     def symbols(self, graph: Graph) -> dict[str, Id]:
+        """For each symbol, whether it stands here."""
         assert self.alphabet
         return dict(zip(self.alphabet, symbol_columns(graph, len(self.alphabet)), strict=True))
 
@@ -54,7 +58,7 @@ class Signature:
             raise InputError("the word is empty")
         for place, symbol in enumerate(string, 1):
             if symbol not in codes:
-                raise InputError(f"letter {place}: unknown symbol {symbol!r}; the alphabet is {', '.join(codes)}")
+                raise InputError(f"letter {place}: unknown symbol {cut(symbol)!r}; the alphabet is {listed(codes)}")
         return Word(self.inputs, ([codes[symbol] for symbol in string],), len(string), string)
 
     def presented(self, word: Word) -> Word:
@@ -89,7 +93,7 @@ def check_inputs(names: Sequence[str]) -> None:
     if not names:
         raise InputError("a letter needs at least one input")
     for name, count in Counter(names).items():
-        if not name.strip() or not name.isprintable():
+        if not checked_name(name).strip() or not name.isprintable():
             raise InputError(f"{name!r} cannot name an input: it must be visible text")
         if count > 1:
             raise InputError(f"the name {name} is repeated")
@@ -109,25 +113,26 @@ def signature_of(languages: Sequence[Language], inputs: Sequence[str] | None = N
     owner, declared = declarations[0]
     for source, names in declarations[1:]:
         if set(names) != set(declared):
-            raise InputError(f"{source} has the inputs {', '.join(names)}, but {owner} has {', '.join(declared)}")
+            raise InputError(f"{source} has the inputs {listed(names)}, but {owner} has {listed(declared)}")
+    signature = Signature(declared)
     for language in languages:
-        if unknown := [name for name in language.inputs if name not in declared]:
-            raise InputError(f"{language.source}: unknown name {unknown[0]}; {owner} has {', '.join(declared)}")
-    return Signature(declared)
+        if unknown := [name for name in language.inputs if name not in signature.places]:
+            raise InputError(f"{language.source}: unknown name {unknown[0]}; {owner} has {listed(declared)}")
+    return signature
 
 
 def _signature_of_strings(languages: Sequence[Language], inputs: Sequence[str] | None) -> Signature:
     """Alphabets must agree as sets, whatever their embeddings, and the other languages may only name their symbols."""
     owner, alphabet = next((language.source, language.alphabet) for language in languages if language.alphabet)
-    reads = f"{owner} reads strings over {', '.join(alphabet)}"
+    reads = f"{owner} reads strings over {listed(alphabet)}"
     if inputs is not None:
         raise InputError(f"--inputs names the coordinates of vectors, but {reads}")
     for language in languages:
         if language.alphabet:
             if set(language.alphabet) != set(alphabet):
-                raise InputError(f"{language.source} reads strings over {', '.join(language.alphabet)}, but {reads}")
+                raise InputError(f"{language.source} reads strings over {listed(language.alphabet)}, but {reads}")
         elif language.declares_inputs:
-            raise InputError(f"{language.source} reads vectors ({', '.join(language.inputs)}), but {reads}")
+            raise InputError(f"{language.source} reads vectors ({listed(language.inputs)}), but {reads}")
         elif unknown := [name for name in language.inputs if name not in alphabet]:
             raise InputError(f"{language.source}: unknown symbol {unknown[0]}; {reads}")
     return Signature.over(alphabet)

@@ -69,18 +69,23 @@ class Floats:
         return rows
 
     def attend(self, scoring: Scoring[Batch, Batch]) -> Selector[Batch]:
-        count = len(scoring.keys)
-        scores = np.zeros((len(scoring.asking), count, self.words))
-        for queries, keys in zip(zip(*scoring.queries, strict=True), zip(*scoring.keys, strict=True), strict=True):
-            scores += self._stacked(queries)[:, None] * self._stacked(keys)
-        visible = np.zeros((len(scoring.asking), count, 1), bool)
-        for row, i in zip(visible, scoring.asking, strict=True):
-            row[(allowed := scoring.mask.allowed(i, count)).start : allowed.stop] = True
-        eligible = visible & (self._stacked(scoring.among) > 0)
-        scores[~eligible] = -np.inf
-        found = eligible.any(axis=1)
-        tied = scores == scores.max(axis=1, keepdims=True)
-        winners = count - 1 - tied[:, ::-1].argmax(axis=1) if scoring.tie is Tie.RIGHTMOST else tied.argmax(axis=1)
+        count, among = len(scoring.keys), self._stacked(scoring.among) > 0
+        queries = [self._stacked(column) for column in zip(*scoring.queries, strict=True)]
+        keys = [self._stacked(column) for column in zip(*scoring.keys, strict=True)]
+        shared = scoring.tie is not Tie.AVERAGE and all((query == query[0]).all() for query in queries)
+        scores = np.zeros((1 if shared else len(scoring.asking), count, self.words))
+        for query, key in zip(queries, keys, strict=True):
+            scores += query[: len(scores), None] * key
+        scores[:, ~among] = -np.inf
+        if shared and scoring.mask.direction:
+            winners, found = _running_winners(scoring, scores[0])
+        else:
+            for row, i in zip(scores, scoring.asking, strict=False):
+                allowed = scoring.mask.allowed(i, count)
+                row[: allowed.start] = row[allowed.stop :] = -np.inf
+            best = scores.max(axis=1, keepdims=True)
+            tied, found = scores == best, best[:, 0] > -np.inf
+            winners = np.arange(count)[:: scoring.tie.step][tied[:, :: scoring.tie.step].argmax(axis=1)]
 
         def select(values: Sequence[Batch], fallbacks: Sequence[Batch]) -> list[Batch]:
             rows = self._stacked(values)
@@ -91,3 +96,13 @@ class Floats:
             return list(np.where(found, picked, self._stacked(fallbacks)))
 
         return select
+
+
+def _running_winners(scoring: Scoring[Batch, Batch], scores: Batch) -> tuple[Batch, Batch]:
+    """For one row of scores under a mask, each asker's winner and whether it has one, in linear time."""
+    order = np.arange(len(scores))[:: -scoring.mask.direction]
+    records = np.maximum.accumulate(np.vstack([np.full_like(scores[:1], -np.inf), scores[order]]))
+    takes_over = (np.greater_equal if scoring.later_wins_ties else np.greater)(scores[order], records[:-1])
+    leaders = order[np.maximum.accumulate(takes_over * np.arange(len(scores))[:, None])]
+    seen = np.array([len(scoring.mask.allowed(i, len(scores))) for i in scoring.asking])
+    return leaders[seen - 1], records[seen] > -np.inf

@@ -10,14 +10,14 @@ from uhatsmt.programs.graph import FALSE, Graph, Program
 from uhatsmt.programs.nodes import Id
 from uhatsmt.programs.unroll import evaluate
 from uhatsmt.solvers import smtlib
-from uhatsmt.solvers.z3_solver import solve
+from uhatsmt.solvers.z3_solver import refutes
 from uhatsmt.terms.attention import Encoder
 from uhatsmt.terms.boxes import BoxEncoder, implied_box
 from uhatsmt.terms.normal import NoNormalFormError, Normaliser
 from uhatsmt.terms.plain import Plain
 from uhatsmt.terms.rewrites import Rewrite
 
-_SECONDS_PER_LEMMA = 1.0
+_LEMMA_EFFORT = 0.1
 
 # Restricts a search, by putting constants or other letters in place of some letters.
 Arrangement: TypeAlias = Callable[[Plain, list[list[Id]]], list[list[Id]]]
@@ -92,4 +92,4 @@ def script_for(question: Question, lengths: Sequence[int], plain: bool) -> str:
 
 
 def _is_refuted(graph: Graph, goal: Id) -> bool:
-    return solve(graph, goal, seconds=_SECONDS_PER_LEMMA).status == "unsat"
+    return goal == FALSE or refutes(smtlib.script(graph, goal), _LEMMA_EFFORT)

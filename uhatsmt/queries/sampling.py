@@ -6,6 +6,7 @@ disagrees with it. Floats run thousands of words at once and only make suggestio
 
 import os
 from collections.abc import Iterator
+from math import isqrt
 
 import numpy as np
 from gmpy2 import mpq
@@ -13,24 +14,29 @@ from gmpy2 import mpq
 from uhatsmt.evidence.verdicts import Witness
 from uhatsmt.languages.word import Word
 from uhatsmt.programs.floats import Batch, Floats
-from uhatsmt.programs.unroll import evaluate
+from uhatsmt.programs.graph import Program
+from uhatsmt.programs.nodes import Head, Positive
+from uhatsmt.programs.unroll import columns, evaluate
 from uhatsmt.queries.stretching import stretched
 from uhatsmt.queries.task import Task, ladder
 
-_ROUNDS = {False: 3, True: 40}  # by whether the solver is weak on this task
-_CELLS = 1 << 16  # words times length squared, in one batch
-_MAX_WORDS, _MIN_WORDS = 2048, 8
-_MAX_LENGTH = 512
+_ROUNDS = {False: 6, True: 60}  # by whether the solver is weak on this task
+_LETTERS, _SCORES = 1 << 13, 1 << 22  # in one batch
+_MIN_WORDS, _MAX_WORDS = 8, 1024
+_MAX_LENGTH = 10_000
 _HALVINGS = 36
+_GENERATIONS = 12
 _SUGGESTIONS = 4
 
 
 def search_by_sampling(task: Task) -> Iterator[Witness]:
-    random, longest = np.random.default_rng(0), min(task.lengths[-1], _MAX_LENGTH)
+    """Most rounds stay with short words, which are cheap and usually stretch."""
+    random, longest = np.random.default_rng(0), task.lengths[-1]
+    limit = _MAX_LENGTH if task.normal and not _has_general_head(task.normal) else isqrt(_SCORES // _MIN_WORDS)
     for attempt in range(_ROUNDS[task.is_nonlinear]):
-        os.nice(attempt % 3 == 2)  # each miss makes a hit less likely
-        reach = min(longest, 6 << min(attempt, 7) if attempt % 2 or attempt < 2 else 6)
-        for length in sorted({*ladder(reach), min(task.lengths[0], reach)}):
+        os.nice(attempt % 4 == 3)  # each miss makes a hit less likely
+        far = min(longest, limit, 8**attempt) if attempt % 2 else 1
+        for length in sorted({*ladder(6), far, min(far, task.lengths[0])}):
             if length <= longest and (witness := _witness(task, random, length)) is not None:
                 yield witness
                 if len(witness.word) == task.lengths[0]:
@@ -38,14 +44,17 @@ def search_by_sampling(task: Task) -> Iterator[Witness]:
                 longest = min(longest, len(witness.word) - 1)
 
 
+def _has_general_head(program: Program) -> bool:
+    graph = program.graph
+    return any(isinstance(node, Head) and any(graph.number(q) is None for q in node.query) for node in graph.nodes)
+
+
 def _witness(task: Task, random: np.random.Generator, length: int) -> Witness | None:
-    count = max(_MIN_WORDS, min(_MAX_WORDS, _CELLS // length**2))
+    count = max(_MIN_WORDS, min(_MAX_WORDS, _LETTERS // length))
     with np.errstate(all="ignore"):
-        for suggestion in _suggestions(task, _random_words(random, (task.dimension, length, count))):
-            word = Word(
-                task.question.signature.inputs, tuple(tuple(map(mpq, xs)) for xs in suggestion.tolist()), length
-            )
-            for witness in stretched(task, word):
+        for suggestion in _suggestions(task, random, _random_words(random, (task.dimension, length, count))):
+            letters = tuple(tuple(map(mpq, column)) for column in suggestion.tolist())
+            for witness in stretched(task, Word(task.question.signature.inputs, letters, length)):
                 return witness
     return None
 
@@ -59,6 +68,7 @@ def _random_words(random: np.random.Generator, shape: tuple[int, int, int]) -> B
     words = np.round((random.normal(size=shape) + drift) * steps) / steps * scales
     words = np.where(random.random(count) < 0.15, words.cumsum(axis=1), words)
     few = random.integers(0, np.minimum(length, random.integers(1, 5, count)), (length, count))
+    few = np.where(random.random(count) < 0.5, np.sort(few, axis=0), few)
     return np.where(random.random(count) < 0.3, np.take_along_axis(words, few[None], axis=1), words)
 
 
@@ -70,15 +80,31 @@ def _answers(task: Task, words: Batch) -> tuple[Batch, Batch]:
     return np.broadcast_to(answers[0], count), np.broadcast_to(task.question.refutation(algebra, answers), count)
 
 
-def _suggestions(task: Task, words: Batch) -> Iterator[Batch]:
-    accepted, refuting = _answers(task, words)
-    yield from _some(words, refuting)
-    if accepted.all() or not accepted.any():
-        return
+def _bred(task: Task, random: np.random.Generator, words: Batch, accepted: bool) -> Batch | None:
+    """Where all the words get one answer: variations of those whose margin is nearest to the other."""
+    program, (_, length, count) = task.question.programs[0], words.shape
+    if not isinstance(test := program.graph[program.root], Positive):
+        return None
+    margins = columns(program, Floats(count), list(map(list, words)), length, {test.operand: range(1)})[test.operand][0]
+    nearest = np.argsort(np.broadcast_to(margins if accepted else -margins, count))[: max(1, count // 16)]
+    parents = words[..., nearest[np.arange(count) % len(nearest)]]
+    steps = 2.0 ** random.integers(-5, 2, count) * (np.arange(count) >= len(nearest))
+    return parents + np.round(random.normal(size=words.shape) * (1 + abs(parents)) * steps * 64) / 64
+
+
+def _suggestions(task: Task, random: np.random.Generator, words: Batch) -> Iterator[Batch]:
+    for generation in range(_GENERATIONS + 1):
+        accepted, refuting = _answers(task, words)
+        yield from _some(words, refuting)
+        if accepted.any() and not accepted.all():
+            break
+        can_breed = task.is_nonlinear and generation < _GENERATIONS and words.shape[1] <= _GENERATIONS
+        if not can_breed or (words := _bred(task, random, words, accepted[0])) is None:
+            return
     # The rarer answer is used over and over.
     pairs = np.arange(max(_MIN_WORDS, len(accepted) // 4))
     inside, outside = (words[..., side][..., pairs % side.sum()] for side in (accepted, ~accepted))
-    for _ in range(_HALVINGS):
+    for _ in range(_HALVINGS if words.shape[1] <= 64 or task.is_nonlinear else 0):
         middle = (inside + outside) / 2
         accepted, refuting = _answers(task, middle)
         yield from _some(middle, refuting)
@@ -86,4 +112,4 @@ def _suggestions(task: Task, words: Batch) -> Iterator[Batch]:
 
 
 def _some(words: Batch, chosen: Batch) -> Iterator[Batch]:
-    return (words[..., k] for k in np.flatnonzero(chosen)[:_SUGGESTIONS])
+    return (words[..., k] for k in np.flatnonzero(chosen & np.isfinite(words).all(axis=(0, 1)))[:_SUGGESTIONS])

@@ -24,7 +24,8 @@ def solve_plain(task: Task) -> Iterator[Finding]:
     )
 
 
-def solve_simplified(task: Task, normal: Program | None) -> Iterator[Finding]:
+def solve_simplified(task: Task) -> Iterator[Finding]:
+    normal = task.normal
     extended = None if normal is None or task.is_nonlinear or task.settings.size else padded(normal, task.dimension)
 
     def search(block: range) -> Word | None:

@@ -12,8 +12,9 @@ from uhatsmt.evidence.verdicts import Witness
 from uhatsmt.exact.numbers import size
 from uhatsmt.languages.language import accepts
 from uhatsmt.languages.word import Word
+from uhatsmt.programs.exact import Exact
 from uhatsmt.programs.graph import Program
-from uhatsmt.programs.nodes import Head, Product
+from uhatsmt.programs.nodes import Call, Head, Id, Letter, Product, operands
 from uhatsmt.queries.encoding import Encoding, NormalForm
 from uhatsmt.queries.points import find_word
 from uhatsmt.queries.settings import Settings
@@ -27,26 +28,27 @@ class Task:
     lengths: Sequence[int]
     settings: Settings
     normal: NormalForm | None = None
+    endless: bool = False  # whether the question is about all lengths, of which `lengths` are the first
 
     @property
     def dimension(self) -> int:
         return len(self.question.signature.inputs)
 
     @cached_property
+    def has_position_calls(self) -> bool:
+        return any(isinstance(node, Call) for program in self.question.programs for node in program.graph.nodes)
+
+    @cached_property
     def programs(self) -> Sequence[Program]:
-        """The quickest programs that give the answers of the question's own."""
-        if self.normal is None:
+        """Programs with the answers of the question's own. The normal form is the smaller unless products remain."""
+        if self.normal is None or (self.is_nonlinear and not self.has_position_calls):
             return self.question.programs
         return [Program(self.normal.graph, answer) for answer in self.normal.answers]
 
     @cached_property
     def is_nonlinear(self) -> bool:
-        """Whether inputs may be multiplied, so that the solver is slow even on short words."""
-        return any(
-            isinstance(node, Product) or (isinstance(node, Head) and any(graph.number(q) is None for q in node.query))
-            for graph in {program.graph for program in self.programs}
-            for node in graph.nodes
-        )
+        """Whether letters may be multiplied, so that the solver is slow even on short words."""
+        return any(map(_multiplies_letters, self.question.programs if self.normal is None else [self.normal]))
 
     def solve(self, encoding: Encoding, length: int, seconds: float | None = None) -> Word | None:
         return find_word(encoding.graph, encoding.goal, encoding.letters, length, self.question, self.settings, seconds)
@@ -59,7 +61,7 @@ class Task:
         """A quick exact test. It may use the normal form, so a word that passes must still be replayed."""
         if not self.is_in_domain(word):
             return False
-        return self.question.witness(word) is not None if self.normal is None else accepts(self.normal, word)
+        return self.question.refutation(Exact(), [accepts(program, word) for program in self.programs])
 
     def simplified(self, word: Word) -> Word:
         steps = len(word) * sum(len(graph.nodes) for graph in {program.graph for program in self.programs})
@@ -68,6 +70,20 @@ class Task:
     def witness(self, word: Word) -> Witness:
         """The replayed witness, with small numbers, for a word that was found to be a counterexample."""
         return self.question.replay(self.simplified(word))
+
+
+def _multiplies_letters(program: Program) -> bool:
+    graph = program.graph
+    variable: set[Id] = set()
+    for id in graph.cone([program.root]):
+        match node := graph[id]:
+            case Product(left, right) if left in variable and right in variable:
+                return True
+            case Head(query, key) if not variable.isdisjoint(query) and not variable.isdisjoint(key):
+                return True
+        if isinstance(node, Letter) or not variable.isdisjoint(operands(node)):
+            variable.add(id)
+    return False
 
 
 def ladder(longest: int) -> Iterator[int]:

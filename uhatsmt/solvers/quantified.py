@@ -42,7 +42,7 @@ def _at(id: Id, bias: int, position: str) -> str:
 class _Theory:
     def __init__(self, program: Program, strength: Strength) -> None:
         self.graph, self.strength = program.graph, strength
-        self.lines = ["(set-logic ALL)", "(declare-const n Int)", "(declare-fun named (Int) Bool)"]
+        self.lines = ["(declare-const n Int)", "(declare-fun named (Int) Bool)"]
         self.declared: set[str] = set()
         self.uniform: set[Id] = set()  # columns and heads that are the same at every position
         self.bias = LOW if strength is Strength.ONE_SIDED else EXACT
@@ -222,8 +222,13 @@ def _sees(head: nodes.Head, position: str) -> str:
     return f"({head.mask[1:-1]} {position} i)" if head.mask.direction else "true"
 
 
-def quantified_script(program: Program, shortest: int, strength: Strength) -> str:
-    """Unsatisfiable only if the program, which is in normal form, accepts no word of length `shortest` or more."""
+def quantified_script(program: Program, strength: Strength, shortest: int = 1, longest: int | None = None) -> str:
+    """Unsatisfiable only if the program, which is in normal form, accepts no word of a length within the limits."""
     theory = _Theory(program, strength)
-    facts = [f"(<= {shortest} n)", theory.name("1"), theory.name("n"), _at(program.root, theory.bias, "1")]
+    facts = [
+        f"(<= {shortest} n {longest or 'n'})",
+        theory.name("1"),
+        theory.name("n"),
+        _at(program.root, theory.bias, "1"),
+    ]
     return "\n".join([*theory.lines, f"(assert (and {' '.join(facts)}))", "(check-sat)", ""])

@@ -10,6 +10,8 @@ from uhatsmt.programs.graph import FALSE, Graph
 from uhatsmt.programs.nodes import Id
 from uhatsmt.solvers import smtlib
 
+_STEPS_PER_SECOND = 5_000_000
+
 
 @dataclass(frozen=True)
 class Root:
@@ -57,14 +59,23 @@ def solve_script(script: str, *, seconds: float | None = None, options: dict[str
     return Solution("sat", {name.name(): _value(model[name]) for name in model.decls() if name.arity() == 0})
 
 
-def refutes_by_instances(script: str, depth: int, seconds: float) -> bool:
+def refutes(script: str, effort: float, options: dict[str, Any] | None = None) -> bool:
+    """Whether Z3 finds the script unsatisfiable within about `effort` seconds of an idle core.
+
+    The limit counts Z3's own steps, so the answer does not depend on what else the machine is doing.
+    """
+    steps = {"rlimit": int(effort * _STEPS_PER_SECOND), **(options or {})}
+    return solve_script(script, seconds=1 + 10 * effort, options=steps).status == "unsat"
+
+
+def refutes_by_instances(script: str, depth: int, effort: float) -> bool:
     """Whether a quantified script is unsatisfiable by instances that are at most `depth` generations deep."""
     limits = ("smt.qi.eager_threshold", "smt.qi.lazy_threshold")  # read only from the global parameters
     before = {name: z3.get_param(name) for name in limits}
     try:
         for name in limits:
             z3.set_param(name, float(depth))
-        return solve_script(script, seconds=seconds, options={"auto_config": False, "mbqi": False}).status == "unsat"
+        return refutes(script, effort, {"auto_config": False, "mbqi": False})
     finally:
         for name, value in before.items():
             z3.set_param(name, value)
