@@ -16,6 +16,7 @@ from uhatsmt.cli.common import (
     status_of,
     timeout_option,
 )
+from uhatsmt.cli.explain import explain, explanation_options
 from uhatsmt.errors import InputError
 from uhatsmt.evidence.question import Question, Relation
 from uhatsmt.evidence.verdicts import Holds, Refuted, Verdict
@@ -46,8 +47,7 @@ _SHARED = [
 _OUTPUTS = [
     click.option("--emit-smt2", type=_OUTPUT, help="Write a script that is sat if the claim fails over the reals."),
     click.option("--emit-proof", type=_OUTPUT, help="With -n all, write the proof as a script of unsat checks."),
-    click.option("--trace", is_flag=True, help="Show what each side does on the witness."),
-    click.option("--report", type=_OUTPUT, help="Write an HTML page that explains the witness."),
+    explanation_options,
 ]
 
 
@@ -124,9 +124,7 @@ def _answer(
     if emit_proof is not None and isinstance(verdict, Holds) and verdict.proof is not None:
         write_file(emit_proof, verdict.proof.script())
     data, lines = verdict.to_json(), describe(question, verdict)
-    if isinstance(verdict, Refuted) and (trace or report):
-        from uhatsmt.cli.explain import explain
-
+    if isinstance(verdict, Refuted):
         additions, text = explain(question.languages, question.signature, verdict.witness.word, trace, report)
         data, lines = data | additions, [*lines, text] if text else lines
     if hints := [hint for side in (*question.languages, *question.assumptions) for hint in getattr(side, "hints", ())]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from itertools import groupby
-from typing import Any, Literal, NoReturn, Protocol, TypeAlias
+from typing import Any, Literal, NoReturn, Protocol, TypeAlias, cast
 
 from uhatsmt.languages.word import Word
 
@@ -67,8 +67,15 @@ class BaseVerdict:
         return f"; holds for {describe(self.lengths)}" if self.lengths else ""
 
 
+class _QueryVerdict(BaseVerdict):
+    def _repr_html_(self) -> str:
+        from uhatsmt.pictures.notebook import verdict_html
+
+        return verdict_html(cast("Verdict", self))
+
+
 @dataclass(frozen=True)
-class Holds(BaseVerdict):
+class Holds(_QueryVerdict):
     lengths: Lengths
     methods: tuple[str, ...] = ()  # how it was decided
     proof: Proof | None = None
@@ -83,7 +90,7 @@ class Holds(BaseVerdict):
 
 
 @dataclass(frozen=True)
-class Refuted(BaseVerdict):
+class Refuted(_QueryVerdict):
     witness: Witness
     lengths: tuple[int, ...] = ()
     shortest: bool = True  # false if some shorter length of the range stayed undecided
@@ -101,7 +108,7 @@ class Refuted(BaseVerdict):
 
 
 @dataclass(frozen=True)
-class Unknown(BaseVerdict):
+class Unknown(_QueryVerdict):
     reason: str
     lengths: tuple[int, ...] = ()
     real_witness: Word | None = None  # a counterexample with irrational letters, which refutes nothing over Q

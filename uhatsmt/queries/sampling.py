@@ -20,9 +20,9 @@ from uhatsmt.programs.unroll import columns, evaluate
 from uhatsmt.queries.stretching import stretched
 from uhatsmt.queries.task import Task, ladder
 
-_ROUNDS = {False: 6, True: 60}  # by whether the solver is weak on this task
+_ROUNDS = {False: 6, True: 90}  # by whether the solver is weak on this task
 _LETTERS, _SCORES = 1 << 13, 1 << 22  # in one batch
-_MIN_WORDS, _MAX_WORDS = 8, 1024
+_MIN_WORDS, _MAX_WORDS = 64, 1024
 _MAX_LENGTH = 10_000
 _HALVINGS = 36
 _GENERATIONS = 12
@@ -30,13 +30,14 @@ _SUGGESTIONS = 4
 
 
 def search_by_sampling(task: Task) -> Iterator[Witness]:
-    """Most rounds stay with short words, which are cheap and usually stretch."""
+    """Where the solver is weak, most rounds stay with short words, which are cheap and usually stretch."""
     random, longest = np.random.default_rng(0), task.lengths[-1]
     limit = _MAX_LENGTH if task.normal and not _has_general_head(task.normal) else isqrt(_SCORES // _MIN_WORDS)
     for attempt in range(_ROUNDS[task.is_nonlinear]):
         os.nice(attempt % 4 == 3)  # each miss makes a hit less likely
-        far = min(longest, limit, 8**attempt) if attempt % 2 else 1
-        for length in sorted({*ladder(6), far, min(far, task.lengths[0])}):
+        far = min(longest, limit, 16**attempt)
+        short = attempt == 0 or (task.is_nonlinear and attempt % 3)
+        for length in ladder(6) if short else sorted({far, min(far, task.lengths[0])}):
             if length <= longest and (witness := _witness(task, random, length)) is not None:
                 yield witness
                 if len(witness.word) == task.lengths[0]:

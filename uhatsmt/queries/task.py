@@ -19,7 +19,7 @@ from uhatsmt.queries.encoding import Encoding, NormalForm
 from uhatsmt.queries.points import find_word
 from uhatsmt.queries.settings import Settings
 
-_SHRINKING_STEPS = 400_000  # nodes times letters, over all trials
+_SHRINKING_STEPS = 1_000_000  # over all trials: a few tenths of a second
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,8 @@ class Task:
         return self.question.refutation(Exact(), [accepts(program, word) for program in self.programs])
 
     def simplified(self, word: Word) -> Word:
-        steps = len(word) * sum(len(graph.nodes) for graph in {program.graph for program in self.programs})
+        found = [program.graph[id] for program in self.programs for id in program.graph.cone([program.root])]
+        steps = sum(50 + (7 + len(word)) * len(operands(node)) for node in found)
         return shrink(word, self.looks_refuting, min(DEFAULT_TRIALS, _SHRINKING_STEPS // steps))
 
     def witness(self, word: Word) -> Witness:
