@@ -34,3 +34,17 @@ def test_compose(cli, tmp_path):
     (tmp_path / "shift.uhat").write_text("inputs x\ny = x + 1\noutput y\naccept y > 0\n")
     cli("compose", tmp_path / "shift.uhat", ENCODINGS / "double_neighbours.uhat", "-o", tmp_path / "m.json")
     assert cli("equiv", tmp_path / "m.json", "G(wnext(x) > 2*x + 1)", "-n", "1..4").status == 0
+
+
+def test_convert_keeps_a_position_rule_with_comments_and_takes_whole_decimals(cli, tmp_path):
+    layers = [{"kind": "relu", "coordinates": [1.0]}]
+    model = {"format": "uhat/1", "dimension": 1.0, "position": ["i # one\n - 1"], "layers": layers, "accept": [1, 1]}
+    (tmp_path / "m.json").write_text(json.dumps(model))
+    cli("convert", tmp_path / "m.json", "-o", tmp_path / "m.uhat")
+    assert cli("equiv", tmp_path / "m.uhat", "x > 0", "-n", "1").status == 0
+
+
+def test_giving_up_leaves_the_output_whole(cli, tmp_path):
+    (target := tmp_path / "m.json").write_text("old")
+    outcome = cli("compile", "X F " * 2000 + "p", "-o", target, "--timeout", "0.001")
+    assert (outcome.status, target.read_text()) == (3, "old")

@@ -63,6 +63,7 @@ def test_calls_and_named_indices_are_left_to_the_lowering():
         ("X + Y > 0", "temporal operator"),
         ("GF p", "written G F"),
         ("p and q", "written &"),
+        ("x > 0 AND q", "written &"),
         ("x $ 1", "column 3: unexpected '\\$'"),
         ("F[3,1] p", "is empty"),
         ("x[1.5] > 0", "whole number"),

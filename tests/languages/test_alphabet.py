@@ -18,7 +18,7 @@ def test_every_number_is_exactly_the_symbol_that_is_shown(alphabet):
     signature, graph = Signature.over(alphabet), Graph()
     for halves in range(-3, 10):
         word = uhatsmt.Word.of(signature.inputs, [[mpq(halves, 2)]])
-        true = tuple(s for s in alphabet if accepts(Program(graph, signature.symbol(graph, s)), word))
+        true = tuple(s for s in alphabet if accepts(Program(graph, signature.symbols(graph)[s]), word))
         assert true == signature.presented(word).symbols
     spelt = signature.spell(alphabet)
     assert signature.presented(uhatsmt.Word(spelt.inputs, spelt.columns, len(spelt))).symbols == tuple(alphabet)

@@ -82,7 +82,7 @@ def test_comparisons_at_the_edge(text, word, expected):
         ("(p & q) + 1 > 0", "expected a number"),
         ("x[i] > 0", "an index counts letters"),
         ("x[0..3] > 0", "a window"),
-        ("last > 3", "cannot name an input"),
+        ("last > 3", "is written 'last'"),
         ("FG(p)", "written F G"),
     ],
 )

@@ -6,6 +6,7 @@ from uhatsmt.constructions.network import Network
 from uhatsmt.errors import InputError
 from uhatsmt.exact.numbers import ONE
 from uhatsmt.languages.expression import Expression
+from uhatsmt.languages.names import listed
 from uhatsmt.languages.transformer import LIVE, Empty, Transformer
 from uhatsmt.programs.graph import NOUGHT, Graph
 from uhatsmt.programs.nodes import Id, Mask
@@ -30,11 +31,11 @@ def _check_fit(first: Transformer, second: Transformer) -> None:
         raise InputError(f"{second.source} reads strings, so it cannot read the vectors that {first.source} outputs")
     if first.end_marker != second.end_marker:
         raise InputError(f"only one of {first.source} and {second.source} has an end marker")
-    reads = f"{second.source} reads {', '.join(second.inputs)}"
+    reads = f"{second.source} reads {listed(second.inputs)}"
     if (width := first.widths[-1]) != len(second.inputs):
         raise InputError(f"{first.source} outputs {width} coordinate{'s' * (width != 1)}, but {reads}")
     if first.names and first.names[-1] != second.inputs and set(first.names[-1]) == set(second.inputs):
-        raise InputError(f"{first.source} outputs {', '.join(first.names[-1])}, but {reads}; give them in one order")
+        raise InputError(f"{first.source} outputs {listed(first.names[-1])}, but {reads}; give them in one order")
 
 
 def _applied(net: Network, model: Transformer, letter: Sequence[Id]) -> list[Id]:

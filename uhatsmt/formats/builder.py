@@ -13,7 +13,8 @@ from uhatsmt.formats.constants import constant
 from uhatsmt.formats.matrices import position_rule
 from uhatsmt.formats.matrices_values import Entry, suggestion
 from uhatsmt.languages.alphabet import Embedding
-from uhatsmt.languages.transformer import LIVE, Empty, Read, Transformer, check_inputs
+from uhatsmt.languages.language import check_inputs
+from uhatsmt.languages.transformer import LIVE, Empty, Read, Transformer
 from uhatsmt.programs.nodes import Id, Mask, Tie
 
 S = TypeVar("S", bound=str)

@@ -6,6 +6,7 @@ from gmpy2 import mpq, mpz
 
 from uhatsmt.errors import InputError
 from uhatsmt.exact.functions import MAX_CONSTANT_BITS, bounded
+from uhatsmt.languages.names import cut
 
 DECIMAL = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _SHORT = re.compile(r"-?[0-9]{1,99}(?:\.[0-9]{1,99})?").fullmatch
@@ -25,4 +26,4 @@ def decimal(text: str) -> mpq:
 
 def excerpt(text: str) -> str:
     """The user's text, quoted and cut short for a message."""
-    return repr(str(text) if len(text) <= 60 else text[:57] + "...")
+    return repr(cut(text))

@@ -8,6 +8,7 @@ import re
 
 from uhatsmt.errors import InputError
 from uhatsmt.languages.expression import TEMPORAL, Expression
+from uhatsmt.languages.names import checked_name
 
 MAX_CHARACTERS = 1 << 23
 QUOTED = r""""[^"\n]+"|'[^'\n]+'"""  # a name that is not a word, such as the symbol '('
@@ -42,7 +43,7 @@ def advance(text: str, line: int = 1, column: int = 1) -> tuple[int, int]:
 
 
 def unquoted(name: str) -> str:
-    return name[1:-1] if name[0] in "'\"" else str(name)
+    return checked_name(name[1:-1] if name[0] in "'\"" else str(name))
 
 
 def is_name(text: str) -> bool:

@@ -59,12 +59,12 @@ def _unexpected(token: Token, last: Token | None, text: str) -> InputError:
 
 
 def _advice(token: Token, last: Token | None) -> str:
+    if word := {"and": "&", "or": "|", "not": "!"}.get(token.lower()) or (last in ("not", "NOT") and "!"):
+        return f"; the operator is written {word}"
     if last is not None and last.type == "NUMBER" and token.type in ("NAME", "LPAR"):
         return "; a product needs its *"
-    if last is not None and re.fullmatch("[XYZFGOH]{2,}", last):
+    if last is not None and re.fullmatch("[XYZFGOH]{2,20}", last):
         return f"; {last} is a name, and the operators are written {' '.join(last)}"
-    if word := {"and": "&", "or": "|", "not": "!"}.get(token.lower()) or (last == "not" and "!"):
-        return f"; the operator is written {word}"
     for keyword in (token, last):
         if keyword is not None and keyword.type in ("UNTIL", "NEXT", "SOMETIME"):
             return f"; {keyword} is a temporal operator, and cannot be a name"

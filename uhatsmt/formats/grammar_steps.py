@@ -1,6 +1,7 @@
 """From Lark's tree to the steps of an `Expression`, without recursion."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from gmpy2 import mpq
 from lark import Token, Tree
@@ -10,6 +11,9 @@ from uhatsmt.formats.decimals import decimal, excerpt
 from uhatsmt.formats.grammar import unquoted
 from uhatsmt.formats.grammar_parser import error_at
 from uhatsmt.languages.expression import Step
+from uhatsmt.languages.names import checked_name
+
+T = TypeVar("T")
 
 MAX_OFFSET = 10**9
 
@@ -42,15 +46,15 @@ def _operator(token: Token) -> str:
     return _BY_TYPE.get(token.type) or _BY_SPELLING.get(token, str(token))
 
 
-def _number(token: Token) -> mpq:
+def _read(read: Callable[[str], T], token: Token) -> T:
     try:
-        return decimal(str(token))
+        return read(str(token))
     except InputError as error:
         raise error_at(token, str(error)) from None
 
 
 def _whole(token: Token) -> int:
-    value = _number(token)
+    value = _read(decimal, token)
     if value.denominator != 1 or value > MAX_OFFSET:
         raise error_at(token, f"expected a whole number of letters, at most {MAX_OFFSET}, not {excerpt(token)}")
     return int(value)
@@ -79,12 +83,18 @@ class _Builder:
     def leaf(self, token: Token) -> int:
         if token.type == "TRUTH":
             return self.add(token, token.lower())
-        return self.add(token, token.type.lower(), payload=unquoted(token) if token.type == "NAME" else _number(token))
+        if token.type == "NAME":
+            return self.named(token, "name")
+        return self.add(token, "number", payload=_read(decimal, token))
+
+    def named(self, token: Token, operator: str, **extra: Any) -> int:
+        name = _read(unquoted, token)
+        return self.add(token, operator, payload=name, quoted=name != token, **extra)
 
     def branch(self, tree: Tree[Any], operands: list[int]) -> int:
         children: list[Any] = tree.children
         if tree.data == "call":
-            return self.add(children[0], "call", *operands, payload=str(children[0]))
+            return self.add(children[0], "call", *operands, payload=_read(checked_name, children[0]))
         if tree.data == "index":
             return self.index(*children)
         if tree.data == "prefix":
@@ -93,11 +103,9 @@ class _Builder:
 
     def index(self, name: Token, first: Any, last: Any = None) -> int:
         if last is not None:
-            return self.add(
-                name, "window", payload=unquoted(name), bounds=_ordered(name, (_offset(first), _offset(last)))
-            )
-        index = str(first) if isinstance(first, Token) else _offset(first)
-        return self.add(name, "index", payload=unquoted(name), index=index)
+            return self.named(name, "window", bounds=_ordered(name, (_offset(first), _offset(last))))
+        index = _read(checked_name, first) if isinstance(first, Token) else _offset(first)
+        return self.named(name, "index", index=index)
 
     def prefix(self, tokens: list[Token], operand: int) -> int:
         token, operator = tokens[0], _operator(tokens[0])

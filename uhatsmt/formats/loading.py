@@ -12,6 +12,7 @@ from uhatsmt.formats.decimals import excerpt
 from uhatsmt.formats.ltl import read_formula
 from uhatsmt.languages.formula import Formula
 from uhatsmt.languages.language import Language
+from uhatsmt.languages.names import cut
 
 LanguageArgument: TypeAlias = Language | PathLike
 
@@ -55,5 +56,5 @@ def as_language(argument: LanguageArgument) -> Language:
     if not isinstance(argument, str) or is_language_file(argument):
         return load(argument)
     if re.fullmatch(r"[\w./~-]+\.[A-Za-z]{2}\w*", argument):  # no formula looks like this
-        raise InputError(f"{argument}: {_NOT_A_LANGUAGE}")
+        raise InputError(f"{cut(argument)}: {_NOT_A_LANGUAGE}")
     return formula(argument)

@@ -9,6 +9,7 @@ from uhatsmt.formats.grammar import QUOTED, advance, is_name, parse
 from uhatsmt.languages.expression import Expression
 from uhatsmt.languages.formula import Definitions, Formula
 from uhatsmt.languages.formula_lowering import RESERVED
+from uhatsmt.languages.names import checked_name
 
 DEFINITION = re.compile(r"\s*(\w+)\s*:=")
 
@@ -52,7 +53,7 @@ def definitions_of(given: Sequence[Statement]) -> Definitions:
         name, expression = match[1], statement.expression(match.end())
         mentioned |= expression.names
         with located(f"line {statement.line}"):
-            if not is_name(name) or name in RESERVED:
+            if not is_name(checked_name(name)) or name in RESERVED:
                 raise InputError(f"{name} cannot be defined: it is reserved, or not a name")
             if name in definitions:
                 raise InputError(f"{name} is defined twice")
@@ -66,11 +67,12 @@ def read_formula(text: str, source: str) -> Formula:
     with located(source):
         found = list(statements(text))
         count = next((k for k, statement in enumerate(found) if not DEFINITION.match(statement.text)), len(found))
-        definitions, rest = definitions_of(found[:count]), found[count:]
-        if not rest:
-            raise InputError("there is no formula" + (" after the definitions" if definitions else ""))
+        if not (rest := found[count:]):
+            raise InputError("there is no formula" + (" after the definitions" if count else ""))
+        begun = f", which begins on line {rest[0].line}"
         for statement in rest:
             if DEFINITION.match(statement.text):
-                raise InputError(f"line {statement.line}: definitions must come before the formula")
+                raise InputError(f"line {statement.line}: definitions must come before the formula{begun}")
+        definitions = definitions_of(found[:count])
         expression = Statement("\n".join(statement.text for statement in rest), rest[0].line).expression()
     return Formula(expression, definitions, source)

@@ -1,5 +1,6 @@
 """Reading `uhat/1`, a transformer as matrices in JSON."""
 
+import re
 from collections.abc import Callable
 
 from uhatsmt.constructions.blocks import AttentionHead, feed_forward, multi_head, with_residual
@@ -11,6 +12,7 @@ from uhatsmt.formats.json_text import parse_json
 from uhatsmt.formats.matrices_values import Entry
 from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.expression import Expression
+from uhatsmt.languages.language import check_inputs
 from uhatsmt.languages.lowering import lower_position
 from uhatsmt.languages.transformer import (
     LIVE,
@@ -22,7 +24,6 @@ from uhatsmt.languages.transformer import (
     Read,
     Rectifier,
     Transformer,
-    check_inputs,
     width_after,
 )
 from uhatsmt.programs.graph import Graph
@@ -79,15 +80,16 @@ def default_inputs(dimension: int) -> tuple[str, ...]:
 
 
 def position_rule(text: str) -> Expression:
-    """A checked expression in `i` and `n`."""
+    """A checked expression in `i` and `n`. Its text is one line without comments, so that either form can hold it."""
     with located(excerpt(text)):
         rule = parse(text)
         lower_position(Graph(), rule, "")
-    return rule
+    plain = " ".join(re.sub("#.*", "", text).split())
+    return rule if plain == text else parse(plain)
 
 
 def _inputs(model: Entry) -> tuple[str, ...]:
-    dimension = model["dimension"].of(int)
+    dimension = model["dimension"].whole()
     if not 0 < dimension <= MAX_DIMENSION:
         raise model["dimension"].error(f"expected a number from 1 to {MAX_DIMENSION}")
     if "inputs" not in model:
@@ -177,9 +179,9 @@ def _affine(entry: Entry, width: int) -> list[Layer]:
 
 def _relu(entry: Entry, width: int) -> list[Layer]:
     for item in entry["coordinates"].items():
-        if not 1 <= item.of(int) <= width:
+        if not 1 <= item.whole() <= width:
             raise item.error(f"expected a coordinate from 1 to {width}")
-    return [Rectifier(frozenset(number - 1 for number in entry["coordinates"].value))]
+    return [Rectifier(frozenset(item.whole() - 1 for item in entry["coordinates"].items()))]
 
 
 def _multi_head(entry: Entry, width: int) -> list[Layer]:

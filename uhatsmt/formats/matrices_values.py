@@ -12,6 +12,7 @@ from uhatsmt.errors import InputError
 from uhatsmt.exact.numbers import Number
 from uhatsmt.formats.constants import constant
 from uhatsmt.formats.decimals import excerpt
+from uhatsmt.languages.names import cut, listed
 from uhatsmt.languages.transformer import Row
 
 T = TypeVar("T")
@@ -25,8 +26,8 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown word: the nearest known one, or else all of them."""
     choices = {choice.lower(): choice for choice in known}
     if close := get_close_matches(word[:100].lower().replace(" ", ""), choices, 1):
-        return f"did you mean {choices[close[0]]}?"
-    return f"expected one of {', '.join(list(choices.values())[:20])}{', ...' * (len(choices) > 20)}"
+        return f"did you mean {cut(choices[close[0]])}?"
+    return f"expected one of {listed(choices.values())}"
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,10 @@ class Entry:
             raise self.error(f"expected {_KINDS[kind]}, not {found}")
         return self.value
 
+    def whole(self) -> int:
+        """Programs that keep every number as a float write 2 as 2.0."""
+        return int(self.value) if type(self.value) is mpq and self.value.denominator == 1 else self.of(int)
+
     def __contains__(self, key: str) -> bool:
         return key in self.of(dict)
 
@@ -53,7 +58,7 @@ class Entry:
         return self.get(key, None)
 
     def get(self, key: str, default: object) -> "Entry":
-        return Entry(self.of(dict).get(key, default), f"{self.place}.{key}".lstrip("."), self.constants)
+        return Entry(self.of(dict).get(key, default), f"{self.place}.{cut(key)}".lstrip("."), self.constants)
 
     def allow(self, *keys: str) -> None:
         for key in self.of(dict):

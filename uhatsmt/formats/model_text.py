@@ -18,8 +18,9 @@ from uhatsmt.formats.matrices_values import suggestion
 from uhatsmt.formats.model_text_values import Values, acceptance_vector
 from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.expression import Expression
+from uhatsmt.languages.language import check_inputs
 from uhatsmt.languages.lowering import lower_position
-from uhatsmt.languages.transformer import LIVE, Empty, Read, Transformer, check_inputs
+from uhatsmt.languages.transformer import LIVE, Empty, Read, Transformer
 from uhatsmt.programs.graph import NOUGHT, Graph
 from uhatsmt.programs.nodes import Mask, Tie
 
@@ -69,9 +70,10 @@ class _Clause:
             return names
 
     def definition(self) -> tuple[str, "_Clause"]:
-        if (match := _DEFINITION.match(self.text)) is None:
-            raise InputError(f"line {self.statement.line}: expected a name, then =")
-        return unquoted(match[1]), self.after(match.end())
+        with self.here():
+            if (match := _DEFINITION.match(self.text)) is None:
+                raise InputError("expected a name, then =")
+            return unquoted(match[1]), self.after(match.end())
 
     def word(self, word: str, *options: str) -> str:
         if word not in options:
@@ -143,7 +145,7 @@ def _positions(values: Values, clauses: list[_Clause]) -> None:
             value = values.net.position(tuple(map(constant_of, rest.after(*table.span(1)).expressions())))
         else:
             lower_position(Graph(), rule := rest.expression(), "")  # first as it stands, for an error's place
-            value = values.net.position(position_rule(" ".join(rule.text.split())))
+            value = values.net.position(position_rule(rule.text))
         with clause.here():
             values.define(name, value)
 

@@ -60,9 +60,7 @@ class _Writer:
             for symbol, vector in zip(model.embedding.symbols, model.embedding.vectors, strict=True):
                 yield f"symbol {_quoted(symbol)} = {', '.join(map(str, vector))}"
         for id, rule in zip(self.start, model.position, strict=False):
-            text = (
-                " ".join(rule.text.split()) if isinstance(rule, Expression) else f"table({', '.join(map(str, rule))})"
-            )
+            text = rule.text if isinstance(rule, Expression) else f"table({', '.join(map(str, rule))})"
             self.names[id] = self._fresh("p", self.wishes.get(id, "live" if text == LIVE else ""))
             yield f"position {self.names[id]} = {text}"
         if not model.position:

@@ -13,9 +13,13 @@ _WRITERS = {".json": write_matrices, ".uhat": write_model_text}
 
 def save(model: Transformer, path: PathLike) -> None:
     """Writes matrices to a `.json` file, or text to a `.uhat` file."""
+    write_file(path, file_text(model, path))
+
+
+def file_text(model: Transformer, path: PathLike) -> str:
+    """What `save` would write."""
     with located(path):
         write = _WRITERS.get("." + os.fspath(path).rpartition(".")[2].lower())
         if write is None:
             raise InputError(f"a model file must end in {' or '.join(_WRITERS)}")
-        text = write(model)
-    write_file(path, text)
+        return write(model)

@@ -6,10 +6,11 @@ from uhatsmt.errors import InputError, located
 from uhatsmt.formats.decimals import excerpt
 from uhatsmt.formats.grammar import QUOTED, parse, unquoted
 from uhatsmt.formats.ltl import DEFINITION, Statement, definitions_of, statements
+from uhatsmt.languages.alphabet import check_symbols
 from uhatsmt.languages.automaton import Automaton, Transition
-from uhatsmt.languages.language import Signature
+from uhatsmt.languages.language import Signature, check_inputs
 
-_TRANSITION = re.compile(r"\s*(\w+)\s*(?:->|→)\s*(\w+)\s*(:|;?\s*\Z)")
+_TRANSITION = re.compile(r"\s*(\w+)\s*(?:->|→)\s*(\w++)\s*+(:|;?\s*\Z)")
 _DECLARATION = re.compile(rf"(?i)\s*(start|accept|inputs|alphabet)\b\s*+:?((?:[\w\s,]|{QUOTED})*+);?\s*\Z")
 _OPENING = re.compile(r"\s*\w+\s*(:=|(->|→)\s*\w+\s*(:|;?$))")  # however it is indented
 _FORMS = "`p -> q: guard`, `name := expression`, or start, accept, inputs or alphabet followed by names"
@@ -27,9 +28,10 @@ def read_automaton(text: str, source: str) -> Automaton:
                 guard = statement.expression(match.end()) if match[3] == ":" else parse("true", statement.line)
                 transitions.append(Transition(match[1], guard, match[2]))
             elif match := _DECLARATION.match(statement.text):
-                if (keyword := match[1].lower()) in declared:
-                    raise InputError(f"line {statement.line}: {keyword} is given twice; list the names on one line")
-                declared[keyword] = tuple(map(unquoted, re.findall(rf"{QUOTED}|\w+", match[2]))), statement.line
+                with located(f"line {statement.line}"):
+                    if (keyword := match[1].lower()) in declared:
+                        raise InputError(f"{keyword} is given twice; list the names on one line")
+                    declared[keyword] = tuple(map(unquoted, re.findall(rf"{QUOTED}|\w+", match[2]))), statement.line
             else:
                 raise InputError(f"line {statement.line}: expected {_FORMS}, not {excerpt(statement.text.strip())}")
         _check(declared, {state for transition in transitions for state in (transition.origin, transition.target)})
@@ -52,5 +54,7 @@ def _check(declared: dict[str, tuple[tuple[str, ...], int]], states: set[str]) -
                 raise InputError(f"{keyword} needs at least one name")
             if len(set(names)) < len(names):
                 raise InputError(f"{keyword} has a name twice")
+            if keyword in ("inputs", "alphabet"):
+                (check_inputs if keyword == "inputs" else check_symbols)(names)
             if keyword in ("start", "accept") and states and (lost := [name for name in names if name not in states]):
                 raise InputError(f"the state {lost[0]} is in no transition")

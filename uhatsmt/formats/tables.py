@@ -8,6 +8,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from statistics import median_high
 
@@ -17,6 +18,7 @@ from uhatsmt.errors import InputError
 from uhatsmt.files import PathLike, read_text
 from uhatsmt.formats.cells import cell_value, is_number, marks_shown
 from uhatsmt.formats.decimals import excerpt
+from uhatsmt.languages.names import cut
 
 SAMPLE_ROWS = 200  # the header must be among these
 _SEPARATORS = ";\t|,"  # a tie goes to the first, so that "a;1,5" has a decimal comma
@@ -25,7 +27,7 @@ _TOTAL = re.compile(r"((grand|sub) ?)?(totals?|sum|average|mean):?", re.IGNORECA
 
 def folded(name: str) -> str:
     """What is left of a column's name when case, spaces and punctuation are ignored: `Adj. Close` is `adj_close`."""
-    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_") or name
 
 
 @dataclass(frozen=True)
@@ -76,21 +78,25 @@ class Table:
 
     def place(self, row: int, column: int) -> str:
         """Such as "data.csv: row 7, column price". It takes a pass over the file."""
-        name = self.header[column] if self.header and self.header[column] else column + 1
+        name = cut(self.header[column]) if self.header and self.header[column] else column + 1
         return f"{self.source}: row {self._row(row)[0]}, column {name}"
 
     def describe(self, row: int) -> tuple[int, str]:
         """The line of a row, and its first cell that is text, such as a date; or "" if it has none."""
         line, cells = self._row(row)
-        return line, next((cell for cell in map(str.strip, cells) if cell and not is_number(cell)), "")
+        return line, next((cut(cell) for cell in map(str.strip, cells) if cell and not is_number(cell)), "")
 
     def _row(self, row: int) -> tuple[int, list[str]]:
         return next(islice(self.rows(), row, None))
 
+    @cached_property
+    def _sample_marks(self) -> list[str]:
+        return marks_shown({cell for row in self.sample for cell in row})
+
     def _numbers(self, column: int, cells: Sequence[str]) -> list[mpq]:
         distinct = dict.fromkeys(cells)
         marks = marks_shown(distinct, enough=1)
-        if not marks and len(elsewhere := marks_shown(cell for row in self.sample for cell in row)) == 1:
+        if not marks and len(elsewhere := self._sample_marks) == 1:
             # In a file separated by commas, other columns do not prove that 1.234 is over a thousand.
             marks = elsewhere if self.separator != "," or elsewhere == ["."] else []
         mark = marks[0] if marks else "," if self.separator == ";" and self.width > 1 else "."
@@ -111,11 +117,12 @@ def read_table(path: PathLike, names: Sequence[str] = ()) -> Table:
 def parse_table(text: str, source: str, names: Sequence[str] = ()) -> Table:
     declared = re.match(r'"?sep=([^\w\r\n"])"?(?=[\r\n])', text)  # as Excel reads and some programs write
     content = text[declared.end() if declared else 0 :].encode()
-    tables = [_layout(source, content, separator, names) for separator in (declared[1] if declared else _SEPARATORS)]
+    wanted = set(map(folded, names))
+    tables = [_layout(source, content, separator, wanted) for separator in (declared[1] if declared else _SEPARATORS)]
 
     def fitness(table: Table) -> tuple[int, int, int]:
         fitting = [row for row in table.sample if not any(row[table.width :])]
-        return _matches(table.header or (), names), sum(sum(map(is_number, row)) for row in fitting), table.width
+        return _matches(table.header or (), wanted), sum(sum(map(is_number, row)) for row in fitting), table.width
 
     return max(tables, key=fitness)
 
@@ -139,15 +146,16 @@ def _has_data(row: Sequence[str]) -> bool:
     return bool(text) and not (text[0] == "#" and row[0].startswith(("# ", "##")) and not row[0].endswith("###"))
 
 
-def _matches(row: Sequence[str], names: Sequence[str]) -> int:
-    return len(set(map(folded, row)) & set(map(folded, names)))
+def _matches(row: Sequence[str], names: set[str]) -> int:
+    """`names` are folded."""
+    return len(names.intersection(map(folded, set(row))))
 
 
 def _filled(row: Sequence[str]) -> int:
     return sum(map(bool, row))
 
 
-def _layout(source: str, content: bytes, separator: str, names: Sequence[str]) -> Table:
+def _layout(source: str, content: bytes, separator: str, names: set[str]) -> Table:
     records = (record for record in _records(source, content, separator, strict=False) if "".join(record[1]).strip())
     sample = [(line, [cell.strip() for cell in row]) for line, row in islice(records, SAMPLE_ROWS)]
     rows = [row for _, row in sample]
@@ -162,14 +170,15 @@ def _layout(source: str, content: bytes, separator: str, names: Sequence[str]) -
     return Table(source, content, separator, tuple(header[:width]) if header else None, width, top, data)
 
 
-def _data_start(rows: Sequence[Sequence[str]], names: Sequence[str]) -> tuple[int, bool]:
+def _data_start(rows: Sequence[Sequence[str]], names: set[str]) -> tuple[int, bool]:
     """The first row of data, and whether the one above it is a header."""
     if not rows:
         return 0, False
     usual = median_high([_filled(row) for row in rows if any(map(is_number, row))] or [0])
     start = next((k for k, row in enumerate(rows) if _is_data(row, usual)), len(rows))
-    if best := max(_matches(row, names) for row in rows):
-        named = [k for k, row in enumerate(rows) if _matches(row, names) == best]
+    matches = [_matches(row, names) for row in rows]
+    if best := max(matches):
+        named = [k for k, count in enumerate(matches) if count == best]
         above = [k for k in named if k < start]  # a title may be the name of a column, too
         if above or not any(map(is_number, rows[named[0]])):
             return (above[-1] if above else named[0]) + 1, True

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from uhatsmt.formats.json_text import parse_json
 from uhatsmt.formats.tables import Table, folded, parse_table
 from uhatsmt.languages.formula_lowering import RESERVED
 from uhatsmt.languages.language import Signature
+from uhatsmt.languages.names import cut, listed
 from uhatsmt.languages.word import Word
 
 WordArgument: TypeAlias = Word | PathLike | Iterable[Any] | Mapping[str, Any]
@@ -53,7 +55,7 @@ class WordReader:
             return "/" in text and not any("/" in symbol for symbol in self.signature.alphabet)
         if not os.path.lexists(text):
             advice = "a word is a CSV or JSON file, or JSON such as '[1, 2.5, \"7/3\"]'"
-            if re.fullmatch("-?[01]+/[01]+", text):
+            if re.fullmatch("-?[01]{1,30}/[01]{1,30}", text):
                 advice = f"write '[\"{text}\"]' for one letter in decimal, or '{text}#' in binary"
             elif text.isalpha():
                 advice += "; a string of symbols needs an alphabet, from the model or --alphabet"
@@ -81,28 +83,30 @@ class WordReader:
             raise InputError("there are no rows of data")
         if inputs and (table.width != len(inputs) or not (self.ordered or len(inputs) == 1)):
             advice = "add one, or give the name of each column in order with --inputs"
-            raise InputError(f"no header row names {', '.join(inputs)} among the {table.width} columns; {advice}")
+            raise InputError(f"no header row names {listed(inputs)} among the {table.width} columns; {advice}")
         return list(range(len(inputs)))
 
     def _match(self, names: Sequence[str]) -> list[int]:
         """For each input, the column that has its name: exactly, or else apart from case and punctuation."""
         for name in names:
-            if name.casefold() in self.reserved and name not in self.signature.inputs:
-                meaning = f"{name.casefold()} means {RESERVED[name.casefold()]} in a formula"
-                raise InputError(f"{meaning}, but a column is called {name}; rename the column")
-        chosen: list[int] = []
+            if (lower := name.casefold()) in self.reserved and lower not in self.signature.places:
+                clash = f"{lower} means {RESERVED[lower]} in a formula, but a column is called {name}"
+                raise InputError(f"{clash}; rename the column, or write '{lower}' in quotes to mean the column")
+        exact, loose = defaultdict(list), defaultdict(list)
+        for k, name in enumerate(names):
+            exact[name].append(k)
+            loose[folded(name)].append(k)
+        chosen: dict[int, str] = {}
         for wanted in self.signature.inputs:
-            found = [k for k, name in enumerate(names) if name == wanted]
-            found = found or [k for k, name in enumerate(names) if folded(name) == folded(wanted) and name]
+            found = exact[wanted] or loose[folded(wanted)]
             if not found:
-                raise InputError(f"no column is called {wanted}; there are {', '.join(map(excerpt, names[:30]))}")
+                raise InputError(f"no column is called {wanted}; there are {listed(map(repr, names))}")
             if len(found) > 1:
                 raise InputError(f"columns {found[0] + 1} and {found[1] + 1} are both called {wanted}")
             if found[0] in chosen:
-                other = self.signature.inputs[chosen.index(found[0])]
-                raise InputError(f"both {other} and {wanted} would be the column {names[found[0]]}")
-            chosen += found
-        return chosen
+                raise InputError(f"both {chosen[found[0]]} and {wanted} would be the column {cut(names[found[0]])}")
+            chosen[found[0]] = wanted
+        return list(chosen)
 
     def _text(self, text: str) -> Word:
         alphabet = self.signature.alphabet
@@ -146,10 +150,10 @@ class WordReader:
         inputs, chosen = self.signature.inputs, self._match(names)
         for k in chosen:
             if not _is_list(columns[k]):
-                raise InputError(f"{names[k]} must be a list, with a number for each letter")
+                raise InputError(f"{cut(names[k])} must be a list, with a number for each letter")
         used = [list(columns[k]) for k in chosen] or [list(column) for column in columns if _is_list(column)]
         if len(lengths := {len(column) for column in used}) > 1:
-            raise InputError(f"the columns differ in length: {', '.join(str(len(column)) for column in used)}")
+            raise InputError(f"the columns differ in length: {listed(str(len(column)) for column in used)}")
         if not any(lengths):
             raise InputError(_EMPTY)
         return Word(inputs, tuple(map(_numbers, used, inputs)), len(used[0]))
@@ -185,7 +189,7 @@ class WordReader:
         if len(row) != len(inputs):
             advice = "" if self.ordered else "; name all the coordinates with --inputs"
             count = f"{len(inputs)} number{'s' * (len(inputs) > 1)}"
-            raise InputError(f"expected {count} ({', '.join(inputs)}), not {len(row)}{advice}")
+            raise InputError(f"expected {count} ({listed(inputs)}), not {len(row)}{advice}")
         return row
 
 

@@ -13,6 +13,7 @@ from gmpy2 import mpq
 
 from uhatsmt.errors import InputError
 from uhatsmt.exact.numbers import ONE, ZERO, Number
+from uhatsmt.languages.names import checked_name
 from uhatsmt.programs.graph import TRUE, Graph
 from uhatsmt.programs.nodes import Id, Letter
 
@@ -28,19 +29,19 @@ class Embedding:
     vectors: tuple[tuple[Number, ...], ...]
 
     def __post_init__(self) -> None:
-        _check_symbols(self.symbols)
+        check_symbols(self.symbols)
 
     @classmethod
     def one_hot(cls, symbols: Sequence[str]) -> "Embedding":
-        _check_symbols(symbols)
+        check_symbols(symbols)
         return cls(tuple(symbols), tuple(tuple(ONE if s == t else ZERO for t in symbols) for s in symbols))
 
 
-def _check_symbols(symbols: Sequence[str]) -> None:
+def check_symbols(symbols: Sequence[str]) -> None:
     if not 0 < len(symbols) <= MAX_SYMBOLS:
         raise InputError(f"an alphabet has 1 to {MAX_SYMBOLS} symbols, not {len(symbols)}")
     for index, symbol in enumerate(symbols):
-        if not symbol or not symbol.isprintable() or set(symbol) & set(" ,"):
+        if not checked_name(symbol) or not symbol.isprintable() or set(symbol) & set(" ,"):
             raise InputError(f"{symbol!r} cannot be a symbol: it must be visible text without spaces or commas")
         if symbol in symbols[:index]:
             raise InputError(f"the symbol {symbol} is repeated")

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from uhatsmt.languages.expression import Expression
-from uhatsmt.languages.formula import Definitions, mentioned, needed
-from uhatsmt.languages.formula_lowering import RESERVED, FormulaLowering
+from uhatsmt.languages.formula import Definitions, inputs_of, mentioned, needed
+from uhatsmt.languages.formula_lowering import FormulaLowering
 from uhatsmt.languages.language import Language, Signature
 from uhatsmt.programs.graph import Graph, Program
 from uhatsmt.programs.nodes import At, Run
@@ -32,7 +32,7 @@ class Automaton(Language):
     declares_inputs: bool = field(init=False)
 
     def __post_init__(self) -> None:
-        signature = self.declared or Signature(tuple(sorted(self.names - set(RESERVED))))
+        signature = self.declared or Signature(inputs_of(self.guards, self.definitions))
         object.__setattr__(self, "inputs", signature.inputs)
         object.__setattr__(self, "declares_inputs", self.declared is not None)
         self.program(signature)
@@ -40,6 +40,10 @@ class Automaton(Language):
     @property
     def alphabet(self) -> tuple[str, ...] | None:
         return self.declared.alphabet if self.declared else None
+
+    @property
+    def guards(self) -> list[Expression]:
+        return [transition.guard for transition in self.transitions]
 
     @cached_property
     def states(self) -> tuple[str, ...]:
@@ -49,12 +53,11 @@ class Automaton(Language):
     @cached_property
     def names(self) -> set[str]:
         """The inputs and the reserved names that its guards mention."""
-        return mentioned([transition.guard for transition in self.transitions], self.definitions)
+        return mentioned(self.guards, self.definitions)
 
     def run(self, graph: Graph, signature: Signature) -> Run:
         """Its states are numbered as in `states`."""
-        guards = [transition.guard for transition in self.transitions]
-        lowering = FormulaLowering(graph, signature, self.source, needed(guards, self.definitions))
+        lowering = FormulaLowering(graph, signature, self.source, needed(self.guards, self.definitions))
         number = {state: k for k, state in enumerate(self.states)}
         edges = tuple((number[t.origin], lowering.truth(t.guard), number[t.target]) for t in self.transitions)
         return Run(frozenset(number[s] for s in self.initial), edges, frozenset(number[s] for s in self.accepting))

@@ -41,6 +41,7 @@ class Step:
     column: int = 1
     index: int | str = 0
     bounds: tuple[int, ...] = ()
+    quoted: bool = False  # a name that was written in quotes
 
     @property
     def place(self) -> str:

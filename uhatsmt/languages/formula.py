@@ -30,6 +30,13 @@ def mentioned(expressions: Sequence[Expression], definitions: Definitions) -> se
     return {name for expression in (*expressions, *used.values()) for name in expression.names} - set(used)
 
 
+def inputs_of(expressions: Sequence[Expression], definitions: Definitions) -> tuple[str, ...]:
+    """The coordinates or symbols that the expressions depend on, sorted."""
+    used = [*expressions, *dict(needed(expressions, definitions)).values()]
+    quoted = {step.payload for expression in used for step in expression.steps if step.quoted}
+    return tuple(sorted(name for name in mentioned(expressions, definitions) if name not in RESERVED or name in quoted))
+
+
 @dataclass(frozen=True)
 class Formula(Language):
     """The words in which `expression` holds at position 1. Making one checks it."""
@@ -43,7 +50,7 @@ class Formula(Language):
     declares_inputs = False
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "inputs", tuple(sorted(self.names - set(RESERVED))))
+        object.__setattr__(self, "inputs", inputs_of([self.expression], self.definitions))
         lowering = self.lowering(Graph(), Signature(self.inputs))
         root = lowering.truth(self.expression)
         hints = hints_for(lowering.graph, root, lowering.invariants)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 
 from gmpy2 import mpq
 
@@ -11,6 +11,7 @@ from uhatsmt.exact.numbers import Number
 from uhatsmt.languages.expression import COMPARISONS, TEMPORAL, Expression, Step
 from uhatsmt.languages.language import Signature
 from uhatsmt.languages.lowering import Lowering
+from uhatsmt.languages.names import listed
 from uhatsmt.languages.windows import shifted, sliding, with_sliding_sums
 from uhatsmt.programs.graph import NOUGHT, TRUE, UNIT, Graph
 from uhatsmt.programs.nodes import Choice, Id, Until
@@ -32,6 +33,11 @@ class Value:
     weak: tuple[int, ...] = ()  # those reached through wnext or wprev
 
 
+def _is_reserved(step: Step) -> bool:
+    """In quotes, `i` and the others are ordinary names."""
+    return step.payload in RESERVED and not step.quoted
+
+
 def _extremes(offsets: Sequence[int]) -> tuple[int, ...]:
     return (min(offsets), max(offsets)) if offsets else ()
 
@@ -50,7 +56,7 @@ class FormulaLowering:
         self.defined: dict[str, Value] = {}
         self.invariants: dict[Id, Step] = {}  # each G and H without bounds
         for name, expression in definitions:
-            if name in signature.names:
+            if name in signature.places:
                 raise InputError(f"{source}: {name} is defined here, but an input has that name; rename one")
             self.defined[name] = expression.fold(self._located)
 
@@ -87,18 +93,19 @@ class FormulaLowering:
 
     def _name(self, step: Step) -> Value:
         name = str(step.payload)
-        if name in RESERVED:
-            if name in self.signature.names:
-                raise InputError(f"{name} means {RESERVED[name]} in a formula, but an input has that name; rename it")
+        if _is_reserved(step):
+            if name in self.signature.places:
+                clash = f"{name} means {RESERVED[name]} in a formula, but an input has that name"
+                raise InputError(f"{clash}; rename it, or write '{name}' in quotes to mean the input")
             if step.operator != "name":
                 raise InputError(f"{name} means {RESERVED[name]}, and takes no index")
             last = name == "last"
             return Value(self.graph.negation(self._exists([1])) if last else self.terms.name(step), step)
         if isinstance(step.index, str):
             raise InputError(f"an index counts letters from here, as in {name}[1] or {name}[-1]; it cannot be a name")
-        if name not in self.defined and name not in self.signature.names:
-            raise InputError(f"unknown name {name}; the letters have {', '.join(self.signature.names)}")
-        value = self.defined.get(name) or Value(self.signature.letter(self.graph, name), step)
+        if name not in self.defined and name not in self.signature.places:
+            raise InputError(f"unknown name {name}; the letters have {listed(self.signature.names)}")
+        value = self.defined.get(name) or Value(self._letter(name), step)
         if step.operator == "name":
             return value
         if name in self.defined:
@@ -107,6 +114,16 @@ class FormulaLowering:
             return self._moved(value, step, step.index, weak=False)
         ends = [self._moved(value, step, offset, weak=False) for offset in step.bounds]
         return Value(value.id, step, _extremes(ends[0].strong + ends[1].strong), _extremes(ends[0].weak + ends[1].weak))
+
+    def _letter(self, name: str) -> Id:
+        """A symbol counts as 1 where it stands and 0 elsewhere."""
+        if self.signature.alphabet:
+            return self.graph.indicator(self._symbols[name])
+        return self.signature.letter(self.graph, name)
+
+    @cached_property
+    def _symbols(self) -> dict[str, Id]:
+        return self.signature.symbols(self.graph)
 
     def _moved(self, value: Value, step: Step, offset: int, weak: bool) -> Value:
         strong, weaker = [k + offset for k in (0, *value.strong)], [k + offset for k in value.weak]
@@ -117,8 +134,8 @@ class FormulaLowering:
     def _number(self, value: Value) -> Id:
         if value.step.operator == "window":
             raise InputError("a window such as x[0..6] can only be an argument of sum, mean, min or max")
-        if value.step.payload == "last":
-            raise InputError(f"last means {RESERVED['last']}, so it cannot name an input or a column; rename that")
+        if value.step.payload == "last" and _is_reserved(value.step):
+            raise InputError(f"last means {RESERVED['last']}, so an input or a column of that name is written 'last'")
         if self.graph.is_truth(value.id) and value.step.payload != "prime":
             raise InputError("expected a number, but found a condition")
         return self.terms.as_number(value.id)
@@ -127,7 +144,7 @@ class FormulaLowering:
         step = value.step
         if step.operator == "window":
             self._number(value)
-        is_letter = step.operator in ("name", "index") and step.payload not in RESERVED
+        is_letter = step.operator in ("name", "index") and not _is_reserved(step)
         if is_letter or step.payload in _NEIGHBOURS:
             return self._inside(replace(value, id=self._positive(value.id)))
         return self.terms.as_truth(value.id)

@@ -10,8 +10,8 @@ from uhatsmt.formats.loading import LanguageArgument, as_language
 from uhatsmt.formats.matrices import default_inputs, position_rule
 from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.formula import Formula
-from uhatsmt.languages.language import Signature, signature_of
-from uhatsmt.languages.transformer import Transformer, check_inputs
+from uhatsmt.languages.language import Signature, check_inputs, signature_of
+from uhatsmt.languages.transformer import Transformer
 
 
 def as_transformer(argument: LanguageArgument) -> Transformer:
@@ -36,7 +36,7 @@ def compile_formula(
         raise InputError("give --inputs or --alphabet, not both")
     embedding = None if alphabet is None else Embedding.one_hot(alphabet)
     names = embedding.symbols if embedding else signature_of([language], inputs).inputs or default_inputs(1)
-    with located("--inputs"):
+    with located(language.source):
         check_inputs(names)
     program = language.program(Signature(names))
     with located(language.source):
