@@ -198,7 +198,7 @@ def _prepare(task: Task) -> NormalForm | None:
 
 
 def _solve_lengths(task: Task) -> list[Finding]:
-    return list(solve_plain(task) if task.settings.encoding == "plain" else solve_simplified(task, task.normal))
+    return list(solve_plain(task) if task.settings.encoding == "plain" else solve_simplified(task))
 
 
 def _split(task: Task, depth: int) -> Split:
