@@ -15,6 +15,11 @@ def test_a_written_constraint_is_a_language(cli, tmp_path):
     assert cli("equiv", path, DOUBLE, "-n", 4).status == 2
 
 
+def test_a_long_constraint_in_a_query(cli, tmp_path):
+    cli("constraints", DOUBLE, "-n", 12, "-o", path := tmp_path / "double.smt2")
+    assert cli("equiv", path, DOUBLE).status == 0
+
+
 def test_a_cell_lies_in_its_language(cli, tmp_path):
     path = tmp_path / "cell.smt2"
     data = cli("cell", DOUBLE, "[1, 3, 7]", "-o", path, "--json").json

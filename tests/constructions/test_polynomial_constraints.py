@@ -124,6 +124,17 @@ def test_the_limit_of_size(monkeypatch):
         build_constraint(load(f"{ENCODINGS}/double.uhat"), Signature(("x",)), 40)
 
 
+def test_cases_that_multiply_are_refused_early(monkeypatch):
+    monkeypatch.setattr("uhatsmt.constructions.pieces.MAX_SPLIT_ENTRIES", 1000)
+    with pytest.raises(UndecidedError, match="split one value"):
+        build_constraint(formula(" + ".join(f"abs(p[{k}])" for k in range(12)) + " > 1"), PAIR, 12)
+
+
+def test_a_constraint_can_be_run_on_the_shorter_words_of_a_search():
+    constraint = build_constraint(formula("p + p[2] > 1"), PAIR, 3)
+    assert accepts(constraint.program(PAIR), read_word([[2, 0]], PAIR))
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_a_cell_keeps_the_attention_and_the_answer(seed):
     rng = random.Random(seed)

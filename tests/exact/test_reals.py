@@ -217,3 +217,9 @@ def test_roots_of_polynomials():
     assert str(root).startswith("(the root of x^5 - x - 1 near 1.1673")
     with pytest.raises(InputError, match="2 isolated zeros"):
         polynomial_root([-2, 0, 1], mpq(-2), mpq(2))
+
+
+def test_a_prime_in_disguise_is_not_taken_for_an_irrational():
+    assert functions.apply("prime", constant("pi")) == 0
+    with pytest.raises(UndecidedError):
+        functions.apply("prime", constant(f"3 + {HIDDEN_ZERO}"))

@@ -7,6 +7,7 @@ from gmpy2 import mpq
 from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.question import Relation
 from uhatsmt.exact.numbers import size
+from uhatsmt.exact.reals import components
 from uhatsmt.exact.simple_fractions import of_size
 from uhatsmt.formats.constants import constant
 from uhatsmt.languages.word import Word
@@ -15,7 +16,7 @@ from uhatsmt.queries import points_sizes
 from uhatsmt.queries.compare import pose
 from uhatsmt.queries.encoding import plain_encoding
 from uhatsmt.queries.points import OnlyOverRealsError, find_word
-from uhatsmt.queries.points_constants import are_independent, components
+from uhatsmt.queries.points_constants import are_independent
 from uhatsmt.queries.settings import Settings
 from uhatsmt.terms.plain import Plain
 
@@ -128,6 +129,16 @@ def test_large_size_bounds():
     assert find("pi < x < 355/113", size=40) is not None
     assert find("x^2 + y^2 = 1009", size=6) is None
     assert find("x^2 + y^2 = 1009", size=30) is not None
+
+
+def test_a_thin_wedge_beside_an_irrational_line():
+    wedge = "x > 0 & pi*y > pi*sqrt(2)*x & y < {}*x"
+    assert find(wedge.format("1.41422"), size=7) is None
+    assert find(wedge.format("1.417"), size=7) is not None
+
+
+def test_a_gap_is_ruled_out_at_every_position():
+    assert find("F(pi < x < 3.2)", 60, size=6) is None
 
 
 def test_pinned_letters_and_other_variables():

@@ -19,10 +19,13 @@ from gmpy2 import mpq
 from uhatsmt.constructions import polynomials
 from uhatsmt.constructions.pieces_guards import Guards
 from uhatsmt.constructions.polynomials import Polynomial, combination, difference, dot, split
+from uhatsmt.errors import UndecidedError
 from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.programs.graph import FALSE, TRUE
 from uhatsmt.programs.nodes import Id, Tie
 from uhatsmt.programs.unroll import Scoring, Selector
+
+MAX_SPLIT_ENTRIES = 1_000_000  # for the cases of one value, which multiply: stop well before the limit of the whole
 
 T = TypeVar("T")
 Vector: TypeAlias = tuple[Polynomial, ...]
@@ -71,8 +74,13 @@ class Pieces(polynomials.Arithmetic):
         """The different polynomials in the letters that a vector can be, each with its guard."""
         ways: dict[Vector, list[Id]] = {vector: [TRUE]}
         pending = [(-self._latest(vector), 0, vector)]
-        arrivals = 0
+        arrivals, allowance = 0, self.guards.spent + MAX_SPLIT_ENTRIES
         while pending and -pending[0][0] >= self._first_switch:
+            if self.guards.spent > allowance:
+                raise UndecidedError(
+                    f"the constraint is too large: heads and ReLUs split one value into {len(ways)} cases and more, "
+                    f"past the limit of {MAX_SPLIT_ENTRIES} terms and wires; `cell` gives the part around one word"
+                )
             latest, _, current = heapq.heappop(pending)
             reached = self.disjunction(ways.pop(current))
             for opened, step in self._joined(self._open(current, self._switches[-latest].decision)).items():

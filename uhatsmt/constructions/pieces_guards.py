@@ -19,11 +19,11 @@ class Guards(Graph):
         super().__init__()
         self._atoms: dict[Polynomial, Id] = {}
         self._literals: dict[Id, frozenset[int]] = {}  # of each and: its parts, with -id for the negation of id
-        self._room = MAX_ENTRIES
+        self.spent = 0
 
     def spend(self, entries: int) -> None:
-        self._room -= entries
-        if self._room < 0:
+        self.spent += entries
+        if self.spent > MAX_ENTRIES:
             raise UndecidedError(f"building the constraint takes more than the limit of {MAX_ENTRIES} terms and wires")
 
     def conjunction(self, parts: Iterable[Id]) -> Id:

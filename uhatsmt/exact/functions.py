@@ -1,5 +1,6 @@
 """The functions that constants and position expressions may use, computed exactly."""
 
+from math import floor
 from typing import TypeVar
 
 import gmpy2
@@ -32,8 +33,9 @@ def apply(function: str, *arguments: Number) -> Number:
             return dividend % divisor
         case "^", mpq() as base, mpq() as exponent if exponent.denominator == 1:
             return _power(base, exponent.numerator)
-        case "prime", value:
-            return mpq(isinstance(value, mpq) and value.denominator == 1 and gmpy2.is_prime(value.numerator))
+        case "prime", _:
+            whole = floor(arguments[0])  # a `Real` may be a whole number that does not look like one
+            return mpq(gmpy2.is_prime(whole) and arguments[0] <= whole)
     from uhatsmt.exact import reals
 
     return reals.apply(function, *arguments)

@@ -5,7 +5,7 @@ A result that is known to be rational is an `mpq`, never a `Real`. Order compari
 """
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import floor
 from numbers import Rational
 from typing import Any, TypeGuard
@@ -15,7 +15,7 @@ from gmpy2 import mpq
 
 from uhatsmt.errors import InputError
 from uhatsmt.exact import algebraic, atoms, balls, elementary, real_text, signs, sums
-from uhatsmt.exact.atoms import Terms, atoms_of
+from uhatsmt.exact.atoms import Monomial, Terms, atoms_of
 from uhatsmt.exact.numbers import ONE, ZERO, Number, size
 
 _SHALLOW = 8
@@ -184,6 +184,16 @@ def polynomial_root(coefficients: Sequence[int], lower: mpq, upper: mpq) -> Numb
         degree = len(middle) + 1
         return apply("root", -low / high, mpq(degree)) * (1 if degree % 2 else 2 * rank - 1)
     return Real(algebraic.zero_atom(polynomial, rank), True)
+
+
+def components(value: Number) -> Mapping[Monomial, mpq]:
+    """The number as a rational combination of 1 and products of atoms."""
+    return _terms(value)
+
+
+def member(monomial: Monomial) -> Real:
+    """The value of a product of atoms among `components`."""
+    return Real({monomial: ONE}, any(base.loose for base, _ in monomial))
 
 
 def possibly_best(query: Sequence[Number], keys: Sequence[Sequence[Number]]) -> list[int]:

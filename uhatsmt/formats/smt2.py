@@ -12,8 +12,7 @@ from uhatsmt.formats.matrices import default_inputs
 from uhatsmt.formats.smt2_parser import Script
 from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.constraint import Constraint
-from uhatsmt.languages.language import Signature
-from uhatsmt.languages.transformer import check_inputs
+from uhatsmt.languages.language import Signature, check_inputs
 from uhatsmt.programs.graph import Graph
 
 MAX_CHARACTERS = 1 << 26

@@ -24,18 +24,21 @@ def constraints(
     memory: int = DEFAULT_MEMORY,
 ) -> PolynomialConstraint:
     """Proposition 5: the words of this length. Raises `UndecidedError` past the timeout or the limit of size."""
-    posed = at_one_length(language, length, inputs)
-    return confined(lambda: build_constraint(*posed), Budget(timeout, memory))
+    return confined(lambda: build_constraint(*at_one_length(language, length, inputs)), Budget(timeout, memory))
 
 
 def representation(
     model: LanguageArgument, length: int | str | None, *, timeout: float = DEFAULT_SECONDS, memory: int = DEFAULT_MEMORY
 ) -> Representation:
     """Lemma 6: a transformer's output on the words of this length, as guarded affine maps."""
-    language, signature, n = at_one_length(model, length, None)
-    if not isinstance(language, Transformer):
-        raise InputError(f"{language.source}: only a transformer has an output to split into pieces")
-    return confined(lambda: build_representation(language, signature, n), Budget(timeout, memory))
+
+    def build() -> Representation:
+        language, signature, n = at_one_length(model, length, None)
+        if not isinstance(language, Transformer):
+            raise InputError(f"{language.source}: only a transformer has an output to split into pieces")
+        return build_representation(language, signature, n)
+
+    return confined(build, Budget(timeout, memory))
 
 
 def cell(

@@ -1,8 +1,9 @@
-"""Formulas with irrational constants, bracketed by two that a solver can take.
+"""Formulas with irrational constants, bracketed by ones that a solver can take.
 
 Every comparison becomes L₀ + Σ bₖ·Lₖ > 0, where the bₖ are products of roots, π and the like and no L mentions one.
 The inner formula puts rationals for the bₖ and asks for a margin that covers the error: it adds no product, and each of
-its solutions is a true one. The outer formula keeps the bₖ, and has every true solution.
+its solutions is a true one. The outer formula keeps the bₖ, and has every true solution. So has the lenient
+one, which adds no product either: within the margin, it lets a comparison go both ways.
 """
 
 from collections.abc import Collection, Mapping
@@ -14,22 +15,13 @@ from gmpy2 import mpq
 from uhatsmt.exact import atoms
 from uhatsmt.exact.atoms import Monomial
 from uhatsmt.exact.numbers import ONE, Number
-from uhatsmt.exact.reals import Real
+from uhatsmt.exact.reals import components, member
 from uhatsmt.programs.graph import NOUGHT, UNIT, Graph
 from uhatsmt.programs.nodes import Choice, Id, Linear, Variable, operands
 from uhatsmt.queries.points_expansion import Expansion
 
 _LOOSE_BITS = 48
 _MAX_RELATED = 32  # members of a basis among which products are looked for
-
-
-def components(value: Number) -> Mapping[Monomial, mpq]:
-    """The number as a rational combination of 1 and products of atoms."""
-    return atoms.constant(value) if isinstance(value, mpq) else value._terms
-
-
-def member(monomial: Monomial) -> Real:
-    return Real({monomial: ONE}, any(base.loose for base, _ in monomial))
 
 
 def are_independent(basis: Collection[Monomial]) -> bool:
@@ -61,16 +53,28 @@ class _Inner(_OverConstants):
         self.bounds = cache(lambda key: self.member(key).enclosure(precision))
 
     def positive(self, parts: Mapping[Monomial, Id], operand: Id) -> Id:
+        graph, (value, margin) = self.graph, self._estimate(parts)
+        holds = graph.greater(value, margin)
+        self.conditions.append(graph.implication(graph.positive(graph.total([value, margin])), holds))
+        return holds
+
+    def _estimate(self, parts: Mapping[Monomial, Id]) -> tuple[Id, Id]:
+        """The sum with rationals for the constants, and a bound on its error."""
         graph, middle, error = self.graph, [(parts[self.one], ONE)], []
         for key, part in parts.items():
             if key:
                 lower, upper = self.bounds(key)
                 middle.append((part, (lower + upper) / 2))
                 error += [(graph.relu(part), upper - lower), (part, (lower - upper) / 2)]  # |part| times the radius
-        value, margin = graph.linear(middle), graph.linear(error)
-        holds = graph.greater(value, margin)
-        self.conditions.append(graph.implication(graph.positive(graph.total([value, margin])), holds))
-        return holds
+        return graph.linear(middle), graph.linear(error)
+
+
+class _Lenient(_Inner):
+    def positive(self, parts: Mapping[Monomial, Id], operand: Id) -> Id:
+        graph, (value, margin) = self.graph, self._estimate(parts)
+        guess = graph.add(Variable(f"within_margin_{operand}", "Bool"))
+        possible = graph.positive(graph.total([value, margin]))
+        return graph.disjunction([graph.greater(value, margin), graph.conjunction([possible, guess])])
 
 
 class _Outer(_OverConstants):
@@ -114,6 +118,10 @@ class _Outer(_OverConstants):
 def inner_formula(graph: Graph, source: Graph, goal: Id, precision: int) -> Id:
     inner = _Inner(graph, precision)
     return graph.conjunction([inner.rewrite(source, goal, {}), *inner.conditions])
+
+
+def lenient_formula(graph: Graph, source: Graph, goal: Id, precision: int) -> Id:
+    return _Lenient(graph, precision).rewrite(source, goal, {})
 
 
 def outer_formula(graph: Graph, source: Graph, goal: Id, rational: Collection[Id], loosely: bool) -> Id:

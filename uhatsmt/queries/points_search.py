@@ -8,6 +8,7 @@ left is Hilbert's tenth problem over Q, so the search gives up after a fixed eff
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from itertools import product
 
 from gmpy2 import mpq
@@ -17,10 +18,11 @@ from uhatsmt.exact.simple_fractions import of_size
 from uhatsmt.programs.graph import NOUGHT, UNIT
 from uhatsmt.programs.nodes import Id
 from uhatsmt.queries.points_problem import Point, Problem, number_at, rounded
-from uhatsmt.queries.points_sizes import listed_point, small_point, small_point_near
+from uhatsmt.queries.points_sizes import LAST_LISTED, listed_point, small_point, small_point_near
 from uhatsmt.queries.settings import Settings
 
 _INNER_PRECISIONS = (16, 96, 512, 4096)
+_LENIENT_BITS = 96
 _EXCLUSIONS = 12
 _SHARED_DEGREE = 4  # a minimal polynomial up to this degree is ruled out for all coordinates at once
 _PATIENCE = 2.0  # seconds for each optional call of the solver, unless the first call took longer
@@ -54,7 +56,7 @@ def find_point(problem: Problem, settings: Settings) -> Point | None:
             if model is None:
                 return None
             if settings.size is not None:
-                return small_point(problem, formula, model, settings.size)
+                return _sized_point(problem, formula, model, settings.size)
             if (point := _near(problem, model, settings)) is not None:
                 return point
     assert model is not None
@@ -80,6 +82,17 @@ def _inner_point(problem: Problem, precision: int, settings: Settings) -> Point 
         if (model := problem.solve([formula], _PATIENCE)) is not None:
             return _near(problem, model, settings)
     return None
+
+
+def _sized_point(problem: Problem, formula: Id, model: Point, most: int) -> Point | None:
+    """A set that can be listed is first walked without the constants, whose products slow the solver at every step."""
+    if problem.constants and most <= LAST_LISTED:
+        from uhatsmt.queries.points_constants import lenient_formula
+
+        lenient = lenient_formula(problem.graph, problem.source, problem.goal, _LENIENT_BITS)
+        with suppress(UndecidedError):
+            return small_point(copy(problem), lenient, model, most)  # refining must not outlast this attempt
+    return small_point(problem, formula, model, most)
 
 
 def _near(problem: Problem, model: Point, settings: Settings) -> Point | None:

@@ -20,12 +20,13 @@ from uhatsmt.programs.unroll import columns
 from uhatsmt.queries.points_problem import Point, Problem, number_at
 
 _FIRST_LISTED = 5
-_LAST_LISTED = 11  # Q≤11 has about 6000 members
+LAST_LISTED = 11  # Q≤11 has about 6000 members
 _ROUNDS = 6  # of single gaps, before each larger set
 _PATIENCE = 2.0
 _STEPS = 1_000_000  # of exact arithmetic, which take about as long as one call of the solver with every gap
 _COST_OF_REALS = 50
 _BATCH = 4096
+_SHARED_GAPS = 4096  # up to this many facts, a gap is ruled out for all coordinates at once
 
 
 def fits(value: Number, most: int) -> bool:
@@ -65,9 +66,9 @@ def small_point(problem: Problem, formula: Id, model: Point, most: int) -> Point
             return found
         facts += _exclusions(problem, model, most)
         listed = _FIRST_LISTED + 2 * (step // _ROUNDS - 1)
-        if most <= _FIRST_LISTED or (step % _ROUNDS == 0 and most <= listed <= _LAST_LISTED):
+        if most <= _FIRST_LISTED or (step % _ROUNDS == 0 and most <= listed <= LAST_LISTED):
             return listed_point(problem, facts, most)
-        if step % _ROUNDS == 0 and listed <= _LAST_LISTED:
+        if step % _ROUNDS == 0 and listed <= LAST_LISTED:
             with suppress(UndecidedError):
                 if (found := listed_point(problem, facts, listed, _PATIENCE)) is not None:
                     return found
@@ -125,6 +126,9 @@ def _exclusions(problem: Problem, model: Point, most: int) -> list[Id]:
     gaps = {name: neighbours(value, most) for name, value in values.items() if not fits(value, most)}
     if not gaps:  # the model leans on the slack in an enclosure
         problem.refine()
+    distinct = dict.fromkeys(gaps.values())
+    if len(distinct) * len(values) <= _SHARED_GAPS:  # else the next model just moves to another position
+        return [_outside(problem, name, *gap) for name in values for gap in distinct]
     return [_outside(problem, name, *gap) for name, gap in gaps.items()]
 
 

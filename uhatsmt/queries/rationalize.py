@@ -26,8 +26,9 @@ def rationalize(
 ) -> PolynomialConstraint:
     """A rational constraint with the language's words of this length, among those whose entries have at most `size`."""
     budget = Settings(timeout, memory, size=size).budget()
-    posed = at_one_length(language, length, inputs)
-    return confined(lambda: rational_constraint(build_constraint(*posed), size), budget)
+    return confined(
+        lambda: rational_constraint(build_constraint(*at_one_length(language, length, inputs)), size), budget
+    )
 
 
 def rational_constraint(constraint: PolynomialConstraint, size: int) -> PolynomialConstraint:

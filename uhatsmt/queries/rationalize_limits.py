@@ -93,6 +93,7 @@ def boundary_samples(program: Program, word: Word, place: tuple[int, int]) -> It
     accepted = evaluate(program, algebra, line, len(word))
     tests = [gate.polynomial for gate in algebra.guards.gates([accepted])[0] if isinstance(gate, Inequality)]
     zeros = sorted({zero for test in tests for zero in _zeros(test)})
+    zeros[1:] = [zero for previous, zero in pairwise(zeros) if previous < zero]  # a set may hold one `Real` twice
     between = [zeros[0] - 1, *((a + b) / 2 for a, b in pairwise(zeros)), zeros[-1] + 1] if zeros else []
     sides = pairwise(accepts(program, moved(value)) for value in between)
     turns = [(zero, below) for zero, (below, above) in zip(zeros, sides, strict=True) if below != above]

@@ -16,6 +16,7 @@ from uhatsmt.errors import InputError, InternalError, UndecidedError
 from uhatsmt.evidence.question import Question, Relation
 from uhatsmt.evidence.verdicts import BaseVerdict, Holds, Refuted, describe
 from uhatsmt.exact.numbers import ONE, ZERO
+from uhatsmt.exact.reals import components, member
 from uhatsmt.formats.loading import LanguageArgument, as_language
 from uhatsmt.languages.language import accepts, signature_of
 from uhatsmt.languages.transformer import Transformer
@@ -25,7 +26,6 @@ from uhatsmt.programs.nodes import Id, Variable
 from uhatsmt.programs.unroll import evaluate
 from uhatsmt.queries.compare import ask
 from uhatsmt.queries.lengths import LengthsArgument, resolve_lengths
-from uhatsmt.queries.points_constants import components, member
 from uhatsmt.queries.points_problem import Problem, rounded
 from uhatsmt.queries.points_search import find_point
 from uhatsmt.queries.rationalize_family import Family, RealConstant, Values
