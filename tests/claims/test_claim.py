@@ -39,9 +39,10 @@ def test_a_slip_names_the_file_the_claim_and_the_cause(tmp_path, change, cause):
         ("[[claims]]\nname = 'a'", "did you mean claim"),
         ("[[claim]]\nname = ", "not valid TOML"),
         ("claim = " + "[" * 5000, "nested too deeply"),
+        ("claim = " + "9" * 5000, "too many digits"),
         ("[[claim]]\nname='a'\nquery='empty x'\nexpect='holds'\n" * 2, "an earlier claim has this name"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_bad_files(tmp_path, text, cause):
     (tmp_path / "a.toml").write_text(text)

@@ -23,6 +23,7 @@ def test_claims_are_tests(tmp_path):
 
 def test_other_projects_load_nothing_more(tmp_path):
     (tmp_path / "settings.toml").write_text("[[claim]]\nissuer = 'us'")
+    (tmp_path / "cases.toml").write_text("[[case]]\nquery = 'select 1'\nexpect = 'accepted'")
     (tmp_path / "test_a.py").write_text(
         "import sys\n"
         "def test_modules():\n"

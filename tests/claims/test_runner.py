@@ -38,6 +38,9 @@ def outcome(tmp_path):
         (HOLDS | {"query": "emtpy x"}, "invalid", "No such command"),
         (HOLDS | {"query": "empty x --help"}, "invalid", "printed no JSON"),
         (HOLDS | {"prepare": ["empty x"]}, "invalid", "must succeed"),
+        ({"query": "threshold order --table 0110", "expect": "holds"}, "invalid", "gives no verdict"),
+        ({"query": "threshold order --table 0110", "expect": "done"}, "passed", "done"),
+        (HOLDS | {"query": HOLDS["query"] + " --cross-check"}, "passed", "second opinion confirms lengths 1..2"),
         (RISES | {"witness": [[10, 0.5], ["43/4", 0]]}, "passed", "refuted by"),
         (RISES | {"witness": [[10, 0.1], [10.1, 0]]}, "failed", "is no counterexample"),
         (RISES | {"witness": [[0, 0], [1, 0]], "assume": "x > 5"}, "failed", "is no counterexample"),
@@ -70,6 +73,16 @@ def test_judging(outcome, claim, result, message):
 def test_unknown_never_passes_and_is_not_kept(outcome, expect):
     claim = HOLDS | {"timeout": 0.000001, "expect": expect}
     assert [(found.result, found.cached) for found in (outcome(claim), outcome(claim))] == [("unknown", False)] * 2
+
+
+def test_a_witness_that_may_not_be_shortest_fails_no_claim(outcome, monkeypatch):
+    late = Answer(1, {"verdict": "refuted", "witness": {"word": [["1"]] * 3, "shortest": False}})
+    monkeypatch.setattr(judging, "answer", lambda command: late)
+    assert outcome({"query": "empty x", "expect": "refuted", "witness": [1]}).result == "unknown"
+
+
+def test_a_failure_is_not_kept(outcome):
+    assert [(found.result, found.cached) for found in (outcome(FAILS), outcome(FAILS))] == [("failed", False)] * 2
 
 
 @pytest.mark.parametrize("target", ["mine.json", "{tmp}/../../mine.json", "ABSOLUTE"])
@@ -149,9 +162,10 @@ def test_a_dying_claim_costs_only_itself(tmp_path, monkeypatch, threads):
         "fine": lambda: Answer(0, {}),
     }
     monkeypatch.setattr(judging, "answer", lambda command: fates[command[0]]())
-    path = write_claims(tmp_path / "a.toml", *({"query": fate, "expect": "done"} for fate in fates))
+    claims = [{"query": fate, "expect": "done", "timeout": 0.1 if fate == "slow" else 60} for fate in fates]
+    path = write_claims(tmp_path / "a.toml", *claims)
     with ThreadPoolExecutor(2) as pool:
-        report = check(path, jobs=2, executor=pool if threads else None, cache=False, memory=200, timeout=1.5)
+        report = check(path, jobs=2, executor=pool if threads else None, cache=False, memory=200, timeout=0.1)
     assert [outcome.result for outcome in report.outcomes] == ["unknown", "unknown", "unknown", "passed"]
     assert "memory cap of 200" in report.outcomes[1].message
 

@@ -22,10 +22,10 @@ def test_the_worst_result_is_the_exit_status(cli, tmp_path, claims, status):
 
 def test_the_table_keeps_the_order_and_explains_failures(cli, tmp_path):
     path = write_claims(tmp_path / "a.toml", HOLDS, FAILS | {"source": "Lemma 1"})
-    cli("check", path, "-k", "c2")
+    cli("check", path, "-k", "c1")
     lines = cli("check", path, "--jobs", 2).out.splitlines()
-    assert lines[0].startswith("passed   c1")
-    assert lines[1].split()[:3] == ["failed", "c2", "cached"]
+    assert lines[0].split()[:3] == ["passed", "c1", "cached"]
+    assert lines[1].startswith("failed   c2")
     assert lines[3:5] == [f"{path}: c2 (Lemma 1)", "  uhatsmt subset 'G(x > 0)' 'G(x > 1)' -n 1..2"]
     assert lines[-1].startswith("1 passed, 1 failed in")
     assert "cached" not in cli("check", path, "--no-cache").out

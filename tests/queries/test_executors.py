@@ -85,7 +85,7 @@ def test_commands_on_a_cluster(cli, cluster, tmp_path):
     path = write_claims(tmp_path / "a.toml", HOLDS, FAILS)
     for cached in (False, True):
         claims = cli("check", path, "--scheduler", cluster, "--cache", tmp_path / "cache", "--json").json["claims"]
-        assert [(claim["result"], claim["cached"]) for claim in claims] == [("passed", cached), ("failed", cached)]
+        assert [(claim["result"], claim["cached"]) for claim in claims] == [("passed", cached), ("failed", False)]
     assert cli("empty", "X(x > 0)", "--scheduler", cluster).status == 1
 
 

@@ -73,14 +73,14 @@ class Cache:
                 return None
             if any(self._digest(claim.file.parent / path) != known for path, known in entry["files"].items()):
                 return None
-            return Outcome(claim, Result(entry["result"]), entry["message"], entry["answer"], cached=True)
+            return Outcome(claim, Result.PASSED, entry["message"], entry["answer"], cached=True)
         except (ValueError, LookupError, TypeError, AttributeError):  # absent or damaged
             return None
 
     def put(self, outcome: Outcome, basis: Basis) -> None:
-        """Only a decided claim is kept. A folder that cannot be written costs time, not the run."""
-        if outcome.result in (Result.PASSED, Result.FAILED):
-            entry = {"result": outcome.result, "message": outcome.message, "answer": outcome.answer} | asdict(basis)
+        """Only a pass is kept, as a busy machine can cause the rest. An unwritable folder costs time, not the run."""
+        if outcome.passed:
+            entry = {"message": outcome.message, "answer": outcome.answer} | asdict(basis)
             with suppress(OSError, InputError):
                 self.folder.mkdir(parents=True, exist_ok=True)
                 write_file(self._path(outcome.claim), json.dumps(entry))

@@ -2,7 +2,6 @@
 
 import difflib
 import shlex
-import tomllib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -12,6 +11,7 @@ from typing import Any
 from uhatsmt.claims.discovery import bundled_problems, claim_files
 from uhatsmt.errors import InputError, located
 from uhatsmt.files import PathLike, read_text
+from uhatsmt.formats.toml_text import parse_toml
 from uhatsmt.solvers.workers import Budget
 
 SCRATCH = "{tmp}"  # stands for the one folder in which a claim may write
@@ -90,12 +90,7 @@ def _matches(claim: Claim, pattern: str) -> bool:
 def read_claims(file: Path) -> list[Claim]:
     text = read_text(file)
     with located(file):
-        try:
-            document = tomllib.loads(text, parse_float=lambda digits: digits.replace("_", ""))  # decimals stay exact
-        except ValueError as error:
-            raise InputError(f"not valid TOML: {error}") from None
-        except RecursionError:
-            raise InputError("nested too deeply") from None
+        document = parse_toml(text)
         _refuse_unknown(document, ["claim"])
         tables = document.get("claim")
         if not tables or not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):

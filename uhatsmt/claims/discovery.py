@@ -14,7 +14,7 @@ _MARKS = (
 )
 
 
-def is_claim_file(path: Path) -> bool:
+def is_claim_file(path: Path, needs_header: bool = False) -> bool:
     """Two marks of three suffice, so that one typing slip is reported and does not hide the file."""
     if path.suffix.lower() != ".toml" or not path.is_file():
         return False
@@ -22,7 +22,8 @@ def is_claim_file(path: Path) -> bool:
         return True
     with suppress(OSError), path.open("rb") as file:
         start = file.read(_SNIFFED_BYTES)
-        return sum(re.search(rb"(?im)^(?:\xef\xbb\xbf)?[ \t]*" + mark, start) is not None for mark in _MARKS) >= 2
+        found = [bool(re.search(rb"(?im)^(?:\xef\xbb\xbf)?[ \t]*" + mark, start)) for mark in _MARKS]
+        return sum(found) >= 2 and (found[0] or not needs_header)
     return False
 
 

@@ -28,6 +28,7 @@ def judge(claim: Claim, scratch: Path) -> Outcome:
         given = _decided(answer(query))
         faults = "; ".join(_faults(claim, query, given))
         result, message = Result.FAILED if faults else Result.PASSED, faults or _summary(given)
+        message += _second_opinion(given)
     except InputError as error:
         result, message = Result.INVALID, str(error)
     except UndecidedError as error:
@@ -58,6 +59,8 @@ def _decided(given: Answer) -> Answer:
 
 
 def _faults(claim: Claim, query: Sequence[str], given: Answer) -> Iterator[str]:
+    if claim.expect != "done" and not given.data.keys() & {"verdict", "accepted"}:
+        raise InputError(f'this query gives no verdict; use expect = "done", and values for {", ".join(given.data)}')
     if given.status != STATUSES[claim.expect]:
         yield f"expected {claim.expect}, but: {_summary(given)}"
         return
@@ -132,6 +135,12 @@ def _summary(given: Answer) -> str:
     if isinstance(witness, dict) and "word" in witness:
         return f"refuted by [{', '.join(map(_letter, witness['word']))}]"
     return "refuted" if witness is None else f"refuted by {_shown(witness)}"
+
+
+def _second_opinion(given: Answer) -> str:
+    if (lengths := given.data.get("confirmed")) is None:
+        return ""
+    return f"; the second opinion confirms {describe(lengths) if lengths else 'no length'}"
 
 
 def _letter(letter: str | list[str]) -> str:

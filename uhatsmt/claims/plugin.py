@@ -14,7 +14,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if not is_claim_file(file_path):
+    if not is_claim_file(file_path, needs_header=True):  # another project's cases may have a query and an expect
         return None
     from uhatsmt.claims.collection import ClaimFile
 

@@ -18,6 +18,7 @@ from uhatsmt.claims.claim import SCRATCH
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 # For each event, how many of its first arguments are paths that it changes.
 _CHANGES = {"os.rename": 2, "os.link": 2, "os.symlink": 2, "os.remove": 1, "os.rmdir": 1, "os.truncate": 1}
+_MACHINE = ("/proc/", "/sys/")  # libraries size themselves by these, which never read the same twice
 
 Stamp = list[int] | None
 
@@ -60,7 +61,7 @@ def reads(log: BinaryIO) -> dict[str, Stamp]:
 
 def _is_input(path: str, scratch: Path) -> bool:
     is_module = path.endswith((".py", ".pyc"))  # the cache knows code by its version
-    return not (is_module or path == "/proc/self/statm" or Path(os.path.normpath(path)).is_relative_to(scratch))
+    return not (is_module or path.startswith(_MACHINE) or Path(os.path.normpath(path)).is_relative_to(scratch))
 
 
 def _refuse_outside(path: str, scratch: Path) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from gmpy2 import mpq
 
 from uhatsmt.claims.commands import COMPARISONS, parameters
-from uhatsmt.errors import InputError
+from uhatsmt.errors import InputError, UndecidedError
 from uhatsmt.evidence.question import Question, Relation
 from uhatsmt.exact.numbers import size
 from uhatsmt.formats.words import read_word
@@ -30,7 +30,10 @@ def witness_fault(query: Sequence[str], expected: Any, answer: Mapping[str, Any]
     questions, given = _questions(query), parameters(query)
     first = next(questions)
     word = read_word(expected, first.signature)
-    if len(word) != (shortest := len(answer["witness"]["word"])):
+    shortest = len(answer["witness"]["word"])
+    if len(word) <= shortest and answer["witness"].get("shortest") is False:
+        raise UndecidedError(f"refuted at length {shortest}, but some shorter lengths are undecided")
+    if len(word) != shortest:
         return f"the expected witness has length {len(word)}, but the shortest has length {shortest}"
     for entry in () if word.symbols or given["over"] == "reals" else chain.from_iterable(word):
         if not isinstance(entry, mpq):
