@@ -43,6 +43,7 @@ def test_both_evaluators_follow_the_definition(scale, tmp_path):
         ("[0, 1, 2, 2]", "[0, 1, 2, -1]", r"gates\[1\]: is wire 3"),
         ("[0, 1, 2, 2]", "[0, 1]", "2 inputs but 4 weights"),
         ("[2, 3, 4, 0]", "[5]", "only 5 wires"),
+        ("[2, 3, 4, 0]", "[-1]", "only 5 wires"),
         ('"inputs": 2,', '"inputs": 99999999999,', "must be from 0"),
         ("0]}", "0]", "cut off"),
     ],

@@ -13,7 +13,7 @@ from uhatsmt import threshold
 from uhatsmt.errors import InputError
 from uhatsmt.exact.linear_systems import Point, Row, solve_system
 from uhatsmt.threshold import Dataset, GaussianKernel, Inseparable, PolynomialKernel, Separator, TanhKernel
-from uhatsmt.threshold.svm import exact_separator
+from uhatsmt.threshold.svm import _start, exact_separator
 
 XOR = threshold.load_dataset(ENCODINGS / "lecture" / "xor.csv")
 IRIS = load_iris()
@@ -77,6 +77,19 @@ def test_a_separator_is_a_language():
     assert isinstance(uhatsmt.equivalent(language, "x1 + x2 > 2", 1), uhatsmt.Holds)
 
 
+def test_a_rule_keeps_what_it_can_of_the_names():
+    data = replace(Dataset.of([[0, 0], [2, 2]], [0, 1]), names=("Sepal Length", "Width"))
+    assert threshold.separate(data).formula_text() == "1/2*sepal_length + 1/2*Width - 1 > 0"
+
+
+def test_columns_in_units_far_apart_still_get_a_close_start():
+    random = Random(1)
+    rows = [[random.randint(-99, 99) for _ in range(4)] for _ in range(300)]
+    labels = [sum(row) + random.randint(-60, 60) > 0 for row in rows]
+    data = Dataset.of([[mpq(x * 100**k, 50) for k, x in enumerate(row)] for row in rows], labels)
+    assert len(set(_start(data, threshold.LINEAR, mpq(1))) ^ set(exact_separator(data, cost=mpq(1)).alphas)) < 10
+
+
 def test_the_other_kernels_are_numerical():
     found = threshold.separate(XOR, GaussianKernel())
     assert [found.value(point) for point in XOR.points] == pytest.approx(XOR.signs, abs=1e-3)
@@ -105,6 +118,7 @@ def test_gaussians_separate_xor_within_bounds():
         "a,b,label\n0.5,1,no\n2,3,yes\n",
         "\ufeffMy data\n\na;b;label\r\n0,5;1;No\r\n\r\n2;3; YES\r\n",
         "0.5\t1\t-1\n2\t3\t+1\n",
+        ",a,b,label\n7,0.5,1,0\n8,2,3,1\n",
         "0.5,1,FALSE\n2,3,TRUE\n",
         "0.5,1,-\n2,3,+\n",
     ],

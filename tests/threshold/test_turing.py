@@ -59,9 +59,11 @@ def test_depth_is_linear_and_size_quadratic():
         ("flip _ ->", "flip 2 ->", "rule 4: .* is not STATE"),
         ('start = "flip"', 'start = "flop"', "start: "),
         ("n + 1", "k + 1", "unknown name k"),
+        ('"n + 1"', "0x" + "f" * 4000, "too many digits"),
         ("steps", "step", "unknown key"),
         ("]", "", "not valid TOML"),
     ],
+    ids=range(10),
 )
 def test_a_bad_file_is_refused(tmp_path, old, new, message):
     (tmp_path / "m.toml").write_text(STORED.read_text().replace(old, new))

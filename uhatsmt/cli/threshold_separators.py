@@ -153,9 +153,17 @@ def lift_command(data: str, cube: bool, positive: str | None, output: str | None
 @click.option("--threshold", "bound", metavar="θ", required=True)
 @_sigma_option
 @_positive_option
+@budgeted
 @json_option
 def radial_command(
-    data: str, centres: list[str], weights: str, bound: str, sigma: str | None, positive: str | None, as_json: bool
+    data: str,
+    centres: list[str],
+    weights: str,
+    bound: str,
+    sigma: str | None,
+    positive: str | None,
+    budget: Budget,
+    as_json: bool,
 ) -> int:
     """Decide whether a weighted sum of Gaussians reaches θ on just the positive rows."""
     finding = threshold.gaussians_separate(
@@ -164,6 +172,7 @@ def radial_command(
         _rationals("--weights", weights),
         _rational("--threshold", bound),
         _gaussian(sigma),
+        budget,
     )
     bounds = finding.evidence["bounds"][:_SHOWN_ROWS]
     return report(

@@ -14,8 +14,8 @@ MAX_CONNECTIONS = 10_000_000  # so that a circuit's file stays small enough to b
 
 def check_size(connections: int, what: str = "this circuit") -> None:
     if connections > MAX_CONNECTIONS:
-        count = f"{connections:,}" if connections < 10**15 else "more than 10^15"
-        raise InputError(f"{what} is too large: it needs some {count} connections; the limit is {MAX_CONNECTIONS:,}")
+        count = f"some {connections:,}" if connections < 10**15 else "more than 10^15"
+        raise InputError(f"{what} is too large: it needs {count} connections; the limit is {MAX_CONNECTIONS:,}")
 
 
 class Gate(NamedTuple):
@@ -59,7 +59,8 @@ class Circuit:
                 raise InputError(f"gates[{wire - self.inputs}]: is wire {wire}, so it can only read wires below {wire}")
         if not self.outputs:
             raise InputError("outputs: a circuit needs at least one")
-        if not 0 <= min(self.outputs) <= max(self.outputs) < (wires := self.inputs + len(self.gates)):
+        wires = self.inputs + len(self.gates)
+        if not 0 <= min(self.outputs) <= max(self.outputs) < wires:
             raise InputError(f"outputs: the circuit has only {wires} wires, counted from 0")
 
     @classmethod

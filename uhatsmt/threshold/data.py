@@ -54,9 +54,10 @@ def load_dataset(path: PathLike, positive: str | None = None) -> Dataset:
     from uhatsmt.formats.tables import read_table
 
     table = read_table(path)
-    if table.width < 2:
+    first = int(table.header is not None and not table.header[0])  # pandas and R leave the row numbers unnamed
+    if table.width - first < 2:
         raise InputError(f"{path}: expected one or more columns of numbers, then a column of labels")
-    *coordinates, last = range(table.width)
+    *coordinates, last = range(first, table.width)
     points = tuple(zip(*table.numbers(coordinates), strict=True))
     (cells,) = table.cells([last])
     if "" in cells:
@@ -67,7 +68,7 @@ def load_dataset(path: PathLike, positive: str | None = None) -> Dataset:
         else:
             labels = [{"+": "positive", "-": "negative"}.get(cell, cell.casefold()) for cell in cells]
             signs, classes = _signs(labels, positive and positive.casefold())
-    names = table.header[:last] if table.header else default_inputs(last)
+    names = table.header[first:last] if table.header else default_inputs(last)
     return Dataset(names, points, signs, classes)
 
 

@@ -11,6 +11,7 @@ from uhatsmt.exact import functions
 from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.files import PathLike, write_file
 from uhatsmt.formats.matrices import default_inputs
+from uhatsmt.solvers.workers import Budget, confined
 from uhatsmt.threshold.data import Dataset, Vector
 from uhatsmt.threshold.finding import Finding
 from uhatsmt.threshold.kernels import GaussianKernel
@@ -28,8 +29,7 @@ def indicator_centres(data: Dataset, cube: bool = False) -> list[Vector]:
 def indicators_separate(data: Dataset, cube: bool = False) -> Finding:
     """Whether the plane that cuts each axis at 1/2 separates the images. A point has at most one indicator on."""
     centres = set(indicator_centres(data, cube))
-    finding = _classified(data, lambda row: data.points[row] in centres)
-    return Finding(finding.verdict, finding.summary, finding.evidence | {"dimension": len(centres)})
+    return _classified(data, lambda row: data.points[row] in centres, dimension=len(centres))
 
 
 def lifted(data: Dataset, cube: bool = False) -> Dataset:
@@ -50,7 +50,12 @@ def save_dataset(data: Dataset, path: PathLike) -> None:
 
 
 def gaussians_separate(
-    data: Dataset, centres: Sequence[Vector], weights: Sequence[mpq], threshold: mpq, kernel: GaussianKernel
+    data: Dataset,
+    centres: Sequence[Vector],
+    weights: Sequence[mpq],
+    threshold: mpq,
+    kernel: GaussianKernel,
+    budget: Budget | None = None,
 ) -> Finding:
     """Whether a weighted sum of Gaussians reaches the threshold on just the positive rows, with bounds on each sum."""
     if len(centres) != len(weights):
@@ -62,9 +67,11 @@ def gaussians_separate(
         terms = zip(weights, centres, strict=True)
         return sum((weight * functions.apply("exp", kernel.argument(point, centre)) for weight, centre in terms), ZERO)
 
-    totals = list(map(total, data.points))
-    finding = _classified(data, lambda row: totals[row] >= threshold)
-    return Finding(finding.verdict, finding.summary, finding.evidence | {"bounds": list(map(_bounds, totals))})
+    def decide() -> Finding:
+        totals = list(map(total, data.points))
+        return _classified(data, lambda row: totals[row] >= threshold, bounds=list(map(_bounds, totals)))
+
+    return confined(decide, budget or Budget())
 
 
 def _bounds(value: Number) -> list[str]:
@@ -74,10 +81,10 @@ def _bounds(value: Number) -> list[str]:
     return [f"{'-' * (end < 0)}{abs(end) // 10**_DIGITS}.{int(abs(end) % 10**_DIGITS):0{_DIGITS}}" for end in scaled]
 
 
-def _classified(data: Dataset, is_positive: Callable[[int], bool]) -> Finding:
+def _classified(data: Dataset, is_positive: Callable[[int], bool], **evidence: object) -> Finding:
     for row, sign in enumerate(data.signs):
         if is_positive(row) != (sign > 0):
             point = list(map(str, data.points[row]))
             summary = f"row {row + 1}, at ({', '.join(point)}), falls on the wrong side"
-            return Finding("refuted", summary, {"witness": {"row": row + 1, "point": point}})
-    return Finding("holds", f"all {len(data.points):,} rows fall on the right side")
+            return Finding("refuted", summary, {"witness": {"row": row + 1, "point": point}} | evidence)
+    return Finding("holds", f"all {len(data.points):,} rows fall on the right side", evidence)

@@ -13,6 +13,7 @@ from uhatsmt.exact.numbers import ONE, ZERO, common_denominator
 from uhatsmt.formats.grammar import is_name
 from uhatsmt.formats.loading import formula
 from uhatsmt.formats.matrices import default_inputs
+from uhatsmt.formats.tables import folded
 from uhatsmt.languages.formula import Formula
 from uhatsmt.languages.formula_lowering import RESERVED
 from uhatsmt.threshold.data import Dataset, rational
@@ -82,8 +83,8 @@ class Separator:
         )
 
     def formula_text(self) -> str:
-        """It holds at a letter on the positive side. Columns that a formula cannot name become x1, x2, ..."""
-        names = self.data.names
+        """It holds at a letter on the positive side. `Sepal Length` becomes `sepal_length`, else all x1, x2, ..."""
+        names = tuple(name if is_name(name) else folded(name) for name in self.data.names)
         if len(set(names)) < len(names) or not all(is_name(name) and name not in RESERVED for name in names):
             names = default_inputs(len(names))
         terms = [f"{weight}*{name}" for weight, name in zip(self.weights, names, strict=True)]

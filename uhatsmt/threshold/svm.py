@@ -1,5 +1,7 @@
 """Finds the maximum-margin separator from the dual program."""
 
+import math
+import operator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -19,6 +21,7 @@ from uhatsmt.threshold.separators import Inseparable, NumericalSeparator, Separa
 _FEW_ROWS = 60  # below this, pivoting from zero costs less than importing LIBSVM
 _FEW_COLUMNS = 16  # likewise for a hard linear margin, which takes a few pivots for each column
 _TRIALS = 12
+_UNEVENNESS = 4
 _ROUNDS_FOR_A_START, _ROUNDS_FOR_AN_ANSWER = 200, 10_000
 
 
@@ -66,6 +69,8 @@ def _start(data: Dataset, kernel: PolynomialKernel, cost: mpq | None) -> dict[in
     start: dict[int, float] = {}
     if len(data.points) <= _FEW_ROWS or not (cost or kernel.degree > 1 or len(data.names) > _FEW_COLUMNS):
         return start
+    if cost and kernel.degree == 1:
+        data = _evened(data, cost)
     rounds = _ROUNDS_FOR_A_START * min(kernel.degree, 2) ** 4  # the basis of a polynomial makes pivots dear
     trial = len(data.points) / (sum((kernel(point, point) for point in data.points), ZERO) or ONE)
     with suppress(UndecidedError, OverflowError):
@@ -78,6 +83,14 @@ def _start(data: Dataset, kernel: PolynomialKernel, cost: mpq | None) -> dict[in
             if cost or 8 * len(rough.alphas) < len(data.points):
                 start = {row: alpha / float(trial) * float(cost or trial) for row, alpha in rough.alphas.items()}
     return start
+
+
+def _evened(data: Dataset, cost: mpq) -> Dataset:
+    """Columns in units far apart also make LIBSVM crawl. Narrowing the wide ones barely moves the optimum."""
+    spreads = [max(column) - min(column) for column in zip(*data.points, strict=True)]
+    widest = _UNEVENNESS * max(min(filter(None, spreads), default=ONE), mpq(math.isqrt(int(16 / cost))))
+    factors = [min(ONE, widest / (spread or ONE)) for spread in spreads]
+    return replace(data, points=tuple(tuple(map(operator.mul, point, factors)) for point in data.points))
 
 
 def _centred(unbiased: Separator) -> Separator:

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from itertools import product
 
 from uhatsmt.errors import InputError
+from uhatsmt.solvers.workers import Budget, confined
 from uhatsmt.threshold.circuit import Circuit
 
 MAX_TABLE_INPUTS = 20
 MAX_SYMMETRIC_INPUTS = 500
 MAX_TABULATION_STEPS = 1 << 36  # connections times rows
+_QUICK_STEPS = 1 << 22  # these are not worth a child process
 
 
 def parse_bits(text: str) -> tuple[int, ...]:
@@ -48,11 +50,14 @@ class Table:
         if len(function.outputs) != 1:
             raise InputError(f"the circuit has {len(function.outputs)} outputs, but a truth table has one")
         _check_inputs(function.inputs)
-        if function.connections << function.inputs > MAX_TABULATION_STEPS:
+        if (steps := (function.connections + function.size) << function.inputs) > MAX_TABULATION_STEPS:
             raise InputError(f"the circuit is too large to run on all 2^{function.inputs} inputs")
         from uhatsmt.threshold.simulation import all_inputs, evaluate_all
 
-        return cls(tuple(evaluate_all(function, all_inputs(function.inputs))[:, 0].tolist()))
+        def values() -> tuple[int, ...]:
+            return tuple(evaluate_all(function, all_inputs(function.inputs))[:, 0].tolist())
+
+        return cls(values() if steps <= _QUICK_STEPS else confined(values, Budget()))
 
     @classmethod
     def by_count(cls, spectrum: Sequence[int]) -> "Table":

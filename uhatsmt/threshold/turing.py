@@ -1,7 +1,6 @@
 """One-tape Turing machines, and the `machine/1` file."""
 
 import re
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ from uhatsmt.errors import InputError, located
 from uhatsmt.files import PathLike, read_text
 from uhatsmt.formats.decimals import excerpt
 from uhatsmt.formats.grammar import parse
+from uhatsmt.formats.toml_text import parse_toml
 from uhatsmt.languages.expression import Expression
 from uhatsmt.languages.lowering import lower_position
 from uhatsmt.programs.exact import Exact
@@ -69,10 +69,7 @@ class Machine:
 def load_machine(path: PathLike) -> Machine:
     text = read_text(path)
     with located(path):
-        try:
-            return _machine_of(tomllib.loads(text))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise InputError(f"not valid TOML: {error}") from None
+        return _machine_of(parse_toml(text))
 
 
 def _machine_of(data: dict[str, Any]) -> Machine:
