@@ -8,12 +8,16 @@ from pathlib import Path
 from uhatsmt.errors import InputError
 
 MAX_FILE_BYTES = 1 << 28
+_MAX_PATH = 4096
+_BUNDLED = "bundled:"
 
 PathLike = str | os.PathLike[str]
 
 
 @contextmanager
 def _reported(path: PathLike) -> Iterator[None]:
+    if "\0" in (name := os.fspath(path)) or len(name) > _MAX_PATH:
+        raise InputError(f"{name[:80]!r} cannot be the name of a file")
     try:
         yield
     except OSError as error:
@@ -22,8 +26,16 @@ def _reported(path: PathLike) -> Iterator[None]:
         raise InputError(f"{path}: byte {error.start + 1} is not UTF-8; save the file as UTF-8") from None
 
 
+def bundled(folder: str) -> Path:
+    """encodings/ or problems/. A wheel has them inside the package; a checkout, beside it."""
+    package = Path(__file__).parent
+    return installed if (installed := package / "bundled" / folder).is_dir() else package.parent / folder
+
+
 def read_bytes(path: PathLike) -> bytes:
-    with _reported(path), Path(path).open("rb") as file:
+    name = os.fspath(path)
+    found = bundled("encodings") / name.removeprefix(_BUNDLED) if name.startswith(_BUNDLED) else Path(name)
+    with _reported(path), found.open("rb") as file:
         content = file.read(MAX_FILE_BYTES + 1)
     if len(content) > MAX_FILE_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 20} MiB")

@@ -4,6 +4,7 @@ import uhatsmt
 from support import differential
 from support.models import model
 from support.paths import ENCODINGS
+from support.random_models import as_transformer
 from uhatsmt import Holds, InputError, InternalError, Refuted, Unknown, empty, equivalent, subset
 from uhatsmt.exact.numbers import ONE
 from uhatsmt.terms.simplifier import Simplifier
@@ -89,7 +90,7 @@ def test_a_deep_model_needs_no_recursion():
 
 
 def test_a_position_table_must_cover_the_length():
-    short = model("inputs x; position t = table(1, 2, 3); accept x > t")
+    short = model("inputs x; position t = table(1, 2, 3); read end; accept x > t")
     assert isinstance(equivalent(short, short, 2), Holds)
     with pytest.raises(InputError, match="position 1: the position table has only 3 rows"):
         equivalent(short, short, 3)
@@ -115,3 +116,36 @@ def test_checking_the_rewrites_catches_a_wrong_one(monkeypatch):
     monkeypatch.setattr(Simplifier, "comparison", lambda g, x: g.negation(comparison(g, g.scaled(x, -ONE))))
     with pytest.raises(InternalError, match=r"rewrote .* wrongly"):
         equivalent("G(x > 0)", "G(x >= 0)", 1000, check_rewrites=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "length"), [("x > 1/(i - 1)", 17), ("G(x > 1/(i - 20))", 30), ("G(x > 1/(n - i))", 900)]
+)
+def test_an_undefined_position_rule_is_an_error_even_where_the_proof_ignores_it(text, length):
+    with pytest.raises(InputError, match=r"column \d+: division by zero"):
+        equivalent(text, text, length)
+
+
+def test_a_position_rule_may_be_undefined_where_it_is_not_read():
+    assert isinstance(empty("X(x > 1/(i - 1))"), Refuted)
+
+
+def test_a_deep_residual_stream_is_not_exponential():
+    steps = "; ".join(f"attend j <= i maximizing relu(x[j] - {k}); a{k + 1} = a{k} + a{k}[j]" for k in range(30))
+    deep = model(f"inputs x; a0 = x; {steps}; accept a30 > 0")
+    assert isinstance(equivalent(deep, deep, 100), Holds)
+
+
+def test_irrational_queries_may_cancel():
+    document = {"format": "uhat/1", "dimension": 1, "accept": [1]}
+    query, key = {"weights": [[0, 0]] * 2, "bias": ["sqrt(2)", "-sqrt(2)"]}, {"weights": [[0, 1]] * 2}
+    layer = {"kind": "attention", "query": query, "key": key, "output": {"weights": [[0, 0, 0, 1]]}}
+    assert isinstance(equivalent(as_transformer(document | {"layers": [layer]}), "x > 0"), Holds)
+
+
+def test_deeply_nested_past_operators_need_no_recursion():
+    assert isinstance(equivalent("O H " * 300 + "x", "x", 3), Holds)
+
+
+def test_for_all_lengths_an_irrational_counterexample_is_reported():
+    assert empty("x*x + y*y = 3", "all").real_witness is not None

@@ -1,6 +1,7 @@
 """Options and printing that commands share."""
 
 import json
+import os
 import shutil
 import sys
 import time
@@ -45,6 +46,7 @@ def _names(_context: click.Context, _option: click.Parameter, text: str | None) 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 inputs_option = click.option("--inputs", metavar="A,B", callback=_names, help="The coordinates of a letter, in order.")
+alphabet_option = click.option("--alphabet", metavar="A,B", callback=_names, help="The symbols, to read strings.")
 timeout_option = click.option(
     "--timeout", type=float, default=DEFAULT_SECONDS, show_default=True, metavar="SECONDS", help="Give up after this."
 )
@@ -54,7 +56,10 @@ memory_option = click.option(
 
 
 def show(as_json: bool, data: Mapping[str, Any], text: str) -> None:
-    click.echo(json.dumps(data) if as_json else text)
+    try:
+        click.echo(json.dumps(data) if as_json else text)
+    except BrokenPipeError:  # the reader has left, but the exit status must still be the verdict's
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def status_of(data: Mapping[str, Any]) -> Status:

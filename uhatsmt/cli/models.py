@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from uhatsmt.cli.common import Command, inputs_option, json_option, memory_option, show, timeout_option
+from uhatsmt.cli.common import Command, alphabet_option, inputs_option, json_option, memory_option, show, timeout_option
 from uhatsmt.files import write_file
 from uhatsmt.solvers.workers import Budget, confined
 
@@ -22,18 +22,17 @@ _output_option = click.option(
 @_output_option
 @click.option("--masked", is_flag=True, help="Use masks and tie rules in place of a positional encoding.")
 @inputs_option
-@click.option("--alphabet", metavar="A,B", help="Read strings over these symbols, in place of vectors.")
+@alphabet_option
 @timeout_option
 @memory_option
 @json_option
 def compile_command(
-    formula: str, masked: bool, inputs: list[str] | None, alphabet: str | None, **delivery: Any
+    formula: str, masked: bool, inputs: list[str] | None, alphabet: list[str] | None, **delivery: Any
 ) -> None:
     """Write a transformer that accepts exactly the words of FORMULA."""
     from uhatsmt.queries.models import compile_formula
 
-    symbols = None if alphabet is None else [symbol.strip() for symbol in alphabet.split(",")]
-    _deliver(lambda: compile_formula(formula, masked, inputs=inputs, alphabet=symbols), **delivery)
+    _deliver(lambda: compile_formula(formula, masked, inputs=inputs, alphabet=alphabet), **delivery)
 
 
 @click.command(cls=Command)

@@ -1,22 +1,30 @@
 """A proof for all lengths never evaluates a position rule, so it would not notice one that is undefined."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from uhatsmt.programs.exact import Exact
-from uhatsmt.programs.graph import Program
-from uhatsmt.programs.nodes import Call, Lookup
-from uhatsmt.programs.unroll import columns
+from uhatsmt.programs.graph import Graph, Program
+from uhatsmt.programs.nodes import Call, Id, Lookup
+from uhatsmt.programs.unroll import columns, needed_positions
 
-_SHORT = 16
+_EDGE = 500
 
 
-def check_position_rules(program: Program, lengths: Sequence[int]) -> None:
-    """Raises an input error for a table that is too short, or a rule that fails at one of the first positions."""
+def check_position_rules(program: Program, lengths: Iterable[int]) -> None:
+    """Raises an input error for a rule or table that fails at the first or last few hundred positions that use it."""
     graph = program.graph
-    rules = [id for id in graph.cone([program.root]) if isinstance(graph[id], Call | Lookup)]
-    for length in lengths[:_SHORT] if rules else ():
-        if length <= _SHORT:
-            columns(program, Exact(), [], length, dict.fromkeys(rules, range(length + program.end_marker)))
-    final = lengths[-1] + program.end_marker
-    tables = [id for id in rules if isinstance(graph[id], Lookup)]
-    columns(program, Exact(), [], lengths[-1], dict.fromkeys(tables, range(final - 1, final)))
+    rules = [id for id in graph.cone([program.root]) if _may_fail(graph, id)]
+    for length in lengths if rules else ():
+        needed = needed_positions(program, length)
+        for edge in (slice(_EDGE), slice(-_EDGE, None))[: 1 + (length >= _EDGE)]:
+            columns(program, Exact(), [], length, {id: needed[id][edge] for id in rules if needed.get(id)})
+
+
+def _may_fail(graph: Graph, id: Id) -> bool:
+    """Powers such as 1/4^i are common, costly and always defined."""
+    match graph[id]:
+        case Call("^", (base, _)) if (value := graph.number(base)) is not None and value > 0:
+            return False
+        case Call("/", (_, divisor)) if isinstance(power := graph[divisor], Call) and power.function == "^":
+            return _may_fail(graph, divisor)
+    return isinstance(graph[id], Call | Lookup)

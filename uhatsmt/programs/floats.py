@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from gmpy2 import mpq
 
+from uhatsmt.errors import UndecidedError
 from uhatsmt.exact import functions
 from uhatsmt.exact.numbers import Number
 from uhatsmt.programs.graph import table_entry
@@ -48,6 +49,8 @@ class Floats:
         return np.maximum(operand, 0.0)
 
     def call(self, function: str, *arguments: Batch) -> Batch:
+        if not np.isfinite(arguments).all():
+            raise UndecidedError("a position rule is too large for floating point")
         return self.constant(functions.apply(function, *(mpq(float(argument)) for argument in arguments)))
 
     def lookup(self, table: tuple[Number, ...], index: Batch) -> Batch:

@@ -5,7 +5,7 @@ Each node is computed only at the positions that the answer depends on, and drop
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeAlias, TypeVar, assert_never
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar, assert_never, cast
 
 from gmpy2 import mpq
 
@@ -85,6 +85,13 @@ def columns(
     return _Unrolling(program, algebra, inputs, length).compute(wanted)
 
 
+def needed_positions(program: Program, length: int) -> dict[Id, range]:
+    """The positions at which the answer depends on each node."""
+    unrolling = _Unrolling[Any, Any](program, cast(Any, None), [], length)
+    unrolling.plan(program.graph.cone([program.root]), {program.root: range(1)})
+    return unrolling.spans
+
+
 def _hull(first: range, second: range) -> range:
     return range(min(first.start, second.start), max(first.stop, second.stop)) if first and second else first or second
 
@@ -98,7 +105,7 @@ class _Unrolling(Generic[R, B]):
 
     def compute(self, wanted: Mapping[Id, range]) -> dict[Id, Any]:
         order = self.graph.cone(wanted)
-        last_user = self._plan(order, wanted)
+        last_user = self.plan(order, wanted)
         for id in order:
             if span := self.spans.get(id):
                 node = self.graph[id]
@@ -115,7 +122,7 @@ class _Unrolling(Generic[R, B]):
             for id, span in wanted.items()
         }
 
-    def _plan(self, order: Sequence[Id], wanted: Mapping[Id, range]) -> dict[Id, Id]:
+    def plan(self, order: Sequence[Id], wanted: Mapping[Id, range]) -> dict[Id, Id]:
         """Finds the positions needed of each node, and returns the last node to use it."""
         self.spans.update(wanted)
         last_user: dict[Id, Id] = {}

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from uhatsmt.evidence.question import Question
 from uhatsmt.evidence.verdicts import Holds, Refuted, Unknown, Verdict
-from uhatsmt.queries.findings import Finding, Ledger, Proved
+from uhatsmt.queries.findings import Finding, Ledger, Proved, Stuck
 from uhatsmt.queries.lengths import MAX_LENGTH
 from uhatsmt.queries.settings import Settings
 from uhatsmt.queries.strategies import Kind, Prepared, Strategy, following, opening
@@ -92,24 +92,28 @@ class _EndlessRace(_Race):
 
     proved: Proved | None = None
     content_at = float("inf")
+    stuck = 0
 
     def finished(self) -> bool:
         if self.proved is not None:
             return time.monotonic() >= self.content_at or (Kind.INDUCTION in self.ended.keys() - self.active)
         can_prove = not self.active.isdisjoint({Kind.INDUCTION, Kind.INSTANTIATION}) or not self._why_no_proof()
-        searched = (self.ledger.first_open or 0) > _SEARCHED and self.ledger.witness is None
+        searched = ((self.ledger.first_open or 0) > _SEARCHED or self.stuck > 1) and self.ledger.witness is None
         return super().finished() or (searched and not can_prove)
 
     def record(self, finding: Finding, kind: Kind) -> None:
         if isinstance(finding, Proved) and finding.lengths is None:
             self.proved = finding
-            self.content_at = min(self.content_at, time.monotonic() + _PATIENCE * (kind is not Kind.INDUCTION))
+            patience = 0 if kind is Kind.INDUCTION else min(_PATIENCE, self.budget.remaining / 2)
+            self.content_at = min(self.content_at, time.monotonic() + patience)
+        self.stuck += isinstance(finding, Stuck) and kind is Kind.SOLVER
         super().record(finding, kind)
 
     def verdict(self) -> Verdict:
         if self.proved is not None:
             return Holds("all", (self.proved.method,), self.proved.proof)
-        if isinstance(verdict := super().verdict(), Refuted):
+        verdict = super().verdict()
+        if isinstance(verdict, Refuted) or (isinstance(verdict, Unknown) and verdict.real_witness is not None):
             return verdict
         reason = self._why_no_proof() or (verdict.reason if isinstance(verdict, Unknown) else "none was found")
         return Unknown(f"no proof for all lengths: {reason}", tuple(map(int, verdict.lengths)))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
-from uhatsmt.errors import InternalError
+from uhatsmt.errors import InputError, InternalError
 from uhatsmt.evidence.question import Question
 from uhatsmt.evidence.verdicts import RewriteCheck, Verdict
 from uhatsmt.queries.encoding import encode, normal_form
@@ -50,7 +50,10 @@ def _rewrites(question: Question, lengths: tuple[int, ...]) -> Iterator[Rewrite]
 def _outcome(rewrite: Rewrite) -> str:
     for obligation in obligations(rewrite):
         statuses = (_status(smtlib.script(graph, goal)) for graph, goal in obligation.failures)
-        failed = next((status for status in statuses if status != "unsat"), None)
+        try:
+            failed = next((status for status in statuses if status != "unsat"), None)
+        except InputError:  # a position rule is undefined at one of the short lengths
+            break
         if failed is None:
             return "proved" if obligation.general else "tested"
         if failed == "unknown":

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
 
-from uhatsmt.errors import InputError
+from uhatsmt.errors import InputError, UndecidedError
 from uhatsmt.programs.definedness import check_position_rules
 from uhatsmt.programs.graph import FALSE
 from uhatsmt.queries.encoding import NormalForm, normal_form
@@ -95,7 +95,7 @@ def _helper(kind: Kind, delay: float, search: Callable[[Task], Iterable[Finding]
 
 def _simplify_and_solve(task: Task) -> Iterator[Finding | Prepared]:
     for program in task.question.programs:
-        check_position_rules(program, task.lengths)
+        check_position_rules(program, sorted({*task.lengths[:16], task.lengths[_LONG if task.endless else -1]}))
     try:
         prepared = Prepared(normal_form(task.question))
     except NoNormalFormError as error:
@@ -111,6 +111,8 @@ def _simplify_and_solve(task: Task) -> Iterator[Finding | Prepared]:
 
 def _search_by_sampling(task: Task) -> Iterator[Finding]:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the threads would only use up the memory cap
-    from uhatsmt.queries.sampling import search_by_sampling  # numpy takes longer to load than a small query to run
-
+    try:
+        from uhatsmt.queries.sampling import search_by_sampling  # numpy takes longer to load than a small query to run
+    except ImportError as error:  # its libraries do not fit under a small cap
+        raise UndecidedError(str(error)) from None
     return search_by_sampling(task)

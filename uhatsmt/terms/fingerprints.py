@@ -12,6 +12,8 @@ from uhatsmt.programs.nodes import At, Head, Id, Node, Pick
 from uhatsmt.terms.scores import factored
 from uhatsmt.terms.simplifier import Simplifier
 
+_MAX_SPREAD = 64  # along a residual stream, each head would double the atoms
+
 
 class Fingerprints(Simplifier):
     def rebuild(self, node: Node, images: Sequence[Id]) -> Id:
@@ -39,7 +41,11 @@ class Fingerprints(Simplifier):
             picked = self.add(Pick(head, atom, atom if fallback == value and not always else NOUGHT))
             return self.bounded(picked, self.bounds(atom)) if always or fallback == value else picked
 
-        parts = [(spread(atom), weight) for atom, weight in self.monomials(value)]
+        terms = self.monomials(value)
+        if len(terms) > _MAX_SPREAD:
+            scale, unit, offset = self.decompose(value)
+            terms = ((unit, scale), (UNIT, offset))
+        parts = [(spread(atom), weight) for atom, weight in terms]
         if not always and fallback not in (value, NOUGHT):
             parts.append((self.add(Pick(head, NOUGHT, fallback)), ONE))
         return self.linear(parts)

@@ -57,10 +57,12 @@ class Normaliser:
             if isinstance(node, nodes.Head):
                 self._heads.setdefault((marker, names[id]), self._head(node, given, source.places.get(id, "a layer")))
                 continue
-            head = node.head if isinstance(node, nodes.Pick) else None
+            head, known = node.head if isinstance(node, nodes.Pick) else None, len(self.graph.nodes)
             with located(source.places.get(id, "a position rule")):
                 compute = partial(self._column, node, given, marker, None if head is None else names[head])
                 images[id] = self._shared(marker, names[id], compute)
+            if id in source.places:
+                self.graph.places |= dict.fromkeys(range(known, len(self.graph.nodes)), source.places[id])
             if self._rewrites is not None and given:
                 self._rewrites.append(
                     Rewrite(self.graph, node, given, images[id], None if head is None else step(head))

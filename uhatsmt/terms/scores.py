@@ -28,7 +28,7 @@ def factored(graph: Simplifier, score: Score) -> Score:
         shifted = [graph.linear([(part, ONE)], -offset) for part in sums]
         if scale := next((graph.leading(part) for part in shifted if part != NOUGHT), None):
             by_key.setdefault(tuple([graph.scaled(part, 1 / scale) for part in shifted]), []).append((atom, scale))
-    keys = sorted(by_key)
+    keys = [key for key in sorted(by_key) if graph.linear(by_key[key]) != NOUGHT]  # irrational queries may cancel
     queries = [graph.linear(by_key[key]) for key in keys]
     unit = 1 / abs(graph.leading(queries[0])) if queries else ONE
     return [(graph.scaled(query, unit), key) for query, key in zip(queries, keys, strict=True)]

@@ -11,6 +11,9 @@ from uhatsmt.terms.affine import hull
 from uhatsmt.terms.merging import Merger, needs_room
 from uhatsmt.terms.simplifier import Simplifier
 
+_MAX_DEPTH = 40  # of rules for `at` that apply it again
+_MAX_SHIFTED = 256  # a longer sum is shifted whole, or a sliding sum would fall apart into its terms
+
 
 class Varies(Flag):
     """What a column's value depends on, besides the length."""
@@ -23,6 +26,7 @@ class Varies(Flag):
 class Sequences(Simplifier):
     def __init__(self) -> None:
         self.varies: list[Varies] = []
+        self._depth = 0
         super().__init__()
         self._merger = Merger(self)
 
@@ -93,7 +97,7 @@ class Sequences(Simplifier):
             return self.conjunction([inside, self.negation(self.shift(node.operand, offset))])
         if isinstance(node, Shift) and node.offset * offset > 0:
             return self.add_shift(node.operand, node.offset + offset)
-        if isinstance(node, nodes.Linear) or self.is_indicator(operand):
+        if (isinstance(node, nodes.Linear) and len(node.terms) <= _MAX_SHIFTED) or self.is_indicator(operand):
             return self._through_form(operand, lambda atom: self.shift(atom, offset))
         return self.add_shift(operand, offset)
 
@@ -103,6 +107,12 @@ class Sequences(Simplifier):
     def at(self, operand: Id, position: int) -> Id:
         if self.is_global(operand):
             return operand
+        self._depth += 1
+        moved = self._moved_to(operand, position) if self._depth < _MAX_DEPTH else None
+        self._depth -= 1
+        return self.bounded(self.add(At(operand, position)), self.bounds(operand)) if moved is None else moved
+
+    def _moved_to(self, operand: Id, position: int) -> Id | None:
         node = self.nodes[operand]
         outward = {0: -1, -1: 1}.get(position, 0)  # the direction that leaves the word
         match node:
@@ -120,7 +130,7 @@ class Sequences(Simplifier):
                 return self.exists(node.goal, Mask.NONE)
             case And():
                 return self._at_each(operand, position)
-        return self.bounded(self.add(At(operand, position)), self.bounds(operand))
+        return None
 
     def _at_each(self, root: Id, position: int) -> Id:
         """Moves `At` below the logic, where it would hide the structure from the rules."""

@@ -1,0 +1,55 @@
+"""Runs the differential checks of tests/support on fresh seeds. Usage: random_tests.py MINUTES [FIRST_SEED]"""
+
+import sys
+import time
+from collections import Counter
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from uhatsmt import InputError, InternalError, UndecidedError
+from uhatsmt.solvers.workers import Budget, confined
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+from support import any_query, differential, machines
+
+CHECKS = [
+    differential.model_agrees_with_naive,
+    differential.irrational_model_agrees_with_run,
+    differential.formula_agrees_with_naive,
+    differential.simplified_equals_plain,
+    differential.axioms_admit_every_word,
+    differential.sweeping_keeps_the_language,
+    differential.verdicts_agree,
+    any_query.normal_form_agrees_with_run,
+    any_query.no_proved_length_has_a_witness,
+    any_query.robust_words_have_no_other_answer_nearby,
+    any_query.ties_that_do_not_matter_do_not,
+    machines.machine_agrees_with_evaluation,
+    machines.dfa_agrees_with_evaluation,
+    machines.verdict_agrees_with_bounded,
+]
+
+
+def main(minutes: float, first_seed: int) -> int:
+    outcomes: Counter[str] = Counter()
+    deadline = time.monotonic() + 60 * minutes
+    for seed in count(first_seed):
+        for check in CHECKS:
+            try:
+                confined(partial(check, seed), Budget(30))
+                outcomes["passed"] += 1
+            except UndecidedError as error:
+                outcomes["undecided"] += 1
+                print(f"{check.__name__}({seed}) is undecided: {error}", flush=True)
+            except (InputError, InternalError) as error:
+                outcomes["failed"] += 1
+                print(f"{check.__name__}({seed}) FAILED: {error}", flush=True)
+        if time.monotonic() > deadline:
+            break
+    print(f"seeds {first_seed} to {seed}: {dict(outcomes)}")
+    return bool(outcomes["failed"])
+
+
+if __name__ == "__main__":
+    sys.exit(main(float(sys.argv[1]), int(sys.argv[2]) if len(sys.argv) > 2 else int(time.time())))
