@@ -61,3 +61,8 @@ def test_a_change_of_basis_and_scale_is_seen_without_a_solver():
     second = """inputs x, y; attend j maximizing (x[i] + y[i])*(x[j] + y[j]) + (x[i] - y[i])*(x[j] - y[j] + 3);
         p = x[j] + y[j]; m = x[j] - y[j]; accept relu(2*x - p - m) + 2*p - 2*x > 2"""
     assert normal(Relation.EQUIV, model(first), model(" ".join(second.split()))).root == FALSE
+
+
+def test_irrational_weights_meet_whatever_their_sign_and_scale():
+    text = "G(x[1] > sqrt(2)*x | last)"
+    assert normal(Relation.EQUIV, "G(sqrt(8)*x - 2*x[1] < 0 | last)", compile_formula(text)).root == FALSE

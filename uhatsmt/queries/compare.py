@@ -64,6 +64,10 @@ def pose(
 
 def ask(question: Question, lengths: LengthsArgument, settings: Settings) -> Verdict:
     wanted = resolve_lengths(lengths, [*question.languages, *question.assumptions])
+    if isinstance(settings.cross_check, str) and settings.cross_check.lower() != "cvc5":
+        from uhatsmt.solvers.pysmt_solver import require
+
+        require(settings.cross_check.lower())  # before the first opinion has taken its time
     budget = settings.budget()
     verdict = _decide(question, wanted, settings, budget)
     if isinstance(verdict, Holds) and question.assumptions:

@@ -1,24 +1,30 @@
 """Looks for a witness without a solver: random words rich in ties, then bisection.
 
 Between a word that a model accepts and one that it rejects lies its boundary, and that is where a nearly equal model
-disagrees with it. Floats run thousands of words at once and only make suggestions.
+disagrees with it. Floats run thousands of words at once and only make suggestions. Models that differ in a tie rule
+disagree only on the boundary itself, which floats never hit, so the solver finds it exactly inside a tiny box.
 """
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from math import isqrt
 
 import numpy as np
 from gmpy2 import mpq
 
+from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.verdicts import Witness
 from uhatsmt.languages.word import Word
 from uhatsmt.programs.floats import Batch, Floats
 from uhatsmt.programs.graph import Program
 from uhatsmt.programs.nodes import Head, Positive
 from uhatsmt.programs.unroll import columns, evaluate
+from uhatsmt.queries.encoding import Encoding, encode
 from uhatsmt.queries.stretching import stretched
 from uhatsmt.queries.task import Task, ladder
+from uhatsmt.terms.affine import Bounds
+from uhatsmt.terms.boxes import BoxEncoder
 
 _ROUNDS = {False: 6, True: 90}  # by whether the solver is weak on this task
 _LETTERS, _SCORES = 1 << 13, 1 << 22  # in one batch
@@ -27,6 +33,8 @@ _MAX_LENGTH = 10_000
 _HALVINGS = 36
 _GENERATIONS = 12
 _SUGGESTIONS = 4
+_EXACT_LENGTH, _BOUNDARY_POINTS, _BOUNDARY_SECONDS = 4, 8, 0.1
+_GRID, _LEEWAY, _JUMP = 1 << 14, mpq(1, 1 << 9), 1e-4
 
 
 def search_by_sampling(task: Task) -> Iterator[Witness]:
@@ -53,9 +61,8 @@ def _has_general_head(program: Program) -> bool:
 def _witness(task: Task, random: np.random.Generator, length: int) -> Witness | None:
     count = max(_MIN_WORDS, min(_MAX_WORDS, _LETTERS // length))
     with np.errstate(all="ignore"):
-        for suggestion in _suggestions(task, random, _random_words(random, (task.dimension, length, count))):
-            letters = tuple(tuple(map(mpq, column)) for column in suggestion.tolist())
-            for witness in stretched(task, Word(task.question.signature.inputs, letters, length)):
+        for word in _suggestions(task, random, _random_words(random, (task.dimension, length, count))):
+            for witness in stretched(task, word):
                 return witness
     return None
 
@@ -81,22 +88,30 @@ def _answers(task: Task, words: Batch) -> tuple[Batch, Batch]:
     return np.broadcast_to(answers[0], count), np.broadcast_to(task.question.refutation(algebra, answers), count)
 
 
+def _margins(task: Task, words: Batch) -> Batch | None:
+    """The number whose sign is the first language's answer, if it is a transformer."""
+    program, (_, length, count) = task.question.programs[0], words.shape
+    if task.has_position_calls or not isinstance(test := program.graph[program.root], Positive):
+        return None
+    found = columns(program, Floats(count), list(map(list, words)), length, {test.operand: range(1)})
+    return np.broadcast_to(found[test.operand][0], count)
+
+
 def _bred(task: Task, random: np.random.Generator, words: Batch, accepted: bool) -> Batch | None:
     """Where all the words get one answer: variations of those whose margin is nearest to the other."""
-    program, (_, length, count) = task.question.programs[0], words.shape
-    if not isinstance(test := program.graph[program.root], Positive):
+    if (margins := _margins(task, words)) is None:
         return None
-    margins = columns(program, Floats(count), list(map(list, words)), length, {test.operand: range(1)})[test.operand][0]
-    nearest = np.argsort(np.broadcast_to(margins if accepted else -margins, count))[: max(1, count // 16)]
+    count = len(margins)
+    nearest = np.argsort(margins if accepted else -margins)[: count // 16]
     parents = words[..., nearest[np.arange(count) % len(nearest)]]
     steps = 2.0 ** random.integers(-5, 2, count) * (np.arange(count) >= len(nearest))
     return parents + np.round(random.normal(size=words.shape) * (1 + abs(parents)) * steps * 64) / 64
 
 
-def _suggestions(task: Task, random: np.random.Generator, words: Batch) -> Iterator[Batch]:
+def _suggestions(task: Task, random: np.random.Generator, words: Batch) -> Iterator[Word]:
     for generation in range(_GENERATIONS + 1):
         accepted, refuting = _answers(task, words)
-        yield from _some(words, refuting)
+        yield from _some(task, words, refuting)
         if accepted.any() and not accepted.all():
             break
         can_breed = task.is_nonlinear and generation < _GENERATIONS and words.shape[1] <= _GENERATIONS
@@ -108,9 +123,30 @@ def _suggestions(task: Task, random: np.random.Generator, words: Batch) -> Itera
     for _ in range(_HALVINGS if words.shape[1] <= 64 or task.is_nonlinear else 0):
         middle = (inside + outside) / 2
         accepted, refuting = _answers(task, middle)
-        yield from _some(middle, refuting)
+        yield from _some(task, middle, refuting)
         inside, outside = np.where(accepted, middle, inside), np.where(accepted, outside, middle)
+    if task.dimension and words.shape[1] <= _EXACT_LENGTH and (margins := _margins(task, inside)) is not None:
+        jumps = (margins > _JUMP) & (abs(inside).max(axis=(0, 1)) < _GRID)  # there a head switches
+        for near in _some(task, np.round(inside * _GRID) / _GRID, jumps, _BOUNDARY_POINTS):
+            yield from _on_boundary(task, near, int(random.integers(task.dimension)), int(random.integers(len(near))))
 
 
-def _some(words: Batch, chosen: Batch) -> Iterator[Batch]:
-    return (words[..., k] for k in np.flatnonzero(chosen & np.isfinite(words).all(axis=(0, 1)))[:_SUGGESTIONS])
+def _some(task: Task, words: Batch, chosen: Batch, most: int = _SUGGESTIONS) -> Iterator[Word]:
+    for k in np.flatnonzero(chosen & np.isfinite(words).all(axis=(0, 1)))[:most]:
+        letters = tuple(tuple(map(mpq, column)) for column in words[..., k].tolist())
+        yield Word(task.question.signature.inputs, letters, words.shape[1])
+
+
+def _on_boundary(task: Task, near: Word, coordinate: int, position: int) -> Iterator[Word]:
+    """Moves one number a little. The bounds then fix every ReLU and every choice but the one that is tied."""
+    box: list[list[Bounds]] = [[(x, x) for x in column if isinstance(x, mpq)] for column in near.columns]
+    centre = mpq(str(near.columns[coordinate][position]))
+    box[coordinate][position] = centre - _LEEWAY, centre + _LEEWAY
+    graph = BoxEncoder(box)
+    free = graph.letters(len(near), task.dimension)[coordinate][position]
+    letters = [list(map(graph.constant, column)) for column in near.columns]
+    letters[coordinate][position] = free
+    goal = graph.with_lemmas(encode(task.question, graph, letters, len(near)))
+    with suppress(UndecidedError):
+        if (word := task.solve(Encoding(graph, goal, letters), len(near), _BOUNDARY_SECONDS)) is not None:
+            yield word

@@ -67,7 +67,7 @@ def following(task: Task) -> list[Strategy]:
     """The strategies that start from the solver's first message."""
     found = [_helper(Kind.SAMPLING, 0.03 if task.is_nonlinear else 0.3, _search_by_sampling, task)]
     if task.dimension:
-        found.append(_helper(Kind.LINES, 0.8, search_along_lines, task))
+        found.append(_helper(Kind.LINES, 1.5, search_along_lines, task))
     if task.lengths[0] > _SHORT:
         found.append(_helper(Kind.SHORT_WORDS, 1.5 if task.is_nonlinear else 0.1, search_short_words, task))
     if task.question.assumptions and task.is_nonlinear:

@@ -95,6 +95,8 @@ class Sequences(Simplifier):
             )
         if isinstance(node, Not):
             return self.conjunction([inside, self.negation(self.shift(node.operand, offset))])
+        if (multiple := self.as_multiple(operand)) is not None:
+            return self.scaled(self.shift(multiple[1], offset), multiple[0])
         if isinstance(node, Shift) and node.offset * offset > 0:
             return self.add_shift(node.operand, node.offset + offset)
         if (isinstance(node, nodes.Linear) and len(node.terms) <= _MAX_SHIFTED) or self.is_indicator(operand):

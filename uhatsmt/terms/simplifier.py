@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from gmpy2 import mpq
 
-from uhatsmt.exact.numbers import ONE, ZERO
+from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE, UNIT
 from uhatsmt.programs.nodes import And, Choice, Id, Not, Positive, Product, Relu
 from uhatsmt.terms.affine import AffineForms, hull
@@ -127,12 +127,26 @@ class Simplifier(AffineForms):
         for factor, other in ((left, right), (right, left)):
             if self.is_indicator(factor):
                 return self.choice(self.test_of(factor), other, NOUGHT)
-            if self.number(factor) is not None and type(node := self.nodes[other]) is Product:
-                for inner, rest in ((node.left, node.right), (node.right, node.left)):
-                    if self.number(inner) is not None:  # irrational weights multiply out
-                        return super().product(super().product(factor, inner), rest)
+            if (value := self.number(factor)) is not None and not isinstance(value, mpq):
+                return self._irrational_multiple(value, other)
         atom = super().product(*sorted([left, right]))
         return self.bounded(atom, (ZERO, None)) if left == right and type(self.nodes[atom]) is Product else atom
+
+    def _irrational_multiple(self, value: Number, atom: Id) -> Id:
+        """Irrational weights multiply out, and split over a basis, so that -2√2·x is a rational multiple of √2·x."""
+        from uhatsmt.exact.reals import components, member
+
+        if (other := self.number(atom)) is not None:
+            return self.constant(value * other)
+        if (multiple := self.as_multiple(atom)) is not None:
+            return self.scaled(multiple[1], value * multiple[0])
+        parts = components(value).items()
+        return self.linear([(self.add(Product(self.constant(member(m)), atom)) if m else atom, w) for m, w in parts])
+
+    def as_multiple(self, atom: Id) -> tuple[Number, Id] | None:
+        """The irrational weight and the other factor, if the atom is such a product."""
+        node = self.nodes[atom]
+        return (value, node.right) if type(node) is Product and (value := self.number(node.left)) is not None else None
 
     # Finitely many values
 
