@@ -32,14 +32,20 @@ def test_averaging_is_tried_on_request():
     assert ties(model, 3, assume=ends_agree, average=True).witness.rules == {1: "average"}
 
 
-def test_a_tie_that_changes_no_answer():
-    assert ties(ENCODINGS / "greater.json", "1..4").lengths == (1, 2, 3, 4)
+def test_a_tie_that_changes_no_answer(tmp_path):
+    (model := tmp_path / "peak.uhat").write_text("inputs x\nattend j maximizing x[j]\naccept x[j] > 1")
+    assert ties(model, "1..4").lengths == (1, 2, 3, 4)
     assert isinstance(ties("G(x > 0)"), Holds)
 
 
 def test_strings():
     witness = ties(ENCODINGS / "strings" / "tie_leftmost.uhat").witness
     assert sorted(witness.word.symbols) == ["a", "b"]
+
+
+def test_a_size_bound_excludes_no_symbol(tmp_path):
+    (model := tmp_path / "m.uhat").write_text("alphabet a, b, c, d, e, f, g, h, k\nattend j\naccept k[j] > 0")
+    assert "k" in ties(model, 2, size=3).witness.word.symbols
 
 
 def test_random_models_against_every_combination_of_rules():

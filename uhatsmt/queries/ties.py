@@ -47,6 +47,8 @@ def ask_about_ties(posed: Question, lengths: LengthsArgument, average: bool, set
     (model,), signature = posed.languages, posed.signature
     if not isinstance(model, Transformer):
         return ask(replace(posed, relation=Relation.EQUIV, languages=(model, model)), lengths, settings)
+    if signature.alphabet:  # a bound on numbers must not reach the symbols' codes, which are plain inputs below
+        settings = replace(settings, size=None)
     if settings.size is not None and settings.size < 3:
         raise InputError("ties needs a size bound of 3 or more")
     others = {
