@@ -1,6 +1,8 @@
 import json
 from html.parser import HTMLParser
 
+import pytest
+
 from support.paths import ENCODINGS
 from uhatsmt import Holds, Unknown, empty
 from uhatsmt.pictures.explanation import explain
@@ -62,3 +64,24 @@ def test_run_gives_its_trace_as_json(cli):
     (trace,) = result.json["trace"]
     assert result.status == 1
     assert trace["layers"][1]["attention"][0] == {"picked": [2], "tied": [2, 3], "scores": {"2": "0", "3": "0"}}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "cause"),
+    [
+        (["empty", "x > 0", "-n", "2001"], 1, "2000 letters"),
+        (["empty", "1/(i-2) < 0 & x > 0", "-n", "2"], 1, "division by zero"),
+        (["robust", "x > 0", str([1] * 2001), "--radius", "1/2"], 0, "2000 letters"),
+        (["run", "x > 0", str([1] * 2001)], 0, "2000 letters"),
+    ],
+    ids=["long witness", "undefined rule", "robust", "run"],
+)
+def test_a_failure_to_explain_keeps_the_verdict(cli, tmp_path, arguments, status, cause):
+    result = cli(*arguments, "--trace", "--report", tmp_path / "page.html", "--json")
+    assert (result.status, list(tmp_path.iterdir())) == (status, [])
+    assert cause in result.json["unexplained"]
+
+
+def test_a_report_needs_its_folder_whatever_the_verdict(cli, tmp_path):
+    result = cli("empty", "false", "--report", tmp_path / "missing" / "page.html")
+    assert result.status == 2 and "no folder" in result.err

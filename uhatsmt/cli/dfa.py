@@ -2,7 +2,7 @@
 
 import click
 
-from uhatsmt.cli.common import Command, json_option, memory_option, show, timeout_option
+from uhatsmt.cli.common import Command, alphabet_option, json_option, memory_option, show, timeout_option
 from uhatsmt.machines.minimal_dfa import check_destination
 from uhatsmt.queries.regular import minimal_dfa
 
@@ -10,12 +10,12 @@ from uhatsmt.queries.regular import minimal_dfa
 @click.command(cls=Command)
 @click.argument("language", metavar="LANG")
 @click.option("-o", "--output", metavar="F.sfa", help="Write the automaton here.  [default: print it]")
-@click.option("--alphabet", metavar="A,B", help="Read strings over these symbols, which a formula then names.")
+@alphabet_option
 @timeout_option
 @memory_option
 @json_option
 def dfa_command(
-    language: str, output: str | None, alphabet: str | None, timeout: float, memory: int, as_json: bool
+    language: str, output: str | None, alphabet: list[str] | None, timeout: float, memory: int, as_json: bool
 ) -> None:
     """Build the minimal DFA of a language of strings.
 
@@ -23,8 +23,7 @@ def dfa_command(
     """
     if output is not None:
         check_destination(output)
-    symbols = None if alphabet is None else [symbol.strip() for symbol in alphabet.split(",")]
-    dfa = minimal_dfa(language, alphabet=symbols, timeout=timeout, memory=memory)
+    dfa = minimal_dfa(language, alphabet=alphabet, timeout=timeout, memory=memory)
     if output is not None:
         dfa.save(output)
         text = f"wrote {output}: {dfa.states} state{'s' * (dfa.states > 1)}"

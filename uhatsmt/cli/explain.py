@@ -1,45 +1,66 @@
 """`--trace` and `--report`, for the commands that have a word to explain."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from uhatsmt.errors import InputError, UndecidedError
+from uhatsmt.files import write_file
 from uhatsmt.languages.language import Language, Signature
 from uhatsmt.languages.word import Word
+from uhatsmt.solvers.workers import Budget, confined
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 def explanation_options(function: F) -> F:
     trace = click.option("--trace", is_flag=True, help="Show what happens on the word, step by step.")
-    report = click.option("--report", type=click.Path(dir_okay=False), help="Write an HTML page that explains it.")
+    report = click.option(
+        "--report", type=click.Path(dir_okay=False), callback=_in_a_folder, help="Write an HTML page that explains it."
+    )
     return trace(report(function))
+
+
+def _in_a_folder(_context: click.Context, _option: click.Parameter, path: str | None) -> str | None:
+    """Checked before the query, whose work would be lost."""
+    if path is not None and not Path(path).parent.is_dir():
+        raise InputError(f"{path}: there is no folder {Path(path).parent}")
+    return path
 
 
 def explain(
     languages: Sequence[Language], signature: Signature, word: Word, trace: bool, report: str | None
 ) -> tuple[dict[str, Any], str]:
-    """What to add to the JSON and to the text. The report is written here."""
     return explain_pairs([(language, word) for language in languages], signature, trace, report)
 
 
 def explain_pairs(
     pairs: Sequence[tuple[Language, Word]], signature: Signature, trace: bool, report: str | None
 ) -> tuple[dict[str, Any], str]:
+    """Writes the report, and gives what to add to the JSON and to the text. A failure to explain costs no verdict."""
     if not trace and report is None:
         return {}, ""
     from uhatsmt.evidence.trace import trace_of
-    from uhatsmt.pictures.explanation import Explanation
+    from uhatsmt.evidence.trace_text import traces_text
+    from uhatsmt.pictures.page import page
 
-    explanation = Explanation(tuple(trace_of(language, signature, word) for language, word in pairs))
-    data: dict[str, Any] = {}
-    lines = []
-    if trace:
-        data["trace"] = explanation.to_json()
-        lines += ["", str(explanation)]
+    options = click.get_current_context().params
+
+    def explained() -> tuple[dict[str, Any], list[str], str]:
+        traces = [trace_of(language, signature, word) for language, word in pairs]
+        html = "" if report is None else page(traces)
+        if options["as_json"]:
+            return {"trace": [each.to_json() for each in traces]} if trace else {}, [], html
+        return {}, ["", traces_text(traces)] if trace else [], html
+
+    try:
+        data, lines, html = confined(explained, Budget(options["timeout"], options["memory"]))
+    except (InputError, UndecidedError) as error:
+        return {"unexplained": str(error)}, f"not explained: {error}"
     if report is not None:
-        explanation.save(report)
+        write_file(report, html)
         data["report"] = report
         lines.append(f"wrote {report}")
     return data, "\n".join(lines)

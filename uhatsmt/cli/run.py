@@ -4,13 +4,13 @@ from typing import Any
 
 import click
 
-from uhatsmt.cli.common import Command, inputs_option, json_option, memory_option, show, timeout_option
+from uhatsmt.cli.common import Command, alphabet_option, inputs_option, json_option, memory_option, show, timeout_option
 from uhatsmt.cli.explain import explain, explanation_options
 from uhatsmt.cli.status import Status
 from uhatsmt.formats.binary_words import to_binary
 from uhatsmt.formats.loading import as_language
 from uhatsmt.languages.formula import Formula
-from uhatsmt.queries.membership import trial
+from uhatsmt.queries.membership import Trial, trial
 from uhatsmt.solvers.workers import Budget, confined
 
 
@@ -18,7 +18,7 @@ from uhatsmt.solvers.workers import Budget, confined
 @click.argument("language", metavar="LANG")
 @click.argument("word")
 @inputs_option
-@click.option("--alphabet", metavar="A,B", help="The symbols, for a formula or an automaton to read a string.")
+@alphabet_option
 @click.option("--binary", is_flag=True, help="Also print the word in the paper's binary encoding.")
 @explanation_options
 @timeout_option
@@ -28,7 +28,7 @@ def run_command(
     language: str,
     word: str,
     inputs: list[str] | None,
-    alphabet: str | None,
+    alphabet: list[str] | None,
     binary: bool,
     trace: bool,
     report: str | None,
@@ -41,11 +41,10 @@ def run_command(
     WORD is a CSV or JSON file, JSON such as '[1, 2.5, "7/3"]' or '[[1, 2], [3, 4]]', a string of symbols, or the
     paper's binary encoding.
     """
-    symbols = None if alphabet is None else [symbol.strip() for symbol in alphabet.split(",")]
 
-    def answer() -> tuple[dict[str, Any], list[str]]:
+    def answer() -> tuple[dict[str, Any], list[str], Trial | None]:
         loaded = as_language(language)
-        given = trial(loaded, word, inputs, symbols)
+        given = trial(loaded, word, inputs, alphabet)
         result = given.membership()
         data, lines = result.to_json(), [str(result)]
         if isinstance(loaded, Formula) and loaded.hints:
@@ -54,9 +53,11 @@ def run_command(
         if binary:
             data["binary"] = to_binary(given.word)
             lines.append(data["binary"])
-        additions, text = explain([loaded], given.signature, given.word, trace, report)
-        return data | additions, [*lines, text] if text else lines
+        return data, lines, given if trace or report is not None else None
 
-    data, lines = confined(answer, Budget(timeout, memory))
+    data, lines, given = confined(answer, Budget(timeout, memory))
+    if given is not None:
+        additions, text = explain([given.language], given.signature, given.word, trace, report)
+        data, lines = data | additions, [*lines, text]
     show(as_json, data, "\n".join(lines))
     return Status.HOLDS if data["accepted"] else Status.REFUTED

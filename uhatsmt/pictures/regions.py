@@ -20,12 +20,13 @@ from uhatsmt.formats.constants import constant
 from uhatsmt.formats.decimals import excerpt
 from uhatsmt.formats.loading import LanguageArgument, as_language
 from uhatsmt.formats.matrices_values import suggestion
-from uhatsmt.formats.words import WordArgument, read_word
+from uhatsmt.formats.words import WordArgument
 from uhatsmt.languages.language import Language, Signature, signature_of
 from uhatsmt.languages.word import Word
 from uhatsmt.programs.floats import Floats
 from uhatsmt.programs.graph import Program
 from uhatsmt.programs.unroll import evaluate
+from uhatsmt.queries.membership import trial
 
 Span: TypeAlias = str | tuple[object, object]  # "-5..5", or the two ends
 
@@ -156,12 +157,10 @@ def _base(sides: Sequence[Language], signature: Signature, word: WordArgument | 
     if word is None:
         length = next((side.only_length for side in sides if side.only_length), needed)
         word = [[0] * len(signature.inputs)] * length
-    base = read_word(word, signature)
+    for side in sides:  # each checks the length
+        word = base = trial(side, word, signature.inputs).word
     if len(base) < needed:
         raise InputError(f"an axis is at position {needed}, but the word has length {len(base)}")
-    for side in sides:
-        if side.only_length not in (None, len(base)):
-            raise InputError(f"{side.source} is defined at length {side.only_length} only, not {len(base)}")
     return base
 
 

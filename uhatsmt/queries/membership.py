@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from uhatsmt.errors import InputError
+from uhatsmt.errors import InputError, located
 from uhatsmt.formats.loading import LanguageArgument, as_language
 from uhatsmt.formats.tables import Table
 from uhatsmt.formats.words import WordArgument, WordReader
@@ -123,6 +123,5 @@ def run(
 def _strings(language: Language, inputs: Sequence[str] | None, alphabet: Sequence[str]) -> Signature:
     if inputs is not None or language.declares_inputs or language.alphabet:
         raise InputError(f"--alphabet cannot be used, as the letters of {language.source} are already declared")
-    if not alphabet or not all(alphabet) or len(set(alphabet)) < len(alphabet):
-        raise InputError("--alphabet must list one or more different symbols")
-    return Signature.over(alphabet)
+    with located("--alphabet"):
+        return Signature.over(alphabet)

@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING
 
 from gmpy2 import mpq
 
-from uhatsmt.errors import InputError, UndecidedError
+from uhatsmt.errors import InputError, UndecidedError, located
 from uhatsmt.evidence.question import Question, Relation
 from uhatsmt.evidence.verdicts import Proof
 from uhatsmt.formats.loading import LanguageArgument, as_language
-from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.automaton import Automaton
 from uhatsmt.languages.language import Language, Signature, signature_of
 from uhatsmt.languages.word import Word
@@ -40,7 +39,8 @@ def minimal_dfa(
     loaded = as_language(language)
     declared = []
     if alphabet is not None:
-        symbols = Signature.over(Embedding.one_hot(alphabet).symbols)
+        with located("--alphabet"):
+            symbols = Signature.over(alphabet)
         declared.append(Automaton(("q",), (), (), declared=symbols, source="--alphabet"))
     signature = signature_of([*declared, loaded])
     if not signature.alphabet and not is_propositional(loaded.program(signature)):
