@@ -81,6 +81,17 @@ def test_floats_are_taken_exactly(tmp_path, cli):
     assert load(tmp_path / "m.json").layers[-1].rows[0][0] == (0, mpq(13421773, 2**27))
 
 
+@pytest.mark.parametrize("name", ["pooler.dense", "post"])
+def test_a_square_map_is_not_guessed_to_come_before_the_encoder(tmp_path, name):
+    weights = {key: value for key, value in state().items() if not key.startswith(("embed", "pos"))}
+    path = saved(tmp_path, weights | {f"{name}.weight": np.eye(4)})
+    with pytest.raises(InputError, match="give --projection"):
+        import_weights(path, heads=2, read="last")
+    assert import_weights(path, heads=2, read="last", projection=name).parts["projection"] == name
+    path = saved(tmp_path, weights | {"input_proj.weight": np.eye(4)})
+    assert import_weights(path, heads=2, read="last").parts["projection"] == "input_proj"
+
+
 def test_short_floats(tmp_path):
     entries = {"a": {"dtype": "BF16", "shape": [1], "data_offsets": [0, 2]}}
     header = json.dumps(entries | {"b": {"dtype": "F16", "shape": [1], "data_offsets": [2, 4]}}).encode()

@@ -20,7 +20,8 @@ from uhatsmt.formats.matrices import default_inputs
 from uhatsmt.formats.matrices_values import Entry
 from uhatsmt.formats.weights_files import read_tensors
 from uhatsmt.formats.weights_roles import Dense, EncoderLayer, Roles, assign_roles
-from uhatsmt.languages.transformer import Affine, Layer, Read, Rectifier, Transformer, check_inputs
+from uhatsmt.languages.language import check_inputs
+from uhatsmt.languages.transformer import Affine, Layer, Read, Rectifier, Transformer
 from uhatsmt.programs.nodes import Mask, Tie
 
 NOTICE = (

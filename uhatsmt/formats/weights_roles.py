@@ -67,7 +67,8 @@ def assign_roles(tensors: Tensors, projection: str | None, position: str | None,
     roles = Roles(width, None if first is None else unused.dense(first, width, None), table, layers, output)
     if unused.tensors:
         parts = "an input projection, a position table, encoder layers and a linear read-out"
-        raise InputError(f"cannot import {unused.listing()}: a model has only {parts}")
+        advice = "; if one of these is the input projection, give --projection NAME" * (first is None)
+        raise InputError(f"cannot import {unused.listing()}: a model has only {parts}{advice}")
     return roles
 
 
@@ -76,7 +77,7 @@ def _natural(name: str) -> list[str]:
 
 
 def _is_position(name: str, _shape: tuple[int, ...]) -> bool:
-    return re.search(r"(^|[._])(pos|w?pe($|[._]))", name, re.IGNORECASE) is not None
+    return re.search(r"(^|[._])(pos(?!t)|w?pe($|[._]))", name, re.IGNORECASE) is not None
 
 
 class _Unused:
@@ -117,9 +118,11 @@ class _Unused:
         return Dense(name, self.take(key, None, width), None)
 
     def is_projection(self, name: str, shape: tuple[int, ...], width: int) -> bool:
-        """A square table of token embeddings has the same shape, but is read by rows."""
-        may_be_tokens = shape == (width, width) and "emb" in name.lower() and f"{name}.bias" not in self.tensors
-        return len(shape) == 2 and shape[0] == width and not may_be_tokens
+        """A square one needs a telling name: a table of tokens, or a layer after the encoder, has that shape too."""
+        if shape != (width, width):
+            return len(shape) == 2 and shape[0] == width
+        telling = r"(^|[._])in(put)?($|[._])" + "|emb" * (f"{name}.bias" in self.tensors)
+        return re.search(telling, name, re.IGNORECASE) is not None
 
     def find(self, option: str, given: str | None, fits: Callable[[str, tuple[int, ...]], bool]) -> str | None:
         shapes = {key.removesuffix(".weight"): t.shape for key, t in self.tensors.items() if not key.endswith(".bias")}
