@@ -28,6 +28,10 @@ def _caption(node: Node, parts: list[str], inputs: Sequence[str]) -> str:
         case nodes.Linear():
             terms = [part if c == 1 else f"{c}*{part}" for part, (_, c) in zip(parts, node.terms, strict=True)]
             return f"({' + '.join(terms + [str(node.constant)] * bool(node.constant))})"
+        case nodes.Product():
+            return "*".join(parts)
+        case nodes.Call("%" | "^" | "/" as operator):
+            return f"({f' {operator} '.join(parts)})"
         case nodes.Positive():
             return f"({parts[0]} > 0)"
         case nodes.Not():
