@@ -81,3 +81,9 @@ def test_what_has_no_dfa_is_explained(cli, arguments, status, message):
     outcome = cli("dfa", *arguments)
     assert outcome.status == status
     assert message in outcome.out + outcome.err
+
+
+def test_a_dfa_over_reserved_names_reads_back(tmp_path):
+    text = "G('i' -> X 'n')"
+    uhatsmt.minimal_dfa(text, alphabet=["i", "n", "a"]).save(tmp_path / "dfa.sfa")
+    assert uhatsmt.equivalent(tmp_path / "dfa.sfa", text, "all").lengths == "all"

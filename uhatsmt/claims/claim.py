@@ -8,9 +8,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from uhatsmt.claims.discovery import bundled_problems, claim_files
+from uhatsmt.claims.discovery import claim_files
 from uhatsmt.errors import InputError, located
-from uhatsmt.files import PathLike, read_text
+from uhatsmt.files import PathLike, bundled, read_text
 from uhatsmt.formats.toml_text import parse_toml
 from uhatsmt.solvers.workers import Budget
 
@@ -71,7 +71,7 @@ def load_claims(paths: PathLike | Iterable[PathLike] = (), select: str | Sequenc
     """Those in the files and folders, or else the bundled ones. `select` keeps those that match one of its patterns."""
     given = [Path(path) for path in (paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths])]
     files: dict[Path, Path] = {}
-    for path in given or [bundled_problems()]:
+    for path in given or [bundled("problems")]:
         if not (found := list(claim_files(path)) if path.is_dir() else [path]):
             raise InputError(f"{path}: found no claims; a claim file ends in .toml and has [[claim]] tables")
         files |= {file.resolve(): file for file in found}

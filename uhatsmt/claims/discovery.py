@@ -34,10 +34,3 @@ def claim_files(folder: Path) -> Iterator[Path]:
             name for name in folders if name[0] != "." and not Path(parent, name, "pyvenv.cfg").exists()
         )
         yield from filter(is_claim_file, (Path(parent, name) for name in sorted(names)))
-
-
-def bundled_problems() -> Path:
-    """A wheel carries problems/ and encodings/ inside the package; a checkout has them beside it."""
-    package = Path(__file__).resolve().parents[1]
-    installed = package / "bundled" / "problems"
-    return installed if installed.is_dir() else package.parent / "problems"

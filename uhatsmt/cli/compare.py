@@ -121,9 +121,12 @@ def _answer(
         verdict = ask(question, lengths, settings)
     if emit_smt2 is not None and script is not None:
         write_file(emit_smt2, script)
-    if emit_proof is not None and isinstance(verdict, Holds) and verdict.proof is not None:
-        write_file(emit_proof, verdict.proof.script())
     data, lines = verdict.to_json(), describe(question, verdict)
+    if emit_proof is not None and isinstance(verdict, Holds):
+        if verdict.proof is None:
+            lines.append(f"  {emit_proof} was not written: simplification alone decided this")
+        else:
+            write_file(emit_proof, verdict.proof.script())
     if isinstance(verdict, Refuted):
         additions, text = explain(question.languages, question.signature, verdict.witness.word, trace, report)
         data, lines = data | additions, [*lines, text] if text else lines

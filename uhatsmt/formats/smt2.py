@@ -10,7 +10,6 @@ from uhatsmt.formats.constants import constant
 from uhatsmt.formats.decimals import excerpt
 from uhatsmt.formats.matrices import default_inputs
 from uhatsmt.formats.smt2_parser import Script
-from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.constraint import Constraint
 from uhatsmt.languages.language import Signature, check_inputs
 from uhatsmt.programs.graph import Graph
@@ -91,6 +90,6 @@ def _names(text: str) -> list[str]:
 
 def _signature(kind: str, names: Sequence[str]) -> Signature:
     if kind == "alphabet":
-        return Signature.over(Embedding(tuple(names), ()).symbols)
+        return Signature.over(names)
     check_inputs(names)
     return Signature(tuple(names))

@@ -11,7 +11,6 @@ from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.expression import Expression
 from uhatsmt.languages.language import Language, Signature
-from uhatsmt.languages.language import check_inputs as check_inputs
 from uhatsmt.languages.lowering import lower_position
 from uhatsmt.programs.graph import NOUGHT, TRUE, Graph, Program
 from uhatsmt.programs.nodes import At, Head, Id, Index, Length, Mask, Pick, Tie

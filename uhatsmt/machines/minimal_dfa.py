@@ -59,11 +59,7 @@ class Dfa:
             return " | ".join(" & ".join(cube) for cube in self._cubes(letters, 0))
         inside = [name for k, name in enumerate(self.names) if k in letters]
         outside = [name for k, name in enumerate(self.names) if k not in letters]
-        options = [(inside, " | ", ""), (outside, " & ", "!")]
-        if not (usable := [option for option in options if RESERVED.keys().isdisjoint(option[0])]):
-            taken = ", ".join(name for name in self.names if name in RESERVED)
-            raise InputError(f"a guard cannot tell the symbols {taken} apart, as formulas reserve them; use --json")
-        names, joint, sign = min(usable, key=lambda option: len(option[0]))
+        names, joint, sign = (inside, " | ", "") if len(inside) <= len(outside) else (outside, " & ", "!")
         return joint.join(sign + _written(name) for name in names)
 
     def _cubes(self, letters: Collection[int], bit: int) -> list[list[str]]:
@@ -87,7 +83,7 @@ def check_destination(path: PathLike) -> None:
 
 
 def _written(name: str) -> str:
-    if is_name(name):
+    if is_name(name) and name not in RESERVED:
         return name
     if "'" in name and '"' in name:
         raise InputError(f"the symbol {name} has both kinds of quote, so a guard cannot name it; use --json")

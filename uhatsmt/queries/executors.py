@@ -69,7 +69,7 @@ def scheduler(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("a scheduler needs Dask: pip install 'uhatsmt[dask]'") from None
+        raise InputError("a scheduler needs Dask: pip install 'dask[distributed]'") from None
     if not address.strip():  # Dask would start a cluster of its own
         raise InputError("the scheduler's address is empty")
     connect: Any = Client

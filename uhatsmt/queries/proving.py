@@ -29,7 +29,7 @@ _MAX_CASES = 8
 
 @dataclass(frozen=True)
 class InstantiationProof:
-    """An unsatisfiable first-order formula for each way in which a word could be a counterexample."""
+    """An unsatisfiable first-order formula for each pair of columns merged, and each case of the goal."""
 
     cases: tuple[str, ...]
     method: str = "instantiation"
@@ -50,9 +50,14 @@ def prove_by_instantiation(task: Task) -> Iterator[Finding]:
             programs = programs[1:]
         return programs
 
+    def is_empty(miter: Program) -> bool:
+        if (proof := _attempt(miter, _ATTEMPTS[:3], _SWEEP_EFFORT)) is not None:
+            proofs.append(proof)
+        return proof is not None
+
     if still_open(_cases(task.normal), _ATTEMPTS[:3], _FIRST_EFFORT):
         proofs.clear()
-        merged = swept(task.normal, task.dimension, lambda miter: bool(_attempt(miter, _ATTEMPTS[:3], _SWEEP_EFFORT)))
+        merged = swept(task.normal, task.dimension, is_empty)
         left = still_open(_cases(merged), _ATTEMPTS, _FIRST_EFFORT)
         if still_open(still_open(left, _ATTEMPTS, 5 * _FIRST_EFFORT), _ATTEMPTS, _LAST_EFFORT):
             return
