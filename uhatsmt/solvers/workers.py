@@ -180,7 +180,7 @@ def _serve(job: Callable[[], Iterable[object]], pipe: int, parent: int, budget: 
             except MemoryError:
                 send(Ended(f"reached the memory cap of {budget.memory} MiB"))
             except (InputError, InternalError) as error:
-                send(error)
+                send(type(error)(str(error)))  # once Dask is loaded, pickle would follow the error's context
             except Exception:
                 send(InternalError(traceback.format_exc(limit=-5)))
     finally:
