@@ -5,15 +5,11 @@ FOLDER holds pairs NAME.a.json and NAME.b.json. The optional table of formulas h
 
 import argparse
 import csv
-import json
-import resource
-import subprocess
-import sys
-import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-ENCODINGS = Path(__file__).resolve().parents[1] / "encodings"
+from scripts.measuring import ENCODINGS, command, print_table, require
+
 PAIRS = ("growth", "drawdown", "uptrend", "temporal-law", "signed-query")
 SECONDS = 60
 COUNTING = "x = 0 & G(wnext(x) = x + 1)"
@@ -37,33 +33,22 @@ def cases(folder: Path, formulas: Path | None) -> Iterator[Case]:
         yield f"the slowest of {len(rows)} unsatisfiable formulas", "holds", [["empty", row["formula"]] for row in rows]
 
 
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def measure(arguments: Sequence[object]) -> tuple[float, float, str, str]:
-    """Wall seconds, CPU seconds, the verdict and the method."""
-    command = [sys.executable, "-m", "uhatsmt", *map(str, arguments), "-n", "all", "--timeout", str(SECONDS), "--json"]
-    started, used = time.monotonic(), cpu_seconds()
-    answer = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
-    method = ", ".join(answer.get("methods", []))
-    return time.monotonic() - started, cpu_seconds() - used, answer.get("verdict", "error"), method
+def row(name: str, expected: str, commands: Sequence[Sequence[object]]) -> list[str]:
+    """The slowest of the commands."""
+    runs = [command(*arguments, "-n", "all", "--timeout", SECONDS) for arguments in commands]
+    require(all(run.answer.get("verdict") == expected for run in runs), f"missed: {name}")
+    slowest = max(runs, key=lambda run: run.seconds)
+    method = ", ".join(slowest.answer.get("methods", []))
+    return [name, expected, method, f"{slowest.seconds:.1f}", f"{slowest.cpu_seconds:.1f}"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--formulas", type=Path, metavar="TABLE.tsv")
-    options, missed = parser.parse_args(), []
-    print("| question | verdict | method | seconds | CPU seconds |\n|---|---|---|---|---|")
-    for name, expected, commands in cases(options.folder, options.formulas):
-        results = list(map(measure, commands))
-        wall, cpu, verdict, method = max(results, key=lambda result: (result[2] != expected, result[0]))
-        print(f"| {name} | {verdict} | {method} | {wall:.1f} | {cpu:.1f} |", flush=True)
-        missed += [name] if verdict != expected else []
-    if missed:
-        sys.exit(f"missed: {'; '.join(missed)}")
+    options = parser.parse_args()
+    rows = (row(*case) for case in cases(options.folder, options.formulas))
+    print_table(["question", "verdict", "method", "seconds", "CPU seconds"], rows)
 
 
 if __name__ == "__main__":

@@ -1,24 +1,23 @@
 """Times `check` on the bundled claims, and --jobs on one hard query, as whole processes. Prints a Markdown table.
 
-These are wall times, so run it on a quiet machine.
+These are wall times, so run it on a quiet machine. The targets: the bundled claims in 120 s, 1.6 times as fast with two
+jobs, and in 1 s from the cache.
 """
 
 import argparse
 import itertools
-import subprocess
-import sys
 import tempfile
-import time
+from collections.abc import Iterator
+
+from scripts.measuring import command, print_table, require
 
 
 def seconds(repeats: int, *arguments: object) -> float:
-    """The best of several runs, each of which must exit 0."""
-    times = []
-    for _ in range(repeats):
-        started = time.monotonic()
-        subprocess.run([sys.executable, "-m", "uhatsmt", *map(str, arguments)], stdout=subprocess.DEVNULL, check=True)
-        times.append(time.monotonic() - started)
-    return min(times)
+    """The best of several runs, each of which must pass or hold."""
+    runs = [command(*arguments) for _ in range(repeats)]
+    for run in runs:
+        require(run.answer.get("result") == "passed" or run.answer.get("verdict") == "holds", f"failed: {arguments}")
+    return min(run.seconds for run in runs)
 
 
 def crowded(count: int) -> list[str]:
@@ -27,8 +26,16 @@ def crowded(count: int) -> list[str]:
     return ["empty", " & ".join([f"G(0 <= x < {count - 1})", *apart]), "-n", str(count)]
 
 
-def row(case: str, spent: float, remark: str = "") -> None:
-    print(f"| {case} | {spent:.2f} | {remark} |", flush=True)
+def rows(jobs: int, repeats: int) -> Iterator[list[str]]:
+    def compared(*arguments: object) -> list[str]:
+        return [f"{seconds(repeats, *arguments, '--jobs', count):.2f}" for count in (1, jobs)]
+
+    yield ["the bundled claims", *compared("check", "--no-cache")]
+    with tempfile.TemporaryDirectory() as cache:
+        seconds(1, "check", "--cache", cache, "--jobs", jobs)
+        yield ["the same, all cached", f"{seconds(repeats, 'check', '--cache', cache):.2f}", ""]
+    yield ["an easy query", *compared("equiv", "G(x > 0)", "!F(x <= 0)")]
+    yield ["a harder query at one length", *compared(*crowded(8))]
 
 
 def main() -> None:
@@ -36,18 +43,7 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--repeats", type=int, default=2)
     options = parser.parse_args()
-    jobs, repeats = options.jobs, options.repeats
-    print("| case | seconds | |\n|---|---|---|")
-    row("bundled claims, one job", alone := seconds(repeats, "check", "--no-cache"), "target 120")
-    together = seconds(repeats, "check", "--no-cache", "--jobs", jobs)
-    row(f"bundled claims, {jobs} jobs", together, f"{alone / together:.2f} times as fast; target 1.6 for two")
-    with tempfile.TemporaryDirectory() as cache:
-        seconds(1, "check", "--cache", cache, "--jobs", jobs)
-        row("bundled claims, all cached", seconds(repeats, "check", "--cache", cache), "target 1")
-    for name, query in (("an easy query", ["equiv", "G(x > 0)", "!F(x <= 0)"]), ("a hard query", crowded(8))):
-        row(f"{name}, one job", alone := seconds(repeats, *query))
-        together = seconds(repeats, *query, "--jobs", jobs)
-        row(f"{name}, {jobs} jobs", together, f"{alone / together:.2f} times as fast")
+    print_table(["case", "one job, seconds", f"{options.jobs} jobs"], rows(options.jobs, options.repeats))
 
 
 if __name__ == "__main__":

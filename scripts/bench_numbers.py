@@ -1,21 +1,17 @@
-"""Times `similar` and `feasible` beside direct Z3 encodings of the same questions, and prints a Markdown table.
+"""Times `similar` and `feasible` beside direct Z3 encodings of the same questions. Prints Markdown tables.
 
-Times are CPU seconds, child processes included. Usage: python scripts/bench_numbers.py [--z3 SECONDS] [--only TEXT]
+Times are CPU seconds, child processes included. Usage: python -m scripts.bench_numbers [--z3 SECONDS] [--only TEXT]
 """
 
 import argparse
-import os
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from gmpy2 import mpq
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-
-from support.linear_systems import around_a_point, system_text
+from scripts.measuring import call, print_table, require
+from tests.support.linear_systems import around_a_point, system_text
 from uhatsmt.errors import UndecidedError
 from uhatsmt.exact.linear_systems import Row
 from uhatsmt.formats.constants import constant
@@ -91,7 +87,7 @@ def deciding(label: str, texts: Sequence[str], m: int, bits: int, target: float 
     return Case(name, target, ours, script, {"sat": "refuted", "unsat": "holds"})
 
 
-def cases() -> Iterator[Case]:
+def similar_cases() -> Iterator[Case]:
     texts = [*CONSTANTS, "log(2)", "sin(1)"]
     for m, target in ((64, 3), (256, 20)):
         script = partial(building_script, texts, m)
@@ -103,26 +99,36 @@ def cases() -> Iterator[Case]:
         yield deciding("π, e, ...", texts[:t], m, (t + 1) * (m - 1), 10)
         yield deciding("π, e, ...", texts[:t], m, (t + 1) * m + 16, 10)
     yield deciding("1, 1, 1, √2", ["1", "1", "1", "sqrt(2)"], 8, 56, 10)
+
+
+def feasible_cases() -> Iterator[Case]:
     shapes = {"roomy": mpq(1), "thin": mpq(1, 10**30), "infeasible": mpq(-1), "barely infeasible": mpq(-1, 10**30)}
-    for width, height, label in [(10, 100, "roomy"), *((100, 1000, label) for label in shapes)]:
-        rows = around_a_point(width, height, shapes[label])
+    for label, margin in shapes.items():
+        rows = around_a_point(100, 1000, margin)
         ours = partial(lambda text: feasible(text).to_json()["verdict"], system_text(rows))
         meaning = {"sat": "holds", "unsat": "refuted"}
-        name, target = f"feasible {width} by {height}: {label}", 2 if width == 100 else None
-        yield Case(name, target, ours, partial(system_script, rows), meaning)
+        yield Case(f"feasible 100 by 1000: {label}", 2, ours, partial(system_script, rows), meaning)
 
 
-def timed(function: Callable[[], str]) -> tuple[str, float]:
-    before = sum(os.times()[:4])
+def answer_of(function: Callable[[], str]) -> str:
     try:
-        answer = function()
+        return function()
     except UndecidedError:
-        answer = "unknown"
-    return answer, sum(os.times()[:4]) - before
+        return "unknown"
 
 
 def ask_z3(script: str, seconds: float) -> str:
     return confined(lambda: solve_script(script).status, Budget(seconds))
+
+
+def row(case: Case, cap: float) -> list[object]:
+    ours, baseline = call(answer_of, case.ours), "not run"
+    if cap:
+        z3 = call(answer_of, partial(ask_z3, case.script(), cap))
+        agreed = ours.answer.startswith((case.meaning.get(z3.answer, ""), "unknown"))
+        require(agreed, f"{case.name}: Z3 answers {z3.answer}, against {ours.answer}")
+        baseline = f"{z3.cpu_seconds:.2f}" if z3.answer in ("sat", "unsat") else z3.answer
+    return [case.name, ours.answer, f"{ours.cpu_seconds:.2f}", case.target or "", baseline]
 
 
 def main() -> None:
@@ -130,16 +136,10 @@ def main() -> None:
     parser.add_argument("--z3", type=float, default=10, metavar="SECONDS", help="Z3's cap; 0 leaves Z3 out")
     parser.add_argument("--only", default="", metavar="TEXT", help="run only the cases whose name has this")
     options = parser.parse_args()
-    print("| case | answer | seconds | target | Z3 |\n|---|---|---|---|---|")
-    for case in cases():
-        if options.only not in case.name:
-            continue
-        answer, seconds = timed(case.ours)
-        status, z3_seconds = timed(partial(ask_z3, case.script(), options.z3)) if options.z3 else ("not run", 0)
-        if not answer.startswith((case.meaning.get(status, ""), "unknown")):
-            sys.exit(f"{case.name}: Z3 answers {status}, against {answer}")
-        baseline = f"{z3_seconds:.2f}" if status in ("sat", "unsat") else status
-        print(f"| {case.name} | {answer} | {seconds:.2f} | {case.target or ''} | {baseline} |", flush=True)
+    for cases in (similar_cases(), feasible_cases()):
+        if chosen := [case for case in cases if options.only in case.name]:
+            print_table(["case", "answer", "seconds", "target", "Z3"], (row(case, options.z3) for case in chosen))
+            print()
 
 
 if __name__ == "__main__":

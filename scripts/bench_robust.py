@@ -1,22 +1,22 @@
-"""Times `robust` on the trained weather model, against the plain encoding. Prints Markdown tables.
+"""Times `robust` on the trained weather model, against the plain encoding. Prints a Markdown table.
 
-python scripts/bench_robust.py seattle-weather.csv
+Usage: python -m scripts.bench_robust seattle-weather.csv
 """
 
 import argparse
 import csv
-import time
 from collections import Counter
 from pathlib import Path
 from statistics import median
 
-from uhatsmt.formats.weights import import_weights
-from uhatsmt.formats.weights_files import read_tensors
+from scripts.measuring import ENCODINGS, call, print_table, require
+from uhatsmt.formats.weights.files import read_tensors
+from uhatsmt.formats.weights.importing import import_weights
 from uhatsmt.formats.words import read_word
 from uhatsmt.languages.language import Signature, accepts
-from uhatsmt.queries.robust import robust
+from uhatsmt.queries.robustness.deciding import robust
 
-WEIGHTS = Path(__file__).resolve().parents[1] / "encodings" / "trained" / "weather.safetensors"
+WEIGHTS = ENCODINGS / "trained" / "weather.safetensors"
 LETTERS, WINDOWS, SECONDS = 16, 100, 10
 
 
@@ -26,19 +26,14 @@ def spread(items, count):
 
 def measure(model, windows, radius, encoding):
     """The verdict and the seconds for each window."""
-    results = []
-    for window in windows:
-        started = time.monotonic()
-        verdict = robust(model, window, radius, timeout=SECONDS, encoding=encoding)
-        results.append((verdict.to_json()["verdict"], time.monotonic() - started))
-    return results
+    runs = (call(robust, model, window, radius, timeout=SECONDS, encoding=encoding) for window in windows)
+    return [(run.answer.to_json()["verdict"], run.seconds) for run in runs]
 
 
 def row(radius, method, results):
     counts, seconds = Counter(verdict for verdict, _ in results), [seconds for _, seconds in results]
     cells = [radius, method, len(results), counts["holds"], counts["refuted"], counts["unknown"]]
-    cells += [f"{median(seconds):.2f}", f"{max(seconds):.2f}", f"{sum(seconds):.1f}"]
-    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+    return [*cells, f"{median(seconds):.2f}", f"{max(seconds):.2f}", f"{sum(seconds):.1f}"]
 
 
 def main():
@@ -56,19 +51,17 @@ def main():
     agreed = sum(accepts(program, window) == (answer == "1") for window, answer in zip(windows, answers, strict=True))
     print(f"The imported model agrees with PyTorch on {agreed} of {len(windows)} windows.\n")
 
-    print("| radius | method | windows | holds | refuted | unknown | median s | longest s | total s |")
-    print("|---" * 9 + "|")
-    windows, results = spread(windows, WINDOWS), {}
-    for radius in arguments.radius:
-        results[radius] = measure(model, windows, radius, "simplified")
-        row(radius, "robust", results[radius])
-    radius = arguments.radius[0]
-    ours = spread(results[radius], arguments.plain)
-    plain = measure(model, spread(windows, arguments.plain), radius, "plain")
-    row(radius, "robust, on the same windows as below", ours)
-    row(radius, "plain encoding", plain)
-    if any({a, b} == {"holds", "refuted"} for (a, _), (b, _) in zip(ours, plain, strict=True)):
-        raise SystemExit("the two methods disagree")
+    windows, first = spread(windows, WINDOWS), arguments.radius[0]
+    results = {radius: measure(model, windows, radius, "simplified") for radius in arguments.radius}
+    ours = spread(results[first], arguments.plain)
+    plain = measure(model, spread(windows, arguments.plain), first, "plain")
+    rows = [row(radius, "robust", found) for radius, found in results.items()]
+    rows += [row(first, "robust, on the same windows as below", ours), row(first, "plain encoding", plain)]
+    print_table(
+        ["radius", "method", "windows", "holds", "refuted", "unknown", "median s", "longest s", "total s"], rows
+    )
+    verdicts = [{a, b} for (a, _), (b, _) in zip(ours, plain, strict=True)]
+    require({"holds", "refuted"} not in verdicts, "the two methods disagree")
     ratio = sum(seconds for _, seconds in plain) / sum(seconds for _, seconds in ours)
     print(f"\nrobust is {ratio:.0f} times faster, counting a timeout as {SECONDS} s.")
 

@@ -1,0 +1,88 @@
+"""What the bench scripts share: measuring a command or a call, and printing a Markdown table. It needs Linux.
+
+A child's peak memory starts at its parent's, so commands are started by a small process: this file, run as a script.
+"""
+
+import json
+import os
+import select
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+ENCODINGS = Path(__file__).resolve().parents[1] / "encodings"
+SAMPLING_SECONDS = 0.1
+ANSWERED = (0, 1, 3)  # holds, refuted and unknown
+
+
+class Measured(NamedTuple):
+    """Times and memory include child processes."""
+
+    answer: Any
+    seconds: float
+    cpu_seconds: float
+    peak_mib: int | None = None
+
+
+def command(*arguments: object, folder: Path | None = None) -> Measured:
+    """Runs `uhatsmt ARGUMENTS --json` as a whole process. An error in it ends the script."""
+    words = list(map(str, arguments))
+    with tempfile.NamedTemporaryFile("r") as figures:
+        line = [sys.executable, __file__, figures.name, sys.executable, "-m", "uhatsmt", *words, "--json"]
+        done = subprocess.run(line, cwd=folder, stdout=subprocess.PIPE, check=False)
+        if done.returncode not in ANSWERED or not done.stdout:
+            sys.exit(f"exit status {done.returncode} from uhatsmt {shlex.join(words)[:300]}")
+        return Measured(json.loads(done.stdout), *json.load(figures))
+
+
+def call(function: Callable[..., Any], *arguments: object, **options: object) -> Measured:
+    started, used = time.perf_counter(), sum(os.times()[:4])
+    answer = function(*arguments, **options)
+    return Measured(answer, time.perf_counter() - started, sum(os.times()[:4]) - used)
+
+
+def require(condition: object, failure: str) -> None:
+    if not condition:
+        sys.exit(failure)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Each row appears as soon as it is measured."""
+    print(f"| {' | '.join(header)} |\n{'|---' * len(header)}|", flush=True)
+    for row in rows:
+        cells = [str(cell).replace("|", r"\|") for cell in row]
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def _family_kib(pid: int) -> int:
+    """The memory of a process and its descendants, with each shared page counted once."""
+    total = 0
+    with suppress(OSError):  # it may end at any moment
+        lines = Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()
+        total += sum(int(line.split()[1]) for line in lines if line.startswith("Pss:"))
+        for children in Path(f"/proc/{pid}/task").glob("*/children"):
+            total += sum(_family_kib(int(child)) for child in children.read_text().split())
+    return total
+
+
+def _watch(figures: str, *line: str) -> int:
+    """The kernel knows the peak of the largest process; the sum over all of them has to be sampled."""
+    started, peak = time.perf_counter(), 0
+    pid = os.posix_spawn(line[0], line, os.environ)
+    ended = os.pidfd_open(pid)
+    while not select.select([ended], [], [], SAMPLING_SECONDS)[0]:
+        peak = max(peak, _family_kib(pid))
+    _, status, usage = os.wait4(pid, 0)
+    spent = [time.perf_counter() - started, usage.ru_utime + usage.ru_stime, max(peak, usage.ru_maxrss) >> 10]
+    Path(figures).write_text(json.dumps(spent))
+    return os.waitstatus_to_exitcode(status)
+
+
+if __name__ == "__main__":
+    sys.exit(_watch(*sys.argv[1:]))

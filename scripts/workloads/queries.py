@@ -1,0 +1,119 @@
+"""Commands that ask about a language."""
+
+import json
+from fractions import Fraction
+from itertools import pairwise
+from pathlib import Path
+from random import Random
+
+import uhatsmt
+from scripts.workloads.workload import Trial, Workload, holds, written
+
+PEAK = "inputs x\nattend j maximizing x[j]\naccept x[j] > 1\n"
+
+
+def peaked(length: int, rng: Random) -> list[int]:
+    word = [rng.randint(-999, 999) for _ in range(length)]
+    word[length // 2] = 2000
+    return word
+
+
+def run(rows: int, rng: Random) -> Trial:
+    bids = [*(rng.randint(100, 99_999) / 100 for _ in range(rows - 1)), 1]
+    table = written("quotes.csv", "bid,ask\n" + "".join(f"{bid},{bid + rng.randint(1, 9):.2f}\n" for bid in bids))
+    rule = "G(bid < ask & (ask > 900 -> F(bid < 100)))"
+    return Trial([rule, table], lambda: {"accepted": uhatsmt.run(rule, table)}, lambda answer: answer["accepted"])
+
+
+def equiv(length: int, rng: Random) -> Trial:
+    rule = f"G(x > {rng.randint(1, 99)} -> (y > x U y < x[1]))"
+    uhatsmt.save(uhatsmt.compile_formula(rule), "net.json")
+    return Trial(
+        ["net.json", rule, "-n", length], lambda: uhatsmt.equivalent("net.json", rule, length).to_json(), holds
+    )
+
+
+def subset(length: int, rng: Random) -> Trial:
+    step = rng.randint(1, 99)
+    sides = f"G(wnext(x) > x + {step})", f"G(X^3 true -> x[3] > x + {3 * step})"
+    return Trial([*sides, "-n", length], lambda: uhatsmt.subset(*sides, length).to_json(), holds)
+
+
+def empty(length: int, rng: Random) -> Trial:
+    step = rng.randint(2, 99)
+    rule = f"G(X true -> {step} < abs(x[1] - x) < {step + 1})"
+
+    def check(answer: dict) -> bool:
+        word = [Fraction(value) for (value,) in answer["witness"]["word"]]
+        return len(word) == length and all(step < abs(b - a) < step + 1 for a, b in pairwise(word))
+
+    return Trial([rule, "-n", length], lambda: uhatsmt.empty(rule, length).to_json(), check)
+
+
+def robust(length: int, rng: Random) -> Trial:
+    files = written("peak.uhat", PEAK), written("word.json", json.dumps(peaked(length, rng)))
+    return Trial([*files, "--radius", 600], lambda: uhatsmt.robust(*files, 600).to_json(), holds)
+
+
+def ties(length: int, _: Random) -> Trial:
+    model = written("peak.uhat", PEAK)
+    return Trial([model, "-n", length], lambda: uhatsmt.ties(model, length).to_json(), holds)
+
+
+def check(count: int, rng: Random) -> Trial:
+    claim = """[[claim]]\nname = "c{0}"\nquery = "subset 'G(x > {0})' 'F(x > {1})'"\nexpect = "{2}"\n"""
+    bounds = enumerate(rng.randrange(count) for _ in range(count))
+    path = written("c.toml", "".join(claim.format(a, b, "holds" if a >= b else "refuted") for a, b in bounds))
+    return Trial(
+        [path, "--no-cache"],
+        lambda: uhatsmt.check(path, cache=False).to_json(),
+        lambda answer: answer["counts"]["passed"] == count,
+    )
+
+
+def pump(states: int, rng: Random) -> Trial:
+    moves = [f"q{k} -> q{min(k + 1, states - 1)}: x > {k - rng.randint(0, 9)}" for k in range(states)]
+    path = written("a.sfa", "\n".join(["start q0", f"accept {', '.join(f'q{k}' for k in range(states))}", *moves]))
+
+    def check(answer: dict) -> bool:
+        return not all(int(b) > 2 * int(a) for (a,), (b,) in pairwise(answer["witness"]["word"]))
+
+    return Trial([path], lambda: uhatsmt.pump(path).to_json(), check)
+
+
+def dfa(period: int, rng: Random) -> Trial:
+    rule = f"G(a -> X b) & n % {period} == {rng.randrange(period)}"
+    return Trial(
+        [rule, "--alphabet", "a,b"],
+        lambda: uhatsmt.minimal_dfa(rule, alphabet=["a", "b"]).to_json(),
+        lambda answer: answer["states"] == 2 * period + 1,
+    )
+
+
+def plot(resolution: int, _: Random) -> Trial:
+    model = written("peak.uhat", PEAK)
+
+    def draw() -> dict:
+        region = uhatsmt.plot(model, word=[0, 0], resolution=resolution)
+        region.save("out.png")
+        return region.to_json()
+
+    def check(answer: dict) -> bool:
+        """Both axes run from -5 to 5, and a word is rejected when both letters are at most 1."""
+        return Path("out.png").exists() and abs(answer["accepted"][0] / resolution**2 - (1 - 0.6**2)) < 0.02
+
+    return Trial([model, "--word", "[0, 0]", "--resolution", resolution, "-o", "out.png"], draw, check)
+
+
+WORKLOADS = [
+    Workload("run", "a response property on N rows of two prices", (100, 30_000, 300_000), run),
+    Workload("equiv", "an until formula against its transformer, at length N", (8, 300, 3000), equiv),
+    Workload("subset", "one step of growth implies three, at length N", (8, 300, 3000), subset),
+    Workload("empty", "a witness of N letters with steps in a narrow band", (8, 100, 1000), empty),
+    Workload("robust", "a head that picks the largest of N letters", (8, 300, 3000), robust),
+    Workload("ties", "the same head, at length N", (8, 300, 3000), ties),
+    Workload("check", "N claims about small formulas", (1, 5, 50), check),
+    Workload("pump", "an automaton of N states", (4, 300, 3000), pump),
+    Workload("dfa", "a formula with a period of N", (3, 100, 1000), dfa),
+    Workload("plot", "one head, on N by N cells", (100, 316, 1000), plot),
+]
