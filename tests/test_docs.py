@@ -1,7 +1,7 @@
 """Runs the examples of the README and of each page under docs/, in a scratch folder.
 
-A block with `title="NAME"` is saved as that file. In a console block, each `$` line must print the lines below it, where
-`...` stands for anything. The Python blocks of a page share their names.
+A block with `title="NAME"` is saved as that file. In a console block, each `$` line must print the lines below it,
+where `...` stands for anything. The Python blocks of a page share their names.
 """
 
 import doctest

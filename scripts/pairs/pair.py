@@ -5,7 +5,7 @@ from random import Random
 from textwrap import dedent
 
 from uhatsmt import Transformer, compile_formula
-from uhatsmt.formats.model_text import read_model_text
+from uhatsmt.formats.model_text.reader import read_model_text
 
 INDICES = "position live = i <= n\nposition here = i\nposition square = i^2\nposition length = n"
 

@@ -2,7 +2,7 @@ import pytest
 
 from support.paths import ENCODINGS, outside_data
 from uhatsmt import InputError, UndecidedError, run
-from uhatsmt.formats.grammar import parse
+from uhatsmt.formats.grammar.parsing import parse
 from uhatsmt.languages.formula import Formula
 
 

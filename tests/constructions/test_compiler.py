@@ -6,8 +6,8 @@ import uhatsmt
 from support.naive_formulas import holds
 from support.paths import ENCODINGS
 from support.random_formulas import formula_text, random_tree
-from uhatsmt.formats.matrices import read_matrices
-from uhatsmt.formats.matrices_writer import write_matrices
+from uhatsmt.formats.matrices.reader import read_matrices
+from uhatsmt.formats.matrices.writer import write_matrices
 from uhatsmt.languages.transformer import Attention
 from uhatsmt.queries.models import compile_formula
 

@@ -6,8 +6,8 @@ import pytest
 import uhatsmt
 from support.naive_transformers import document_accepts, document_outputs
 from support.random_models import random_document, random_letters
-from uhatsmt.formats.matrices import read_matrices
-from uhatsmt.formats.model_text import read_model_text
+from uhatsmt.formats.matrices.reader import read_matrices
+from uhatsmt.formats.model_text.reader import read_model_text
 from uhatsmt.queries.models import compose
 
 

@@ -6,11 +6,11 @@ from gmpy2 import mpq
 from support.paths import ENCODINGS
 from support.random_formulas import random_formula
 from support.random_models import as_transformer, random_model, random_word
-from uhatsmt.constructions import pieces_guards
-from uhatsmt.constructions.cells import build_cell
-from uhatsmt.constructions.polynomial_building import build_constraint, build_representation
-from uhatsmt.constructions.polynomial_constraints import Junction
-from uhatsmt.constructions.polynomials import degree, value_at
+from uhatsmt.constructions.constraints import guards
+from uhatsmt.constructions.constraints.building import build_constraint, build_representation
+from uhatsmt.constructions.constraints.cells import build_cell
+from uhatsmt.constructions.constraints.graphs import Junction
+from uhatsmt.constructions.constraints.polynomials import degree, value_at
 from uhatsmt.errors import UndecidedError
 from uhatsmt.formats.loading import formula, load
 from uhatsmt.formats.words import read_word
@@ -119,13 +119,13 @@ def test_a_contradiction_is_dropped():
 
 
 def test_the_limit_of_size(monkeypatch):
-    monkeypatch.setattr(pieces_guards, "MAX_ENTRIES", 1000)
+    monkeypatch.setattr(guards, "MAX_ENTRIES", 1000)
     with pytest.raises(UndecidedError, match="limit of 1000"):
         build_constraint(load(f"{ENCODINGS}/double.uhat"), Signature(("x",)), 40)
 
 
 def test_cases_that_multiply_are_refused_early(monkeypatch):
-    monkeypatch.setattr("uhatsmt.constructions.pieces.MAX_SPLIT_ENTRIES", 1000)
+    monkeypatch.setattr("uhatsmt.constructions.constraints.pieces.MAX_SPLIT_ENTRIES", 1000)
     with pytest.raises(UndecidedError, match="split one value"):
         build_constraint(formula(" + ".join(f"abs(p[{k}])" for k in range(12)) + " > 1"), PAIR, 12)
 

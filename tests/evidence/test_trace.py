@@ -8,7 +8,7 @@ from support.paths import ENCODINGS
 from support.random_formulas import formula_text, random_tree
 from support.random_models import as_transformer, random_document, random_word
 from uhatsmt import InputError
-from uhatsmt.evidence.trace_numbers import exact_text, short_text
+from uhatsmt.evidence.traces.numbers import exact_text, short_text
 from uhatsmt.pictures.explanation import explain
 
 

@@ -3,7 +3,7 @@ import pickle
 import pytest
 
 from uhatsmt.errors import InputError
-from uhatsmt.formats.grammar import parse, parse_list
+from uhatsmt.formats.grammar.parsing import parse, parse_list
 
 
 def shape(text):

@@ -6,8 +6,8 @@ import pytest
 import uhatsmt
 from support.naive_transformers import document_accepts
 from support.random_models import random_document, random_letters
-from uhatsmt.formats.matrices import read_matrices
-from uhatsmt.formats.matrices_writer import write_matrices
+from uhatsmt.formats.matrices.reader import read_matrices
+from uhatsmt.formats.matrices.writer import write_matrices
 from uhatsmt.formats.saving import save
 
 ONE_ROW = {"weights": [[0, 1]]}

@@ -6,10 +6,10 @@ import pytest
 import uhatsmt
 from support.naive_transformers import document_accepts
 from support.random_models import random_document, random_letters
-from uhatsmt.formats.matrices import read_matrices
-from uhatsmt.formats.matrices_writer import write_matrices
-from uhatsmt.formats.model_text import read_model_text
-from uhatsmt.formats.model_text_writer import write_model_text
+from uhatsmt.formats.matrices.reader import read_matrices
+from uhatsmt.formats.matrices.writer import write_matrices
+from uhatsmt.formats.model_text.reader import read_model_text
+from uhatsmt.formats.model_text.writer import write_model_text
 
 
 def read(text):

@@ -9,8 +9,8 @@ from safetensors.numpy import save_file
 
 from support.paths import ENCODINGS, outside_data
 from uhatsmt import InputError, load, run
-from uhatsmt.formats.weights import import_weights
-from uhatsmt.formats.weights_files import read_tensors
+from uhatsmt.formats.weights.files import read_tensors
+from uhatsmt.formats.weights.importing import import_weights
 
 WEATHER = ENCODINGS / "trained" / "weather.safetensors"
 LAYER = {

@@ -2,7 +2,7 @@ import pytest
 from gmpy2 import mpq
 
 import uhatsmt
-from uhatsmt.formats.model_text import read_model_text
+from uhatsmt.formats.model_text.reader import read_model_text
 from uhatsmt.languages.language import Signature, accepts, signature_of
 from uhatsmt.programs.graph import Graph, Program
 

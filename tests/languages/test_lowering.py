@@ -2,7 +2,7 @@ import pytest
 from gmpy2 import mpq
 
 from uhatsmt.errors import InputError
-from uhatsmt.formats.grammar import parse
+from uhatsmt.formats.grammar.parsing import parse
 from uhatsmt.languages.lowering import Lowering, lower_position
 from uhatsmt.programs.exact import Exact
 from uhatsmt.programs.graph import Graph, Program

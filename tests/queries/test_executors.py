@@ -12,8 +12,8 @@ import uhatsmt
 from support.claims import FAILS, HOLDS, write_claims
 from support.paths import ENCODINGS
 from uhatsmt.errors import InputError
-from uhatsmt.queries import parallel
-from uhatsmt.queries.executors import open_tasks, scheduler
+from uhatsmt.queries.parallel import spreading as parallel
+from uhatsmt.queries.parallel.executors import open_tasks, scheduler
 from uhatsmt.solvers.workers import Budget, Ended
 
 

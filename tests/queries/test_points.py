@@ -12,11 +12,11 @@ from uhatsmt.exact.simple_fractions import of_size
 from uhatsmt.formats.constants import constant
 from uhatsmt.languages.word import Word
 from uhatsmt.programs.nodes import Variable
-from uhatsmt.queries import points_sizes
 from uhatsmt.queries.compare import pose
 from uhatsmt.queries.encoding import plain_encoding
-from uhatsmt.queries.points import OnlyOverRealsError, find_word
-from uhatsmt.queries.points_constants import are_independent
+from uhatsmt.queries.points import sizes
+from uhatsmt.queries.points.constants import are_independent
+from uhatsmt.queries.points.words import OnlyOverRealsError, find_word
 from uhatsmt.queries.settings import Settings
 from uhatsmt.terms.plain import Plain
 
@@ -105,14 +105,14 @@ def test_neighbours(most):
     members = of_size(most)
     for value in [*(x for x in of_size(8) if size(x) > most), constant("-sqrt(2)"), constant("pi^9")]:
         below, above = [x for x in members if x < value], [x for x in members if x > value]
-        assert points_sizes.neighbours(value, most) == (max(below, default=None), min(above, default=None))
+        assert sizes.neighbours(value, most) == (max(below, default=None), min(above, default=None))
 
 
 @pytest.mark.parametrize("seed", range(30))
 def test_a_size_bound_against_brute_force(seed, monkeypatch):
     rng = random.Random(seed)
     if seed % 2:
-        monkeypatch.setattr(points_sizes, "_STEPS", 0)
+        monkeypatch.setattr(sizes, "_STEPS", 0)
     term = rng.choice(["x*y", "x^2 - y", "3*x + 5*y", "sqrt(2)*x - y", "pi*x + y"])
     low = f"{rng.randint(-40, 40)}/7"
     text, most = f"{low} <= {term} <= {low} + {rng.choice(['0', '1/30', '1/4'])}", rng.choice([3, 4, 5])

@@ -9,14 +9,14 @@ from uhatsmt.errors import InputError
 from uhatsmt.exact.simple_fractions import of_size
 from uhatsmt.formats.constants import constant
 from uhatsmt.formats.loading import as_language, load
-from uhatsmt.formats.model_text import read_model_text
+from uhatsmt.formats.model_text.reader import read_model_text
 from uhatsmt.languages.language import accepts, signature_of
 from uhatsmt.languages.word import Word
-from uhatsmt.queries.points_problem import rounded
-from uhatsmt.queries.rationalize import rationalize
-from uhatsmt.queries.rationalize_family import Family
-from uhatsmt.queries.rationalize_similar import first_similar
-from uhatsmt.queries.rationalize_weights import forced_weights, rational_weights
+from uhatsmt.queries.points.problem import rounded
+from uhatsmt.queries.rationalizing.constraint import rationalize
+from uhatsmt.queries.rationalizing.family import Family
+from uhatsmt.queries.rationalizing.similar import first_similar
+from uhatsmt.queries.rationalizing.weights import forced_weights, rational_weights
 
 APPENDIX, REMARK = f"{ENCODINGS}/appendix_a.json", f"{ENCODINGS}/remark4.uhat"
 

@@ -14,16 +14,16 @@ from support.random_formulas import random_formula
 from support.random_models import as_transformer, random_document, random_word
 from uhatsmt import Holds, InputError, Refuted, UndecidedError, Unknown, run
 from uhatsmt.evidence.question import Relation
-from uhatsmt.formats.weights import import_weights
+from uhatsmt.formats.weights.importing import import_weights
 from uhatsmt.languages.language import accepts
 from uhatsmt.queries.compare import pose
-from uhatsmt.queries.findings import Proved
-from uhatsmt.queries.robust import neighbourhood, robust
-from uhatsmt.queries.robust_assumed import search_by_cases
-from uhatsmt.queries.robust_cases import CaseSearch
-from uhatsmt.queries.robust_radius import safe_radius
+from uhatsmt.queries.race.findings import Proved
+from uhatsmt.queries.race.task import Task
+from uhatsmt.queries.robustness.assumed import search_by_cases
+from uhatsmt.queries.robustness.cases import CaseSearch
+from uhatsmt.queries.robustness.deciding import neighbourhood, robust
+from uhatsmt.queries.robustness.radius import safe_radius
 from uhatsmt.queries.settings import Settings
-from uhatsmt.queries.task import Task
 from uhatsmt.solvers.workers import Budget
 
 

@@ -19,10 +19,10 @@ from uhatsmt.solvers.quantified import Strength, quantified_script
 from uhatsmt.solvers.smtlib import rational
 from uhatsmt.solvers.z3_solver import refutes_by_instances, solve
 from uhatsmt.terms.attention import Encoder
-from uhatsmt.terms.normal import NoNormalFormError
-from uhatsmt.terms.padding import padded
+from uhatsmt.terms.normal.normaliser import NoNormalFormError
+from uhatsmt.terms.normal.padding import padded
+from uhatsmt.terms.normal.sweeping import swept
 from uhatsmt.terms.plain import Plain
-from uhatsmt.terms.sweeping import swept
 
 
 def normal_or_none(question):

@@ -1,4 +1,4 @@
-from uhatsmt.formats.model_text import read_model_text
+from uhatsmt.formats.model_text.reader import read_model_text
 
 
 def model(text):

@@ -4,7 +4,7 @@ import copy
 import json
 
 from support.naive_transformers import MASKS, RULES
-from uhatsmt.formats.matrices import read_matrices
+from uhatsmt.formats.matrices.reader import read_matrices
 
 EXTREMES = ["relu", "best", "best", "extreme", "extreme", "extreme", "sign"]
 LINEAR = ["relu", "test", "test", "logic", "best", "extreme", "flag", "sign", "groups", "cases", *["position"] * 5]

@@ -11,9 +11,9 @@ from uhatsmt.languages.word import Word
 from uhatsmt.programs.graph import FALSE, TRUE, Graph
 from uhatsmt.programs.nodes import Constant, Product, Relu
 from uhatsmt.programs.unroll import evaluate
-from uhatsmt.terms import boxes_zonotopes as zonotopes
-from uhatsmt.terms.boxes import BoxEncoder, implied_box
-from uhatsmt.terms.boxes_zonotopes import Symbol, Zonotope
+from uhatsmt.terms.boxes import zonotopes
+from uhatsmt.terms.boxes.encoder import BoxEncoder, implied_box
+from uhatsmt.terms.boxes.zonotopes import Symbol, Zonotope
 
 
 def value_at(graph, goal, letters, columns):

@@ -11,8 +11,8 @@ from uhatsmt.programs.nodes import Mask, Tie
 from uhatsmt.solvers import quantified
 from uhatsmt.solvers.workers import Budget, confined
 from uhatsmt.terms.attention import Encoder
-from uhatsmt.terms.heads import HeadLowering
-from uhatsmt.terms.selections import Span
+from uhatsmt.terms.normal.heads import HeadLowering
+from uhatsmt.terms.normal.selections import Span
 from uhatsmt.terms.simplifier import Simplifier
 
 

@@ -73,7 +73,7 @@ def _tie_questions(given: Mapping[str, Any]) -> Iterator[Question]:
 
 
 def _robust_question(given: Mapping[str, Any]) -> Question:
-    from uhatsmt.queries.robust import neighbourhood, read_radius
+    from uhatsmt.queries.robustness.deciding import neighbourhood, read_radius
 
     only = None if given["only"] is None else [name.strip() for name in given["only"].split(",")]
     around = neighbourhood(given["language"], given["word"], only, given["inputs"], Budget(given["timeout"]))

@@ -3,7 +3,7 @@
 import click
 
 from uhatsmt.cli.common import Command, inputs_option, json_option, memory_option, show, timeout_option
-from uhatsmt.cli.threshold_common import output_option, saved
+from uhatsmt.cli.threshold.common import output_option, saved
 
 
 @click.command(cls=Command)

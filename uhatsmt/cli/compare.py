@@ -64,7 +64,7 @@ def settings_from(options: dict[str, Any]) -> Iterator[Settings]:
     given["cross_check"] = given.pop("cross_solver") or given["cross_check"]
     with ExitStack() as stack:
         if (address := given.pop("scheduler")) is not None:
-            from uhatsmt.queries.executors import scheduler
+            from uhatsmt.queries.parallel.executors import scheduler
 
             given["executor"] = stack.enter_context(scheduler(address))
         yield Settings(progress=stack.enter_context(progress_line()), **given)

@@ -10,7 +10,7 @@ from uhatsmt.errors import InputError
 from uhatsmt.files import write_file
 
 if TYPE_CHECKING:
-    from uhatsmt.constructions.polynomial_constraints import PolynomialConstraint, Representation
+    from uhatsmt.constructions.constraints.graphs import PolynomialConstraint, Representation
 
 _language = click.argument("language", metavar="LANG")
 _length = click.option("-n", "length", metavar="N", help="The length of the words.")
@@ -57,7 +57,7 @@ def constraints_command(
 @json_option
 def cell_command(language: str, word: str, output: str | None, as_json: bool, **options: Any) -> None:
     """Give the inequalities under which LANG treats a word as it treats WORD: same attention, same answer."""
-    from uhatsmt.formats.constraint_text import inequality_text
+    from uhatsmt.formats.constraints.text import inequality_text
     from uhatsmt.queries.constraints import cell
 
     write = _writer(output)
@@ -104,7 +104,7 @@ def rationalize_command(
         return _weights(language, length, size, output, forces, as_json, limits)
     if size is None or forces is not None:
         raise InputError("give -m M for a rational constraint, or --weights for rational constants or for --forces")
-    from uhatsmt.queries.rationalize import rationalize
+    from uhatsmt.queries.rationalizing.constraint import rationalize
 
     write = _writer(output)
     _deliver(rationalize(language, length, size, inputs=inputs, **limits), write, output, as_json, verdict="holds")
@@ -121,7 +121,7 @@ def _weights(
     limits: dict[str, Any],
 ) -> int:
     from uhatsmt.formats.saving import save
-    from uhatsmt.queries.rationalize_weights import forced_weights, rational_weights
+    from uhatsmt.queries.rationalizing.weights import forced_weights, rational_weights
 
     if output is not None and not output.lower().endswith((".json", ".uhat")):
         raise InputError(f"{output}: a model file must end in .json or .uhat")
@@ -136,7 +136,7 @@ def _weights(
 
 
 def _writer(output: str | None) -> Callable[[Any], str]:
-    from uhatsmt.formats.constraint_saving import writer_for
+    from uhatsmt.formats.constraints.saving import writer_for
 
     return writer_for(".txt" if output is None else output)
 

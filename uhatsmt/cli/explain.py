@@ -42,8 +42,8 @@ def explain_pairs(
     """Writes the report, and gives what to add to the JSON and to the text. A failure to explain costs no verdict."""
     if not trace and report is None:
         return {}, ""
-    from uhatsmt.evidence.trace import trace_of
-    from uhatsmt.evidence.trace_text import traces_text
+    from uhatsmt.evidence.traces.recording import trace_of
+    from uhatsmt.evidence.traces.text import traces_text
     from uhatsmt.pictures.page import page
 
     options = click.get_current_context().params

@@ -64,7 +64,7 @@ def compose_command(first: str, second: str, keep_marker: bool, **delivery: Any)
 
 
 def _deliver(make: Callable[[], "Transformer"], output: str | None, timeout: float, memory: int, as_json: bool) -> None:
-    from uhatsmt.formats.model_text_writer import write_model_text
+    from uhatsmt.formats.model_text.writer import write_model_text
     from uhatsmt.formats.saving import file_text
     from uhatsmt.languages.transformer import Attention
 

@@ -24,7 +24,7 @@ from uhatsmt.cli.common import Command, inputs_option, json_option, show
 def import_command(weights: str, output: str, as_json: bool, **options: Any) -> None:
     """Turn a PyTorch encoder, saved as .safetensors or .npz, into its hard-attention model."""
     from uhatsmt.formats.saving import save
-    from uhatsmt.formats.weights import NOTICE, import_weights
+    from uhatsmt.formats.weights.importing import NOTICE, import_weights
 
     imported = import_weights(weights, **options)
     save(imported.model, output)

@@ -10,8 +10,8 @@ from uhatsmt.errors import InputError, located
 from uhatsmt.exact import functions
 from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.formats.constants import constant
-from uhatsmt.formats.matrices import position_rule
-from uhatsmt.formats.matrices_values import Entry, suggestion
+from uhatsmt.formats.matrices.reader import position_rule
+from uhatsmt.formats.matrices.values import Entry, suggestion
 from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.language import check_inputs
 from uhatsmt.languages.transformer import LIVE, Empty, Read, Transformer

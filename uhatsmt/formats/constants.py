@@ -10,7 +10,7 @@ from uhatsmt.errors import InputError, located
 from uhatsmt.exact import functions
 from uhatsmt.exact.numbers import Number
 from uhatsmt.formats.decimals import DECIMAL, decimal, excerpt
-from uhatsmt.formats.grammar import parse
+from uhatsmt.formats.grammar.parsing import parse
 from uhatsmt.languages.expression import Expression
 from uhatsmt.languages.lowering import Lowering
 from uhatsmt.programs.graph import Graph

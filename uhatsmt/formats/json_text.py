@@ -12,7 +12,7 @@ from typing import Any
 
 from uhatsmt.errors import InputError
 from uhatsmt.formats.decimals import decimal, excerpt
-from uhatsmt.formats.grammar import advance
+from uhatsmt.formats.grammar.parsing import advance
 
 MAX_DEPTH = 100
 

@@ -12,7 +12,7 @@ from uhatsmt.errors import InputError, located
 from uhatsmt.exact.linear_systems import Row
 from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.formats.constants import constant
-from uhatsmt.formats.grammar import KEYWORDS, MAX_CHARACTERS, advance, parse
+from uhatsmt.formats.grammar.parsing import KEYWORDS, MAX_CHARACTERS, advance, parse
 from uhatsmt.languages.expression import Step
 from uhatsmt.languages.lowering import Lowering
 from uhatsmt.programs import nodes

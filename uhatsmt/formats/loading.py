@@ -18,10 +18,10 @@ LanguageArgument: TypeAlias = Language | PathLike
 
 # The module and the function, which takes the text and its source. A module is imported only when it is used.
 _READERS = {
-    ".json": ("matrices", "read_matrices"),
-    ".uhat": ("model_text", "read_model_text"),
+    ".json": ("matrices.reader", "read_matrices"),
+    ".uhat": ("model_text.reader", "read_model_text"),
     ".ltl": ("ltl", "read_formula"),
-    ".smt2": ("smt2", "read_constraint"),
+    ".smt2": ("smt2.reader", "read_constraint"),
     ".sfa": ("sfa", "read_automaton"),
 }
 _NOT_A_LANGUAGE = f"a language file must end in one of {', '.join(_READERS)}"

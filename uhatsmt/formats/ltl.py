@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from uhatsmt.errors import InputError, located
-from uhatsmt.formats.grammar import QUOTED, advance, is_name, parse
+from uhatsmt.formats.grammar.parsing import QUOTED, advance, is_name, parse
 from uhatsmt.languages.expression import Expression
 from uhatsmt.languages.formula import Definitions, Formula
 from uhatsmt.languages.formula_lowering import RESERVED

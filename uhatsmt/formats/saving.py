@@ -4,8 +4,8 @@ import os
 
 from uhatsmt.errors import InputError, located
 from uhatsmt.files import PathLike, write_file
-from uhatsmt.formats.matrices_writer import write_matrices
-from uhatsmt.formats.model_text_writer import write_model_text
+from uhatsmt.formats.matrices.writer import write_matrices
+from uhatsmt.formats.model_text.writer import write_model_text
 from uhatsmt.languages.transformer import Transformer
 
 _WRITERS = {".json": write_matrices, ".uhat": write_model_text}

@@ -4,7 +4,7 @@ import re
 
 from uhatsmt.errors import InputError, located
 from uhatsmt.formats.decimals import excerpt
-from uhatsmt.formats.grammar import QUOTED, parse, unquoted
+from uhatsmt.formats.grammar.parsing import QUOTED, parse, unquoted
 from uhatsmt.formats.ltl import DEFINITION, Statement, definitions_of, statements
 from uhatsmt.languages.alphabet import check_symbols
 from uhatsmt.languages.automaton import Automaton, Transition

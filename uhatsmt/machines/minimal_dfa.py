@@ -7,7 +7,7 @@ from typing import Any
 
 from uhatsmt.errors import InputError
 from uhatsmt.files import PathLike, write_file
-from uhatsmt.formats.grammar import is_name
+from uhatsmt.formats.grammar.parsing import is_name
 from uhatsmt.languages.formula_lowering import RESERVED
 
 

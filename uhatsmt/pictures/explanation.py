@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from uhatsmt.errors import InputError
-from uhatsmt.evidence.trace import Trace, trace_of
-from uhatsmt.evidence.trace_text import traces_text
+from uhatsmt.evidence.traces.recording import Trace, trace_of
+from uhatsmt.evidence.traces.text import traces_text
 from uhatsmt.files import PathLike, write_file
 from uhatsmt.formats.loading import LanguageArgument, as_language
 from uhatsmt.formats.words import WordArgument

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from html import escape
 
-from uhatsmt.evidence.trace_numbers import exact_text
-from uhatsmt.evidence.trace_text import answer_text
+from uhatsmt.evidence.traces.numbers import exact_text
+from uhatsmt.evidence.traces.text import answer_text
 from uhatsmt.evidence.verdicts import Holds, Refuted, Verdict, describe
 from uhatsmt.languages.word import Word
 from uhatsmt.pictures.page import badge, style

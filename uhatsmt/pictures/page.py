@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from importlib.resources import files
 
-from uhatsmt.evidence.trace import Trace
-from uhatsmt.evidence.trace_numbers import short_text
-from uhatsmt.evidence.trace_text import answer_text, margin_text
+from uhatsmt.evidence.traces.numbers import short_text
+from uhatsmt.evidence.traces.recording import Trace
+from uhatsmt.evidence.traces.text import answer_text, margin_text
 from uhatsmt.pictures.strips import LONG, Strips
 
 _MAX_CURVES = 32

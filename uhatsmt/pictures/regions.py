@@ -14,12 +14,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from uhatsmt.errors import InputError, located
-from uhatsmt.evidence.trace_numbers import short_text
+from uhatsmt.evidence.traces.numbers import short_text
 from uhatsmt.files import PathLike, write_file
 from uhatsmt.formats.constants import constant
 from uhatsmt.formats.decimals import excerpt
 from uhatsmt.formats.loading import LanguageArgument, as_language
-from uhatsmt.formats.matrices_values import suggestion
+from uhatsmt.formats.matrices.values import suggestion
 from uhatsmt.formats.words import WordArgument
 from uhatsmt.languages.language import Language, Signature, signature_of
 from uhatsmt.languages.word import Word

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from html import escape
 from math import atan2, degrees
 
-from uhatsmt.evidence.trace import Look, Trace
-from uhatsmt.evidence.trace_numbers import exact_text, short_text
-from uhatsmt.evidence.trace_text import position_text, runs, scores_text
+from uhatsmt.evidence.traces.numbers import exact_text, short_text
+from uhatsmt.evidence.traces.recording import Look, Trace
+from uhatsmt.evidence.traces.text import position_text, runs, scores_text
 from uhatsmt.exact.numbers import Number
 
 LONG = 24  # more positions than this get a card of full width

@@ -32,7 +32,7 @@ def provers(question: Question, normal: Program, settings: Settings) -> list[Cal
 def _by_invariant(question: Question, normal: Program, settings: Settings, by_induction: bool) -> Proof | Word | int:
     from uhatsmt.machines.search import search
     from uhatsmt.queries.encoding import simplified_encoding
-    from uhatsmt.queries.points import find_word
+    from uhatsmt.queries.points.words import find_word
 
     found = search(normal, question.signature.inputs, by_induction)
     if not isinstance(found, tuple):

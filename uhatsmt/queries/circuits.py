@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from math import log2
 
-from uhatsmt.constructions.polynomial_building import build_constraint
+from uhatsmt.constructions.constraints.building import build_constraint
 from uhatsmt.errors import InputError
 from uhatsmt.exact.numbers import ONE
 from uhatsmt.formats.loading import LanguageArgument
 from uhatsmt.languages.language import Language, Signature
 from uhatsmt.languages.transformer import Transformer
 from uhatsmt.queries.constraints import at_one_length
-from uhatsmt.queries.rationalize import rational_constraint
+from uhatsmt.queries.rationalizing.constraint import rational_constraint
 from uhatsmt.solvers.workers import DEFAULT_MEMORY, DEFAULT_SECONDS, Budget, confined
 from uhatsmt.threshold.circuit import MAX_CONNECTIONS, Circuit, check_size
 from uhatsmt.threshold.constraint_circuits import constraint_circuit, estimated_size

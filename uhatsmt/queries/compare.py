@@ -9,9 +9,9 @@ from uhatsmt.evidence.question import Question, Relation
 from uhatsmt.evidence.verdicts import Holds, Lengths, Unknown, Verdict, describe
 from uhatsmt.formats.loading import LanguageArgument, as_language
 from uhatsmt.languages.language import signature_of
-from uhatsmt.queries.bounded import settle, settle_all
 from uhatsmt.queries.encoding import script_for
 from uhatsmt.queries.lengths import LengthsArgument, resolve_lengths
+from uhatsmt.queries.race.running import settle, settle_all
 from uhatsmt.queries.rewrite_checks import check_rewrites
 from uhatsmt.queries.settings import Options, Settings
 from uhatsmt.solvers.workers import Budget, confined
@@ -93,7 +93,7 @@ def _decide(question: Question, lengths: Lengths, settings: Settings, budget: Bu
     if lengths == "all":
         return settle_all(question, settings, budget)
     if settings.jobs > 1 or settings.executor is not None:
-        from uhatsmt.queries.parallel import settle_in_parallel
+        from uhatsmt.queries.parallel.spreading import settle_in_parallel
 
         return settle_in_parallel(question, lengths, settings, budget)
     return settle(question, lengths, settings, budget)

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from uhatsmt.constructions.cells import Cell, build_cell
-from uhatsmt.constructions.polynomial_building import build_constraint, build_representation
-from uhatsmt.constructions.polynomial_constraints import PolynomialConstraint, Representation
+from uhatsmt.constructions.constraints.building import build_constraint, build_representation
+from uhatsmt.constructions.constraints.cells import Cell, build_cell
+from uhatsmt.constructions.constraints.graphs import PolynomialConstraint, Representation
 from uhatsmt.errors import InputError
 from uhatsmt.formats.loading import LanguageArgument, as_language
 from uhatsmt.formats.words import WordArgument

@@ -18,8 +18,8 @@ from uhatsmt.languages.word import Word
 from uhatsmt.programs.graph import Graph
 from uhatsmt.programs.nodes import Id
 from uhatsmt.queries.encoding import Encoding, plain_encoding
-from uhatsmt.queries.executors import open_tasks
 from uhatsmt.queries.lengths import DEFAULT_LENGTHS
+from uhatsmt.queries.parallel.executors import open_tasks
 from uhatsmt.queries.settings import Settings
 from uhatsmt.solvers import smtlib
 from uhatsmt.solvers.workers import Budget

@@ -12,8 +12,8 @@ from uhatsmt.programs.unroll import evaluate
 from uhatsmt.solvers import smtlib
 from uhatsmt.solvers.z3_solver import refutes
 from uhatsmt.terms.attention import Encoder
-from uhatsmt.terms.boxes import BoxEncoder, implied_box
-from uhatsmt.terms.normal import NoNormalFormError, Normaliser
+from uhatsmt.terms.boxes.encoder import BoxEncoder, implied_box
+from uhatsmt.terms.normal.normaliser import NoNormalFormError, Normaliser
 from uhatsmt.terms.plain import Plain
 from uhatsmt.terms.rewrites import Rewrite
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from uhatsmt.constructions.compiler import compiled
+from uhatsmt.constructions.compiler.formulas import compiled
 from uhatsmt.constructions.compose import composition
 from uhatsmt.constructions.network import Network
 from uhatsmt.errors import InputError, located
 from uhatsmt.formats.loading import LanguageArgument, as_language
-from uhatsmt.formats.matrices import default_inputs, position_rule
+from uhatsmt.formats.matrices.reader import default_inputs, position_rule
 from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.formula import Formula
 from uhatsmt.languages.language import Signature, check_inputs, signature_of

@@ -14,7 +14,7 @@ from uhatsmt.queries.settings import Settings
 from uhatsmt.solvers import smtlib
 from uhatsmt.solvers.workers import Ended, Workers
 from uhatsmt.solvers.z3_solver import solve_script
-from uhatsmt.terms.normal import NoNormalFormError
+from uhatsmt.terms.normal.normaliser import NoNormalFormError
 from uhatsmt.terms.rewrites import RecordingEncoder, Rewrite, obligations
 
 _SECONDS = 1.0

@@ -21,7 +21,7 @@ from uhatsmt.exact.quotients import as_quotient, separating_quotient
 from uhatsmt.exact.separators import lattice_separator
 from uhatsmt.formats.constants import constant, constant_of
 from uhatsmt.formats.decimals import excerpt
-from uhatsmt.formats.grammar import parse_list
+from uhatsmt.formats.grammar.parsing import parse_list
 from uhatsmt.solvers.workers import DEFAULT_MEMORY, DEFAULT_SECONDS, Budget, confined
 
 VectorArgument: TypeAlias = str | Iterable[object]

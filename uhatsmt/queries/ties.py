@@ -19,7 +19,7 @@ from uhatsmt.programs.graph import NOUGHT, Graph, Program
 from uhatsmt.programs.nodes import At, Letter, Tie
 from uhatsmt.queries.compare import QueryOptions, ask, pose
 from uhatsmt.queries.lengths import LengthsArgument, resolve_lengths
-from uhatsmt.queries.robust_question import Lowered
+from uhatsmt.queries.robustness.question import Lowered
 from uhatsmt.queries.settings import Settings
 
 _SIGNS = (ONE, -ONE)  # a hidden input of this sign, at the first letter, picks the first or second other rule

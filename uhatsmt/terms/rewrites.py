@@ -9,9 +9,9 @@ from uhatsmt.programs.graph import Graph, Program
 from uhatsmt.programs.nodes import Id, Node, operands
 from uhatsmt.programs.unroll import columns
 from uhatsmt.terms.attention import Encoder
+from uhatsmt.terms.normal.scores import Parts
+from uhatsmt.terms.normal.sequences import Sequences
 from uhatsmt.terms.plain import Plain
-from uhatsmt.terms.scores import Parts
-from uhatsmt.terms.sequences import Sequences
 
 _DEPTHS = (0, 1, 2, 4, 8)
 _LONGEST, _MAX_LONGEST = 4, 12

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from gmpy2 import mpq
 
-from uhatsmt.constructions.polynomial_constraints import Inequality, Junction, PolynomialConstraint
-from uhatsmt.constructions.polynomials import Polynomial, negated
+from uhatsmt.constructions.constraints.graphs import Inequality, Junction, PolynomialConstraint
+from uhatsmt.constructions.constraints.polynomials import Polynomial, negated
 from uhatsmt.exact.numbers import ONE
 from uhatsmt.threshold.builder import Builder, Literal, weighted
 from uhatsmt.threshold.circuit import MAX_CONNECTIONS, Circuit, check_size

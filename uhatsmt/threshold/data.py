@@ -9,7 +9,7 @@ from uhatsmt.errors import InputError, located
 from uhatsmt.files import PathLike
 from uhatsmt.formats.constants import constant
 from uhatsmt.formats.decimals import excerpt
-from uhatsmt.formats.matrices import default_inputs
+from uhatsmt.formats.matrices.reader import default_inputs
 
 Vector = tuple[mpq, ...]
 

@@ -9,7 +9,7 @@ from gmpy2 import mpq
 
 from uhatsmt.errors import UndecidedError
 from uhatsmt.exact.numbers import ONE, ZERO
-from uhatsmt.formats.matrices import default_inputs
+from uhatsmt.formats.matrices.reader import default_inputs
 from uhatsmt.threshold.cases import Cases, Statement, all_functions
 from uhatsmt.threshold.data import Dataset, Vector
 from uhatsmt.threshold.feature_maps import indicators_separate, lifted

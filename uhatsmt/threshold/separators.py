@@ -10,9 +10,9 @@ from gmpy2 import mpq
 
 from uhatsmt.errors import InputError
 from uhatsmt.exact.numbers import ONE, ZERO, common_denominator
-from uhatsmt.formats.grammar import is_name
+from uhatsmt.formats.grammar.parsing import is_name
 from uhatsmt.formats.loading import formula
-from uhatsmt.formats.matrices import default_inputs
+from uhatsmt.formats.matrices.reader import default_inputs
 from uhatsmt.formats.tables import folded
 from uhatsmt.languages.formula import Formula
 from uhatsmt.languages.formula_lowering import RESERVED

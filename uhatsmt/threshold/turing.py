@@ -10,7 +10,7 @@ from gmpy2 import mpq
 from uhatsmt.errors import InputError, located
 from uhatsmt.files import PathLike, read_text
 from uhatsmt.formats.decimals import excerpt
-from uhatsmt.formats.grammar import parse
+from uhatsmt.formats.grammar.parsing import parse
 from uhatsmt.formats.toml_text import parse_toml
 from uhatsmt.languages.expression import Expression
 from uhatsmt.languages.lowering import lower_position

@@ -1,0 +1,113 @@
+"""Theorem 3: from the program of a formula to a transformer.
+
+Each subformula becomes a value that is exactly 0 or 1, made by Lemma 17's layer and minima of such values, so that a
+verifier can turn it back into a truth value. The operands of a conjunction or a sum are taken in one at a time, which
+keeps the width near the nesting depth. There are a few layers for each node of the program.
+"""
+
+from collections.abc import Callable, Generator
+from typing import TypeAlias
+
+from uhatsmt.constructions.compiler.heads import Heads, MaskedHeads
+from uhatsmt.constructions.compiler.positions import Predicates
+from uhatsmt.constructions.layout import summands
+from uhatsmt.constructions.network import Network
+from uhatsmt.errors import InputError
+from uhatsmt.exact.numbers import ONE
+from uhatsmt.languages.expression import Expression
+from uhatsmt.languages.transformer import Transformer
+from uhatsmt.programs import nodes
+from uhatsmt.programs.graph import NOUGHT, UNIT, Program
+from uhatsmt.programs.nodes import Id
+
+_MOST_STEPS = 16
+
+# A node of the program, and whether only its value at position 1 matters.
+_Request: TypeAlias = tuple[Id, bool]
+# Asks for operands and is sent their values, in place of recursion.
+_Translation: TypeAlias = Generator[_Request, Id, Id]
+
+
+def compiled(
+    program: Program, network: Callable[[], Network], masked: bool, rule: Callable[[str], Expression]
+) -> Transformer:
+    """`network` makes an empty one with the program's inputs, and `rule` parses a position expression."""
+    predicates = Predicates(program, rule)
+
+    def built(heads: Heads) -> Transformer:
+        return heads.net.transformer([_Compiler(program, heads, predicates).value((program.root, True))])
+
+    if not masked:
+        return built(Heads(network(), rule))
+    # Masks reach an offset step by step. One layer that uses positions may be smaller, so both ways are tried.
+    farthest = max([abs(node.offset) for node in program.graph.nodes if isinstance(node, nodes.Shift)], default=1)
+    reaches = (farthest, 1) if 1 < farthest <= _MOST_STEPS else (1,)
+    models = [built(MaskedHeads(network(), rule, reach)) for reach in reaches]
+    return min(models, key=lambda model: (len(model.layers), len(model.position)))
+
+
+class _Compiler:
+    def __init__(self, program: Program, heads: Heads, predicates: Predicates) -> None:
+        self.formula, self.heads, self.predicates = program.graph, heads, predicates
+        self.net, self.graph = heads.net, heads.net.graph
+        self.values: dict[_Request, Id] = {}
+
+    def value(self, request: _Request) -> Id:
+        stack = [(request, self._translate(*request))]
+        answer: Id | None = None
+        while stack:
+            asked, translation = stack[-1]
+            try:
+                needed = next(translation) if answer is None else translation.send(answer)
+            except StopIteration as finished:
+                answer = self.values[asked] = finished.value
+                stack.pop()
+                continue
+            answer = self.values.get((needed[0], False), self.values.get(needed))
+            if answer is None:
+                stack.append((needed, self._translate(*needed)))
+        return self.values[request]
+
+    def _translate(self, id: Id, at_first: bool) -> _Translation:
+        node, heads = self.formula[id], self.heads
+        if (text := self.predicates.coordinate(id)) is not None:
+            return heads.position(text)
+        match node:
+            case nodes.Truth():
+                return UNIT if node.value else NOUGHT
+            case nodes.Not(operand):
+                return heads.negation((yield operand, at_first))
+            case nodes.And(parts):
+                result = UNIT
+                for part in parts:
+                    result = heads.both(result, (yield part, at_first))
+                return result
+            case nodes.Positive(operand):
+                value = yield operand, False
+                return value if self.net.embedding and value in self.net.letter else heads.step(value)
+            case nodes.Until(_, goal, step) if at_first and step < 0:
+                return (yield goal, True)
+            case nodes.Until(hold, goal, step):
+                return heads.until((yield hold, False), (yield goal, False), step, at_first)
+            case nodes.Shift(operand, offset) if self.formula.is_truth(id):
+                return heads.shifted_truth((yield operand, False), offset)
+        return (yield from self._number(id))
+
+    def _number(self, id: Id) -> _Translation:
+        match node := self.formula[id]:
+            case nodes.Constant(value):
+                return self.graph.constant(value)
+            case nodes.Letter(coordinate):
+                return self.net.letter[coordinate]
+            case nodes.Relu(operand):
+                return self.graph.relu((yield operand, False))
+            case nodes.Shift(operand, offset):  # an atom is guarded, so a number outside the word does not matter
+                return self.heads.shifted((yield operand, False), offset)
+            case nodes.Product(left, right) if all(self.formula.number(part) is None for part in (left, right)):
+                other = "its position" if any(map(self.predicates.is_positional, (left, right))) else "a letter"
+                raise InputError(f"this formula multiplies a letter by {other}; only linear atoms can be compiled")
+        assert isinstance(node, nodes.Linear | nodes.Product)
+        total = NOUGHT
+        for operand, coefficient in summands(self.formula, id):
+            total = self.graph.linear([(total, ONE), ((yield operand, False), coefficient)])
+        return total

@@ -1,0 +1,1 @@
+"""What a language does on one word, step by step."""

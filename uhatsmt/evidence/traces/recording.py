@@ -1,0 +1,188 @@
+"""What a language does on one word: every layer's choices and values, or every subformula's truth, exactly."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from operator import mul
+from typing import Any
+
+from uhatsmt.errors import InputError
+from uhatsmt.evidence.traces.formulas import Outline, outline
+from uhatsmt.exact.numbers import ZERO, Number
+from uhatsmt.languages.automaton import Automaton
+from uhatsmt.languages.formula import Formula
+from uhatsmt.languages.language import Language, Signature, accepts
+from uhatsmt.languages.transformer import Attention, Read, Rectifier, State, Transformer
+from uhatsmt.languages.word import Word
+from uhatsmt.programs.argmax import winners
+from uhatsmt.programs.exact import Exact
+from uhatsmt.programs.graph import Graph, Program
+from uhatsmt.programs.nodes import Head, Id, Pick, Tie, operands
+from uhatsmt.programs.unroll import Scoring, columns
+
+MAX_LETTERS = 2000
+MAX_SCORED_LETTERS = 64  # past this only the best score is kept, as there are n² of them
+MAX_STATES = 100
+
+Values = dict[str, Sequence["Number | None"]]  # at each position; None where a window leaves the word
+
+
+@dataclass(frozen=True)
+class Look:
+    """What one position sees in one layer. Positions count from 1, and the end marker is n + 1."""
+
+    picked: tuple[int, ...]  # none if the mask allows nothing, and several if ties are averaged
+    tied: tuple[int, ...]  # all that have the best score
+    scores: dict[int, Number]
+
+
+@dataclass(frozen=True)
+class LayerTrace:
+    title: str
+    looks: tuple[Look, ...]
+    values: Values  # what the layer computes: by the user's names, or else as v1, v2, ... by coordinate
+    used: frozenset[int] = frozenset()  # the positions whose pick is carried to the answer
+
+
+@dataclass(frozen=True)
+class TruthRow:
+    text: str
+    depth: int
+    holds: Sequence[bool]
+
+
+@dataclass(frozen=True)
+class Trace:
+    source: str
+    word: Word
+    accepted: bool
+    layers: tuple[LayerTrace, ...] = ()
+    truths: tuple[TruthRow, ...] = ()  # a formula's subformulas, or the states that an automaton can be in
+    values: tuple[tuple[str, Sequence["Number | None"]], ...] = ()  # a formula's named terms
+    end_marker: bool = False
+    read: int = 1  # the position that gives the answer
+    margin: "Number | None" = None
+    named: bool = False  # whether the user named the layers' values
+
+    def to_json(self) -> dict[str, Any]:
+        data = {"source": self.source, "accepted": self.accepted, "word": self.word.to_json()}
+        if self.margin is not None:
+            layers = [
+                {"title": layer.title, "attention": list(map(_look_json, layer.looks)), "values": _json(layer.values)}
+                for layer in self.layers
+            ]
+            return data | {"layers": layers, "read": self.read, "margin": str(self.margin)}
+        return data | {"truths": [vars(row) for row in self.truths], "values": _json(dict(self.values))}
+
+
+def _look_json(look: Look) -> dict[str, Any]:
+    return vars(look) | {"scores": {str(j): str(score) for j, score in look.scores.items()}}
+
+
+def _json(values: Values) -> dict[str, list[str | None]]:
+    return {name: [None if value is None else str(value) for value in column] for name, column in values.items()}
+
+
+def trace_of(language: Language, signature: Signature, word: Word) -> Trace:
+    if len(word) > MAX_LETTERS:
+        raise InputError(f"a trace or a report takes at most {MAX_LETTERS} letters, and the word has {len(word)}")
+    trace = Trace(language.source, word, accepts(language.program(signature), word))
+    if isinstance(language, Transformer):
+        return _with_layers(trace, language, signature)
+    if isinstance(language, Formula):
+        return _with_truths(trace, outline(language, signature))
+    if isinstance(language, Automaton):
+        run = language.run(graph := Graph(), signature)
+        states = enumerate(language.states[:MAX_STATES])
+        rows = [(f"in {name}", 0, graph.add(replace(run, accepting=frozenset([k])))) for k, name in states]
+        return replace(
+            _with_truths(trace, Outline(graph, [("accepting", 0, graph.add(run)), *rows], [])), read=len(word)
+        )
+    return trace
+
+
+def _everywhere(graph: Graph, ids: Sequence[Id], word: Word, end_marker: bool = False) -> dict[Id, Any]:
+    wanted = dict.fromkeys(ids, range(len(word) + end_marker))
+    return columns(Program(graph, graph.truth(True), end_marker), Exact(), word.columns, len(word), wanted)
+
+
+def _with_truths(trace: Trace, parts: Outline) -> Trace:
+    ids = [id for *_, id in parts.truths] + [id for _, *pair in parts.terms for id in pair]
+    found = _everywhere(parts.graph, ids, trace.word)
+    values = tuple(
+        (name, [value if inside else None for value, inside in zip(found[id], found[defined], strict=True)])
+        for name, id, defined in parts.terms
+    )
+    return replace(trace, truths=tuple(TruthRow(t, depth, found[id]) for t, depth, id in parts.truths), values=values)
+
+
+def _with_layers(trace: Trace, model: Transformer, signature: Signature) -> Trace:
+    graph, length = Graph(), len(trace.word)
+    states = list(model.states(graph, signature))
+    margin = model.margin(graph, states[-1].vector)
+    heads = {state.head: node for state in states if state.head and isinstance(node := graph[state.head], Head)}
+    ids = [id for state in states for id in state.vector] + [id for h in heads.values() for id in (*h.query, *h.key)]
+    found = _everywhere(graph, [*ids, margin], trace.word, model.end_marker)
+    seen = set(states[0].vector[len(model.position) :])
+    looks = {id: _looks(head, found, length + model.end_marker) for id, head in heads.items()}
+    read = {Read.FIRST: 1, Read.LAST: length, Read.END: length + 1}[model.read]
+    used, layers = _used(graph, margin, read, looks), []
+    for number, state in enumerate(states):
+        values = {name: found[id] for name, id in _news(model, number, state, seen).items()}
+        layer = LayerTrace(_title(model, number), (), values)
+        if state.head is not None:
+            layer = replace(layer, looks=looks[state.head], used=frozenset(used[state.head]))
+        layers.append(layer)
+    return replace(
+        trace,
+        layers=tuple(layers),
+        end_marker=model.end_marker,
+        read=read,
+        margin=found[margin][0],
+        named=bool(model.names),
+    )
+
+
+def _used(graph: Graph, margin: Id, read: int, looks: dict[Id, tuple[Look, ...]]) -> dict[Id, set[int]]:
+    """For each node, the positions at which the answer uses it, given what the heads picked."""
+    used: dict[Id, set[int]] = defaultdict(set, {margin: {read}})
+    for id in reversed(graph.cone([margin])):
+        node = graph[id]
+        here, there = operands(node), tuple[Id, ...]()
+        if isinstance(node, Head):
+            here, there = node.query, node.key
+        elif isinstance(node, Pick):
+            here, there = (node.head,), (node.value,)
+            used[node.fallback] |= {i for i in used[id] if not looks[node.head][i - 1].picked}
+        for operand in here:
+            used[operand] |= used[id]
+        for operand in there:
+            used[operand] |= {j for i in used[id] for j in looks[getattr(node, "head", id)][i - 1].picked}
+    return used
+
+
+def _news(model: Transformer, number: int, state: State, seen: set[Id]) -> dict[str, Id]:
+    """The coordinates that are not copies of earlier ones."""
+    names = model.names[number] if model.names else [f"v{k}" for k in range(1, len(state.vector) + 1)]
+    news = {name: id for name, id in zip(names, state.vector, strict=True) if name and id not in seen}
+    seen.update(news.values())
+    return news
+
+
+def _title(model: Transformer, number: int) -> str:
+    if not number:
+        return "positions"
+    if isinstance(layer := model.layers[number - 1], Attention):
+        return f"layer {number}: attention{f' to {layer.mask}' if layer.mask.direction else ''}, {layer.tie}"
+    return f"layer {number}: {'relu' if isinstance(layer, Rectifier) else 'affine'}"
+
+
+def _looks(head: Head, found: dict[Id, Any], count: int) -> tuple[Look, ...]:
+    queries, keys = ([tuple(found[id][i] for id in ids) for i in range(count)] for ids in (head.query, head.key))
+    looks = []
+    for i, tied in enumerate(winners(Scoring(range(count), queries, keys, [True] * count, head.mask, Tie.AVERAGE))):
+        picked = tied if head.tie is Tie.AVERAGE else tied[:: head.tie.step][:1]
+        scored = head.mask.allowed(i, count) if count <= MAX_SCORED_LETTERS + 1 else picked[:1]
+        scores = {j + 1: sum(map(mul, queries[i], keys[j]), ZERO) for j in scored}
+        looks.append(Look(tuple(j + 1 for j in picked), tuple(j + 1 for j in tied), scores))
+    return tuple(looks)

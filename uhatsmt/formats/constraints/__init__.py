@@ -1,0 +1,1 @@
+"""Polynomial constraints as text and as sympy expressions."""

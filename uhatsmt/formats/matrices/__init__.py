@@ -1,0 +1,1 @@
+"""Transformers as `uhat/1` files."""

@@ -1,0 +1,212 @@
+"""Reading `uhat/1`, a transformer as matrices in JSON."""
+
+import re
+from collections.abc import Callable
+
+from uhatsmt.constructions.blocks import AttentionHead, feed_forward, multi_head, with_residual
+from uhatsmt.errors import located
+from uhatsmt.exact.numbers import ZERO
+from uhatsmt.formats.decimals import excerpt
+from uhatsmt.formats.grammar.parsing import parse
+from uhatsmt.formats.json_text import parse_json
+from uhatsmt.formats.matrices.values import Entry
+from uhatsmt.languages.alphabet import Embedding
+from uhatsmt.languages.expression import Expression
+from uhatsmt.languages.language import check_inputs
+from uhatsmt.languages.lowering import lower_position
+from uhatsmt.languages.transformer import (
+    LIVE,
+    Affine,
+    Attention,
+    Empty,
+    Layer,
+    PositionCoordinate,
+    Read,
+    Rectifier,
+    Transformer,
+    width_after,
+)
+from uhatsmt.programs.graph import Graph
+from uhatsmt.programs.nodes import Mask, Tie
+
+FORMAT = "uhat/1"
+MAX_DIMENSION = 100_000
+
+_KEYS = (
+    "format",
+    "dimension",
+    "inputs",
+    "alphabet",
+    "position",
+    "end_marker",
+    "layers",
+    "accept",
+    "acceptance",
+    "read",
+)
+_RULES = ("mask", "tie", "empty")
+_EACH_COORDINATE = "one for each coordinate that comes in"
+
+
+def read_matrices(text: str, source: str) -> Transformer:
+    with located(source):
+        model = Entry(parse_json(text), "", {})
+        if "format" in model:
+            model["format"].option([FORMAT])
+        model.allow(*_KEYS)
+        model["format"].of(str)
+        inputs = _inputs(model)
+        position = tuple(map(_position, model.get("position", [LIVE]).items()))
+        layers: list[Layer] = []
+        width = len(position) + len(inputs)
+        for entry in model["layers"].items():
+            layers += _layer(entry, width)
+            width = width_after(width, layers[-1])
+        return Transformer(
+            inputs,
+            position,
+            tuple(layers),
+            model["accept"].numbers(width, "one for each coordinate of the output"),
+            model.get("read", "first").option(list(Read)),
+            model.get("end_marker", True).of(bool),
+            model.get("acceptance", ">").option([">", ">="]) == ">",
+            _embedding(model["alphabet"], len(inputs)) if "alphabet" in model else None,
+            source,
+        )
+
+
+def default_inputs(dimension: int) -> tuple[str, ...]:
+    return ("x",) if dimension == 1 else tuple(f"x{k}" for k in range(1, dimension + 1))
+
+
+def position_rule(text: str) -> Expression:
+    """A checked expression in `i` and `n`. Its text is one line without comments, so that either form can hold it."""
+    with located(excerpt(text)):
+        rule = parse(text)
+        lower_position(Graph(), rule, "")
+    plain = " ".join(re.sub("#.*", "", text).split())
+    return rule if plain == text else parse(plain)
+
+
+def _inputs(model: Entry) -> tuple[str, ...]:
+    dimension = model["dimension"].whole()
+    if not 0 < dimension <= MAX_DIMENSION:
+        raise model["dimension"].error(f"expected a number from 1 to {MAX_DIMENSION}")
+    if "inputs" not in model:
+        return default_inputs(dimension)
+    names = [entry.of(str) for entry in model["inputs"].items()]
+    with located("inputs"):
+        check_inputs(names)
+    if len(names) != dimension:
+        raise model["inputs"].error(f"expected as many names as the dimension, {dimension}, not {len(names)}")
+    return tuple(names)
+
+
+def _embedding(entry: Entry, dimension: int) -> Embedding:
+    if isinstance(entry.value, list):
+        symbols = [item.of(str) for item in entry.items()]
+        if len(symbols) != dimension:
+            raise entry.error(f"a list of symbols is one-hot, so the dimension must be {len(symbols)}, not {dimension}")
+        with located(entry.place):
+            return Embedding.one_hot(symbols)
+    vectors = tuple(entry[symbol].numbers(dimension, "the dimension") for symbol in entry.of(dict))
+    with located(entry.place):
+        return Embedding(tuple(entry.value), vectors)
+
+
+def _position(entry: Entry) -> PositionCoordinate:
+    if isinstance(entry.value, dict):
+        entry.allow("table")
+        if not entry["table"].of(list):
+            raise entry["table"].error("the table is empty")
+        return tuple(item.number() for item in entry["table"].items())
+    text = entry.of(str) if isinstance(entry.value, str | list | bool | None) else str(entry.number())
+    with located(entry.place):
+        return position_rule(text)
+
+
+def _layer(entry: Entry, width: int) -> list[Layer]:
+    if "kind" not in entry:
+        entry.allow("kind", *(key for _, keys in _KINDS.values() for key in keys))
+    read, keys = _KINDS[entry["kind"].option(list(_KINDS))]
+    entry.allow("kind", *keys)
+    return read(entry, width)
+
+
+def _matrix(entry: Entry, width: int, reason: str = _EACH_COORDINATE) -> Affine:
+    rows = tuple([row.row(width, reason) for row in entry["weights"].items()])
+    bias = entry["bias"].numbers(len(rows), "one for each row") if "bias" in entry else (ZERO,) * len(rows)
+    return Affine(rows, bias)
+
+
+def _map(entry: Entry, width: int, reason: str = _EACH_COORDINATE) -> Affine:
+    entry.allow("weights", "bias")
+    return _matrix(entry, width, reason)
+
+
+def _score(entry: Entry, width: int) -> tuple[Affine, Affine]:
+    query, key = _map(entry["query"], width), _map(entry["key"], width)
+    if len(query.rows) != len(key.rows):
+        raise entry.error(f"query and key need the same number of rows, not {len(query.rows)} and {len(key.rows)}")
+    return query, key
+
+
+def _rules(entry: Entry) -> tuple[Mask, Tie, Empty]:
+    mask, tie = entry.get("mask", "none").option(list(Mask)), entry.get("tie", "leftmost").option(list(Tie))
+    return mask, tie, entry.get("empty", "self").option(list(Empty))
+
+
+def _is_residual(entry: Entry) -> bool:
+    return entry.get("residual", False).of(bool)
+
+
+def _summed(entry: Entry, width: int, output: Affine) -> Affine:
+    if not _is_residual(entry):
+        return output
+    with located(entry.place):
+        return with_residual(width, output)
+
+
+def _attention(entry: Entry, width: int) -> list[Layer]:
+    query, key = _score(entry, width)
+    output = _map(entry["output"], 2 * width, f"{width} for the position's own vector, then {width} for the picked one")
+    return [Attention(query, key, _summed(entry, width, output), *_rules(entry))]
+
+
+def _affine(entry: Entry, width: int) -> list[Layer]:
+    return [_summed(entry, width, _matrix(entry, width))]
+
+
+def _relu(entry: Entry, width: int) -> list[Layer]:
+    for item in entry["coordinates"].items():
+        if not 1 <= item.whole() <= width:
+            raise item.error(f"expected a coordinate from 1 to {width}")
+    return [Rectifier(frozenset(item.whole() - 1 for item in entry["coordinates"].items()))]
+
+
+def _multi_head(entry: Entry, width: int) -> list[Layer]:
+    heads = []
+    for head in entry["heads"].items():
+        head.allow("query", "key", "value", *_RULES)
+        query, key = _score(head, width)
+        heads.append(AttentionHead(query, key, _map(head["value"], width), *_rules(head)))
+    output = _map(entry["output"], sum(len(head.value.rows) for head in heads), "one for each value of each head")
+    residual = _is_residual(entry)
+    with located(entry.place):
+        return multi_head(width, heads, output, residual)
+
+
+def _feed_forward(entry: Entry, width: int) -> list[Layer]:
+    hidden = _map(entry["hidden"], width)
+    output, residual = _map(entry["output"], len(hidden.rows), "one for each hidden unit"), _is_residual(entry)
+    with located(entry.place):
+        return feed_forward(width, hidden, output, residual)
+
+
+_KINDS: dict[str, tuple[Callable[[Entry, int], list[Layer]], tuple[str, ...]]] = {
+    "attention": (_attention, ("query", "key", "output", "residual", *_RULES)),
+    "affine": (_affine, ("weights", "bias", "residual")),
+    "relu": (_relu, ("coordinates",)),
+    "multihead": (_multi_head, ("heads", "output", "residual")),
+    "feedforward": (_feed_forward, ("hidden", "output", "residual")),
+}

@@ -1,0 +1,1 @@
+"""Trained encoders from safetensors and npz files."""

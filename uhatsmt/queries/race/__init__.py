@@ -1,0 +1,1 @@
+"""The strategies that decide a question, and the race between them."""

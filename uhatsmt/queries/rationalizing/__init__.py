@@ -1,0 +1,1 @@
+"""Rational constants in place of real ones."""

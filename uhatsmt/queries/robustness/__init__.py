@@ -1,0 +1,1 @@
+"""Whether the words near a given one get its answer."""

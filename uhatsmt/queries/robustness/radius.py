@@ -1,0 +1,114 @@
+"""The largest radius within which every word gets the same answer, bracketed by a proof and a counterexample."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Unpack
+
+from gmpy2 import mpq
+
+from uhatsmt.errors import InputError, located
+from uhatsmt.evidence.traces.numbers import exact_text
+from uhatsmt.evidence.verdicts import Holds, Refuted, Unknown, Verdict, Witness
+from uhatsmt.exact.numbers import ONE, ZERO
+from uhatsmt.formats.constants import constant
+from uhatsmt.formats.loading import LanguageArgument
+from uhatsmt.formats.words import WordArgument
+from uhatsmt.queries.robustness.deciding import decide, neighbourhood
+from uhatsmt.queries.robustness.question import Neighbourhood
+from uhatsmt.queries.settings import Options, Settings
+from uhatsmt.solvers.workers import Budget
+
+DEFAULT_TOLERANCE = "0.01"
+_REACH = 10**9  # radii are tried from this much below the word's largest entry to this much above
+_SHARE = 6  # a radius gets at most this part of the time, so that a hard one leaves room for others
+
+
+@dataclass(frozen=True)
+class Bracket:
+    """Every word within `safe` gets the same answer. `witness`, within `unsafe`, does not."""
+
+    length: int
+    safe: mpq = ZERO
+    unsafe: mpq | None = None
+    witness: Witness | None = None
+    reason: str | None = None  # why it is wider than was asked
+
+    @property
+    def verdict(self) -> Verdict:
+        """Holds if a positive radius is safe, and is refuted if the smallest that is tried is not."""
+        if self.reason is not None:
+            return Unknown(self.reason)
+        return Refuted(self.witness) if self.witness and not self.safe else Holds((self.length,))
+
+    def to_json(self) -> dict[str, Any]:
+        radii = {"safe_radius": str(self.safe), "unsafe_radius": None if self.unsafe is None else str(self.unsafe)}
+        witness = {"witness": Refuted(self.witness).to_json()["witness"]} if self.witness else {}
+        return self.verdict.to_json() | radii | witness
+
+    def __str__(self) -> str:
+        safe = f"safe at radius {exact_text(self.safe)}" if self.safe else "no positive radius was proved safe"
+        unsafe = "no unsafe radius was found" if self.unsafe is None else f"unsafe at {exact_text(self.unsafe)}"
+        return f"{safe}; {unsafe}" + (f"; unknown in between: {self.reason}" if self.reason else "")
+
+
+def safe_radius(
+    language: LanguageArgument,
+    word: WordArgument,
+    *,
+    tolerance: object = DEFAULT_TOLERANCE,
+    only: Sequence[str] | None = None,
+    inputs: Sequence[str] | None = None,
+    **options: Unpack[Options],
+) -> Bracket:
+    """Narrows the bracket until its ends differ by `tolerance` times the upper one, or the time is up."""
+    settings = Settings(**options)
+    budget = settings.budget()
+    return bracket(neighbourhood(language, word, only, inputs, budget), tolerance, settings, budget)
+
+
+def bracket(around: Neighbourhood, tolerance: object, settings: Settings, budget: Budget) -> Bracket:
+    with located("the tolerance"):
+        if not 0 < (share := constant(tolerance)) < 1:
+            raise InputError(f"expected a number between 0 and 1, not {share}")
+    scale = _power_of_ten(max(map(abs, around.centre), default=ONE) or ONE)
+    found, undecided = Bracket(len(around.word)), dict[mpq, str]()
+    while (radius := _next_radius(found, sorted(undecided), scale, share)) is not None:
+        if not budget.remaining:
+            return replace(found, reason=budget.expiry)
+        if settings.progress is not None:
+            settings.progress(f"{found}; trying {exact_text(radius)}")
+        turn = Budget(max(min(budget.remaining, budget.seconds / _SHARE), 0.001), budget.memory)
+        match decide(replace(around, radius=radius), settings, turn):
+            case Holds():
+                found = replace(found, safe=radius)
+            case Refuted(witness):
+                distance = max(max(c.new - c.old, c.old - c.new) for c in around.changes(witness.word))
+                found = replace(found, unsafe=distance if isinstance(distance, mpq) else radius, witness=witness)
+            case Unknown(reason):
+                undecided[radius] = f"radius {exact_text(radius)}: {reason}"
+        undecided = {r: why for r, why in undecided.items() if found.safe < r < (found.unsafe or r + 1)}
+    is_narrow = found.unsafe is not None and found.unsafe - found.safe <= share * found.unsafe
+    return replace(found, reason=undecided[min(undecided)]) if undecided and not is_narrow else found
+
+
+def _next_radius(found: Bracket, undecided: Sequence[mpq], scale: mpq, share: Any) -> mpq | None:
+    """Splits the wider of the gaps below and above the undecided radii."""
+    gaps: list[tuple[mpq, mpq | None]] = [(found.safe, found.unsafe)]
+    if undecided:
+        gaps = [(found.safe, undecided[0]), (undecided[-1], found.unsafe)]
+    for low, high in sorted(gaps, key=lambda gap: gap[0] / gap[1] if gap[1] else ZERO):
+        if high is None and low < scale * _REACH:
+            return scale / 1000 if not low else low * (10 if low < 10 * scale else 10**4)
+        if high is not None and not low and high > scale / _REACH:
+            return _power_of_ten(high) / (10 if high > scale / 10**4 else 1000)
+        if high is not None and low and high - low > share * high:
+            step = _power_of_ten((high - low) / 4)
+            middle = low * 3 if high > 8 * low else (low + high) / 2
+            return mpq(round(middle / step)) * step if middle > 2 * step else middle
+    return None
+
+
+def _power_of_ten(value: mpq) -> mpq:
+    """The largest that is at most `value`."""
+    power = mpq(10) ** (len(str(value.numerator)) - len(str(value.denominator)))
+    return power if power <= value else power / 10

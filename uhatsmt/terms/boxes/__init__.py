@@ -1,0 +1,1 @@
+"""Exact bounds over a box of inputs."""

@@ -1,0 +1,1 @@
+"""Programs in normal form, whatever the length."""
