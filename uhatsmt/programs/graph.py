@@ -259,3 +259,9 @@ class Program:
     graph: Graph
     root: Id
     end_marker: bool = False  # whether the columns have a position n + 1, with the zero letter
+
+    @property
+    def has_varying_query(self) -> bool:
+        """Whether some head needs a score for each pair of positions."""
+        heads = [node for id in self.graph.cone([self.root]) if isinstance(node := self.graph[id], Head)]
+        return any(self.graph.number(query) is None for head in heads for query in head.query)

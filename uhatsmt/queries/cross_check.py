@@ -7,16 +7,17 @@ first opinion, and so reaches only the lengths that the plain encoding does. It 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 
 from gmpy2 import mpq
 
 from uhatsmt.errors import InternalError
 from uhatsmt.evidence.question import Question
 from uhatsmt.evidence.verdicts import Holds, Proof, Refuted, Verdict
-from uhatsmt.exact.numbers import size
+from uhatsmt.exact.numbers import ONE, ZERO, size
 from uhatsmt.languages.word import Word
 from uhatsmt.programs.graph import Graph
-from uhatsmt.programs.nodes import Id
+from uhatsmt.programs.nodes import Id, Linear
 from uhatsmt.queries.encoding import Encoding, plain_encoding
 from uhatsmt.queries.lengths import DEFAULT_LENGTHS
 from uhatsmt.queries.parallel.executors import open_tasks
@@ -110,9 +111,11 @@ class _Referee:
 
     def confirms_witness(self, word: Word) -> bool:
         encoding = plain_encoding(self.question, len(word))
-        graph, columns = encoding.graph, zip(encoding.letters, word.columns, strict=True)
-        pins = [graph.equal(x, graph.constant(value)) for pair in columns for x, value in zip(*pair, strict=True)]
-        status = self._solve(encoding, pins).status
+        graph, letters = encoding.graph, chain(*encoding.letters)
+        # Stored past the constant folding, so that the solver does the arithmetic. As equations they would stall it.
+        numbers = [graph.add(Linear(((graph.constant(value), ONE),), ZERO)) for value in chain(*word.columns)]
+        (goal,) = graph.copy(graph, [encoding.goal], dict(zip(letters, numbers, strict=True)))
+        status = next(self.solutions(smtlib.script(graph, goal))).status
         if status == "unsat":
             raise self._disagreement(f"finds that {word} is no counterexample")
         return status == "sat"

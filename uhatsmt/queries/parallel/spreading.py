@@ -13,7 +13,6 @@ from functools import partial
 from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.question import Question
 from uhatsmt.evidence.verdicts import Holds, Refuted, Unknown, Verdict, Witness
-from uhatsmt.programs.definedness import check_position_rules
 from uhatsmt.queries.encoding import NormalForm, normal_form, plain_encoding, simplified_encoding
 from uhatsmt.queries.parallel.case_splits import Split, split
 from uhatsmt.queries.parallel.executors import Tasks, open_tasks
@@ -189,8 +188,6 @@ def _race(task: Task, seconds: float, budget: Budget) -> Verdict:
 
 
 def _prepare(task: Task) -> NormalForm | None:
-    for program in task.question.programs:
-        check_position_rules(program, task.lengths)
     try:
         return None if task.settings.encoding == "plain" else normal_form(task.question)
     except NoNormalFormError:

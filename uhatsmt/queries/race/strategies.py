@@ -16,8 +16,8 @@ from uhatsmt.programs.graph import FALSE
 from uhatsmt.queries.encoding import NormalForm, normal_form
 from uhatsmt.queries.race.findings import Finding, Proved
 from uhatsmt.queries.race.proving import prove_by_induction, prove_by_instantiation
+from uhatsmt.queries.race.short_words import search_along_lines, search_short_words
 from uhatsmt.queries.race.solving import solve_plain, solve_simplified
-from uhatsmt.queries.race.stretching import search_along_lines, search_short_words
 from uhatsmt.queries.race.task import Task
 from uhatsmt.terms.normal.normaliser import NoNormalFormError
 

@@ -1,31 +1,20 @@
 """Long witnesses from short ones. Most differences survive when a letter, a block or a trend is repeated."""
 
-import os
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from functools import partial
-from random import Random
 from typing import TypeAlias
 
-from gmpy2 import mpq
-
-from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.verdicts import Witness
 from uhatsmt.exact.numbers import ZERO, Number
 from uhatsmt.languages.word import Word
-from uhatsmt.programs.nodes import Id
-from uhatsmt.queries.encoding import Arrangement, simplified_encoding
-from uhatsmt.queries.race.task import Task, ladder
-from uhatsmt.terms.plain import Plain
+from uhatsmt.queries.race.task import Task
 
 # From a column and a number of letters to add, the longer column.
 Stretch: TypeAlias = Callable[[Sequence[Number], int], list[Number]]
 
 _PERIOD = 12  # a trial length keeps the remainders of the real one for the usual moduli
 _MAX_FAILURES = 4  # at the real length, for one word
-_SECONDS = 1.0
-_LINES = {False: 100, True: 2000}  # by whether the solver is weak on this task
 
 
 def stretched(task: Task, word: Word) -> Iterator[Witness]:
@@ -81,48 +70,3 @@ def _geometric(column: Sequence[Number], added: int) -> list[Number]:
     for _ in range(added):
         result.append(result[-1] * ratio)
     return result
-
-
-def search_short_words(task: Task) -> Iterator[Witness]:
-    """Solves at lengths well below those wanted, freely and with a run of equal letters, and stretches the result."""
-    for length in ladder(task.lengths[0] // 2):
-        for arrange in (None, _stuttering) if length > 3 else (None,):
-            for witness in _try(task, length, arrange, None):
-                yield witness
-                return
-
-
-def search_along_lines(task: Task) -> Iterator[Witness]:
-    """Pins all of a short word but one or two numbers. That is quick to solve, and hits ties that sampling misses."""
-    random = Random(0)
-
-    def pinned(graph: Plain, letters: list[list[Id]]) -> list[list[Id]]:
-        free = random.choice([*zip(*letters, strict=True)])
-        kept, spread = random.sample(free, min(len(free), random.choice([1, 1, 2]))), random.choice([1, 3, 10])
-        return [
-            [x if x in kept else graph.constant(mpq(random.randint(-spread, spread))) for x in xs] for xs in letters
-        ]
-
-    longest = min(4, task.lengths[-1])
-    for attempt in range(_LINES[task.is_nonlinear]):
-        if longest == 0:
-            return
-        os.nice(attempt % 20 == 19)  # each miss makes a hit less likely
-        for witness in _try(task, 1 + attempt % longest, pinned, _SECONDS):
-            yield witness
-            longest = min(longest, len(witness.word) - 1)
-
-
-def _stuttering(_graph: Plain, letters: list[list[Id]]) -> list[list[Id]]:
-    """The middle third, and then some, is one letter many times."""
-    return [
-        [*xs[: len(xs) // 3], *[xs[len(xs) // 3]] * (len(xs) - 2 * (len(xs) // 3)), *xs[len(xs) - len(xs) // 3 :]]
-        for xs in letters
-    ]
-
-
-def _try(task: Task, length: int, arrange: Arrangement | None, seconds: float | None) -> Iterator[Witness]:
-    with suppress(UndecidedError):
-        word = task.solve(simplified_encoding(task.question, length, task.normal, arrange), length, seconds)
-        if word is not None:
-            yield from stretched(task, word)

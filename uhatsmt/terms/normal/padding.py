@@ -15,6 +15,8 @@ def padded(program: Program, flag: int) -> Program | None:
 
     None where that would cost more than it saves, by making known scores or position rules unknown.
     """
+    if program.has_varying_query:
+        return None
     source, graph = program.graph, Graph()
     real = graph.positive(graph.add(nodes.Letter(flag)))
     last = graph.add(Head((), (), real, Mask.NONE, Tie.RIGHTMOST))
@@ -23,8 +25,6 @@ def padded(program: Program, flag: int) -> Program | None:
         node, given = source[id], [images[operand] for operand in operands(source[id])]
         match node:
             case nodes.Length():
-                return None
-            case Head() if any(source.number(query) is None for query in node.query):
                 return None
             case Head() if node.mask.direction >= 0:
                 given[-1] = graph.conjunction([given[-1], real])
