@@ -148,3 +148,10 @@ def test_a_cell_keeps_the_attention_and_the_answer(seed):
         if accepts(inside, word):
             assert accepts(language.program(signature), word) == cell.accepted
             assert not cell.attention or build_cell(language, signature, word).attention == cell.attention
+
+
+def test_the_views_of_a_masked_head_share_their_comparisons(monkeypatch):
+    length = 100
+    monkeypatch.setattr(guards, "MAX_ENTRIES", 10 * length**2)
+    constraint = build_constraint(load(ENCODINGS / "double.uhat"), Signature(("x",)), length)
+    assert len(constraint.inequalities) == length * (length - 1) // 2

@@ -102,12 +102,14 @@ class _Tracing(polynomials.Arithmetic):
         chosen = winners(Scoring(scoring.asking, numbers(scoring.queries), numbers(scoring.keys), among, mask, tie))
         self.steering += [reason for _, reason in scoring.among]
         self.patterns.append(tuple(tuple(j + 1 for j in tied) for tied in chosen))
-        compared: dict[Any, set[int]] = {}
+        compared: dict[Any, range] = {}  # views are nested, so the longest holds all that came before
         for i, query, tied in zip(scoring.asking, scoring.queries, chosen, strict=True):
-            done = compared.setdefault((query, tied), set())
-            rivals = [j for j in mask.allowed(i, len(among)) if among[j] and j not in done]
-            done.update(rivals)
-            for j in rivals:
+            view, done = mask.allowed(i, len(among)), compared.get((query, tied), range(0))
+            if len(view) <= len(done):
+                continue
+            compared[query, tied] = view
+            fresh = [*range(view.start, done.start), *range(max(view.start, done.stop), view.stop)]
+            for j in filter(among.__getitem__, fresh):
                 lead = dot(query, map(difference, scoring.keys[tied[0]], scoring.keys[j]))
                 self.guards.spend(1 + len(lead))
                 if j in tied:

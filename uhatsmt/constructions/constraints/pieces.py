@@ -8,17 +8,18 @@ it opens on any path depends on the model alone, and so does the number of alter
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from itertools import product
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
 from gmpy2 import mpq
 
 from uhatsmt.constructions.constraints import polynomials
 from uhatsmt.constructions.constraints.guards import Guards
 from uhatsmt.constructions.constraints.polynomials import Polynomial, combination, difference, dot, split
+from uhatsmt.constructions.constraints.winners import Outcome, Rivals, Vector
 from uhatsmt.errors import UndecidedError
 from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.programs.graph import FALSE, TRUE
@@ -28,8 +29,6 @@ from uhatsmt.programs.unroll import Scoring, Selector
 MAX_SPLIT_ENTRIES = 1_000_000  # for the cases of one value, which multiply: stop well before the limit of the whole
 
 T = TypeVar("T")
-Vector: TypeAlias = tuple[Polynomial, ...]
-Outcome: TypeAlias = tuple[Id, tuple[int, ...]]  # a guard, and the positions that are attended to under it
 
 
 @dataclass(frozen=True)
@@ -160,7 +159,7 @@ class Pieces(polynomials.Arithmetic):
     # Attention
 
     def attend(self, scoring: Scoring[Polynomial, Id]) -> Selector[Polynomial]:
-        beats = self._comparer(scoring)
+        rivals = Rivals(scoring, self.guards, self.positive)
 
         @cache
         def outcomes(query: Vector, allowed: range) -> list[Outcome]:
@@ -173,7 +172,7 @@ class Pieces(polynomials.Arithmetic):
             elif all(map(self._is_finite, contenders.values())):
                 found = self._ranked(contenders, scoring.among)
             else:
-                found = self._winners(list(contenders), partial(beats, query), scoring.among)
+                found = rivals.winners(query, list(contenders), allowed if len(contenders) == len(scores) else None)
             nobody = self.negation(self.disjunction([scoring.among[j] for j in candidates]))
             return [*found, (nobody, ())]
 
@@ -199,32 +198,6 @@ class Pieces(polynomials.Arithmetic):
             yield self.conjunction([nothing_yet, holds]), (j,)
             if (nothing_yet := self.conjunction([nothing_yet, self.negation(holds)])) == FALSE:
                 return
-
-    def _winners(self, ranked: list[int], beats: Callable[[int, int], Id], among: Sequence[Id]) -> Iterator[Outcome]:
-        """A winner is above those that the tie rule prefers, and no other is above it."""
-        implication, negation = self.guards.implication, cache(self.negation)
-        demands = {j: [among[j]] for j in ranked}
-        for rank, j in enumerate(ranked):
-            self.guards.spend(rank)
-            for preferred in ranked[:rank]:
-                above = beats(j, preferred)
-                below = negation(above)
-                demands[j].append(above if among[preferred] == TRUE else implication(among[preferred], above))
-                demands[preferred].append(below if among[j] == TRUE else implication(among[j], below))
-        return ((self.conjunction(parts), (j,)) for j, parts in demands.items())
-
-    def _comparer(self, scoring: Scoring[Polynomial, Id]) -> Callable[[Vector, int, int], Id]:
-        """Whether j scores above k. Keys that agree wherever the queries differ compare alike for every query."""
-        keys, first = scoring.keys, scoring.queries[0]
-        varying = [c for c in range(len(first)) if any(query[c] != first[c] for query in scoring.queries)]
-        classes: dict[Vector, int] = {}
-        groups = [classes.setdefault(tuple([key[c] for c in varying]), len(classes)) for key in keys]
-
-        def compare(query: Vector, j: int, k: int) -> Id:
-            return self.positive(dot(query, map(difference, keys[j], keys[k])))
-
-        alike = cache(partial(compare, first))
-        return lambda query, j, k: alike(j, k) if groups[j] == groups[k] else compare(query, j, k)
 
     def _ties(self, scores: dict[int, Polynomial], among: Sequence[Id]) -> Iterator[Outcome]:
         """Averaging needs an outcome for each set of positions that can tie."""
