@@ -90,6 +90,15 @@ def test_a_circuit_too_large_is_refused(length, bits):
         circuit(DOUBLE, length, bits, timeout=20)
 
 
+def test_many_small_inequalities_are_refused_without_building_them():
+    with pytest.raises(InputError, match="too large"):
+        circuit("G(x > 0)", 300_000, 1, timeout=10)
+
+
+def test_a_language_that_stops_reading_is_not_refused_for_its_length():
+    assert circuit("G[0,1800](x > 0)", 300_000, 1).connections < 100_000
+
+
 @pytest.mark.parametrize("bits", [1, 3])
 def test_the_reduction_needs_the_sign_of_b(bits):
     assert threshold.decides_products(product_circuit(bits)).verdict == "holds"

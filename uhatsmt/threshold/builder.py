@@ -38,14 +38,14 @@ class Builder:
         self.inputs = inputs
         self.gates: list[Gate] = []
         self._wires: dict[Gate, int] = {}
-        self._connections = 0
+        self.connections = 0
 
     def add(self, gate: Gate) -> int:
         wire = self._wires.setdefault(gate, self.inputs + len(self.gates))
         if wire == self.inputs + len(self.gates):
             self.gates.append(gate)
-            self._connections += len(gate.inputs)
-            check_size(self._connections)
+            self.connections += len(gate.inputs)
+            check_size(self.connections)
         return wire
 
     def ladder(self, total: Sum, thresholds: Iterable[int]) -> list[int]:

@@ -15,6 +15,16 @@ from uhatsmt.threshold.wiring import Wiring
 
 def constraint_circuit(constraint: PolynomialConstraint, bits: int) -> Circuit:
     """Its depth is that of the deepest inequality, plus one layer for each alternation and one more."""
+    builder, output = _built(constraint, bits)
+    return builder.finish([output])
+
+
+def built_size(constraint: PolynomialConstraint, bits: int) -> int:
+    """The connections that count against the limit, found by building them. Some may not reach the output."""
+    return _built(constraint, bits)[0].connections
+
+
+def _built(constraint: PolynomialConstraint, bits: int) -> tuple[Builder, Literal]:
     assert constraint.is_rational
     constraint = constraint.flattened()
     check_size(estimated_size(constraint, bits))
@@ -31,7 +41,7 @@ def constraint_circuit(constraint: PolynomialConstraint, bits: int) -> Circuit:
             images.append((builder.all_of if gate.conjunctive else builder.any_of)(images[k] for k in gate.parts))
     if isinstance(constraint.gates[-1], Inequality):  # an and of one, so that short words have the layers of long ones
         images.append(builder.reaches(weighted([(images[-1], 1)]), 1))
-    return builder.finish(images[-1:])
+    return builder, images[-1]
 
 
 def estimated_size(constraint: PolynomialConstraint, bits: int) -> int:
