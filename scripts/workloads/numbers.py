@@ -77,8 +77,8 @@ def feasible(count: int, rng: Random) -> Trial:
 
 
 WORKLOADS = [
-    Workload("constraints", "Double at length N, which has N²/2 inequalities", (8, 60, 190), constraints),
-    Workload("cell", "a head that picks the largest of N letters", (8, 1000, 10_000), cell),
+    Workload("constraints", "Double at length N, which has N²/2 inequalities", (8, 70, 220), constraints),
+    Workload("cell", "a head that picks the largest of N letters", (8, 2000, 20_000), cell),
     Workload("rationalize", "steps above an irrational, at length N and size 32", (4, 500, 5000), rationalize),
     Workload("similar", "π and three square roots, at size N", (16, 400, 4000), similar),
     Workload("feasible", f"N inequalities in {VARIABLES} variables", (20, 500, 5000), feasible),

@@ -25,12 +25,11 @@ def run(rows: int, rng: Random) -> Trial:
     return Trial([rule, table], lambda: {"accepted": uhatsmt.run(rule, table)}, lambda answer: answer["accepted"])
 
 
-def equiv(length: int, rng: Random) -> Trial:
-    rule = f"G(x > {rng.randint(1, 99)} -> (y > x U y < x[1]))"
-    uhatsmt.save(uhatsmt.compile_formula(rule), "net.json")
-    return Trial(
-        ["net.json", rule, "-n", length], lambda: uhatsmt.equivalent("net.json", rule, length).to_json(), holds
-    )
+def equiv(count: int, rng: Random) -> Trial:
+    rules = [f"G(x > {k} -> (y > x U y < x[1] - {rng.randint(1, 99)}))" for k in range(count)]
+    uhatsmt.save(uhatsmt.compile_formula(written("rules.ltl", " & ".join(rules))), "net.uhat")
+    sides = "net.uhat", "rules.ltl"
+    return Trial([*sides, "-n", 16], lambda: uhatsmt.equivalent(*sides, 16).to_json(), holds)
 
 
 def subset(length: int, rng: Random) -> Trial:
@@ -56,8 +55,15 @@ def robust(length: int, rng: Random) -> Trial:
 
 
 def ties(length: int, _: Random) -> Trial:
-    model = written("peak.uhat", PEAK)
-    return Trial([model, "-n", length], lambda: uhatsmt.ties(model, length).to_json(), holds)
+    model = written("best.uhat", "inputs x, y\nattend j maximizing x[j]\naccept y[j] > 1\n")
+
+    def check(answer: dict) -> bool:
+        word = [tuple(map(Fraction, letter)) for letter in answer["witness"]["word"]]
+        seen = [*word, (0, 0)]  # the end marker
+        leftmost, rightmost = (max(order, key=lambda letter: letter[0])[1] > 1 for order in (seen, seen[::-1]))
+        return len(word) == length and leftmost != rightmost
+
+    return Trial([model, "-n", length], lambda: uhatsmt.ties(model, length).to_json(), check)
 
 
 def check(count: int, rng: Random) -> Trial:
@@ -107,13 +113,13 @@ def plot(resolution: int, _: Random) -> Trial:
 
 WORKLOADS = [
     Workload("run", "a response property on N rows of two prices", (100, 30_000, 300_000), run),
-    Workload("equiv", "an until formula against its transformer, at length N", (8, 300, 3000), equiv),
+    Workload("equiv", "N until formulas against their transformer, at length 16", (1, 10, 100), equiv),
     Workload("subset", "one step of growth implies three, at length N", (8, 300, 3000), subset),
-    Workload("empty", "a witness of N letters with steps in a narrow band", (8, 100, 1000), empty),
-    Workload("robust", "a head that picks the largest of N letters", (8, 300, 3000), robust),
-    Workload("ties", "the same head, at length N", (8, 300, 3000), ties),
+    Workload("empty", "a witness of N letters with steps in a narrow band", (8, 3000, 30_000), empty),
+    Workload("robust", "a head that picks the largest of N letters", (8, 10_000, 100_000), robust),
+    Workload("ties", "a witness of N letters that a head's tie rule matters", (8, 3000, 30_000), ties),
     Workload("check", "N claims about small formulas", (1, 5, 50), check),
-    Workload("pump", "an automaton of N states", (4, 300, 3000), pump),
+    Workload("pump", "an automaton of N states; the witness has N²/4 digits", (4, 600, 1900), pump),
     Workload("dfa", "a formula with a period of N", (3, 100, 1000), dfa),
     Workload("plot", "one head, on N by N cells", (100, 316, 1000), plot),
 ]

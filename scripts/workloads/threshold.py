@@ -117,12 +117,12 @@ def svm(count: int, rng: Random) -> Trial:
 
 
 WORKLOADS = [
-    Workload("circuit", f"a bound on neighbours, at length N with {BITS} bits", (4, 100, 1000), circuit),
+    Workload("circuit", f"a bound on neighbours, at length N with {BITS} bits", (4, 50, 500), circuit),
     Workload("threshold build", "a random table of N inputs", (4, 13, 16), build),
     Workload("threshold eval", "the network of such a table", (4, 13, 16), evaluate),
-    Workload("threshold equiv", "its two normal forms", (4, 9, 12), equiv),
+    Workload("threshold equiv", "its two normal forms", (4, 11, 14), equiv),
     Workload("threshold order", "a random table of N inputs", (3, 6, 9), order),
     Workload("threshold perceptron", "the table of a random gate of N inputs", (4, 13, 16), perceptron),
     Workload("threshold machine", "adding 1 to N bits, in about 90 N² gates", (2, 15, 50), machine),
-    Workload("threshold svm", "N separable rows of 10 columns", (20, 2000, 20_000), svm),
+    Workload("threshold svm", "N separable rows of 10 columns", (20, 1000, 10_000), svm),
 ]
