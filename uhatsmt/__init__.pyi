@@ -21,6 +21,7 @@ from .evidence.verdicts import Unknown as Unknown
 from .evidence.verdicts import Verdict as Verdict
 from .evidence.verdicts import Witness as Witness
 from .exact.reals import Real as Real
+from .exact.reals import polynomial_root as polynomial_root
 from .formats.binary_words import from_binary as from_binary
 from .formats.binary_words import to_binary as to_binary
 from .formats.builder import Builder as Builder

@@ -149,3 +149,12 @@ def test_deeply_nested_past_operators_need_no_recursion():
 
 def test_for_all_lengths_an_irrational_counterexample_is_reported():
     assert empty("x*x + y*y = 3", "all").real_witness is not None
+
+
+def test_a_finite_penalty_is_right_only_up_to_its_size():
+    text = """inputs x; position live = i <= n; position t = i; attend j maximizing relu(x)*(1 - live[j]);
+        up = 1 - live[j]; attend j >= i maximizing {score}; accept up[j] > 0"""
+    exact, penalised = (model(text.format(score=score)) for score in ("up[j]", "40*up[j] - t[j]"))
+    assert isinstance(equivalent(exact, penalised, "1..40"), Holds)
+    assert len(equivalent(exact, penalised, "30..60").witness.word) == 41
+    assert len(equivalent(exact, penalised, 500).witness.word) == 500

@@ -67,9 +67,9 @@ class NormalForm(Program):
     answers: tuple[Id, ...] = ()
 
 
-def normal_form(question: Question, rewrites: list[Rewrite] | None = None) -> NormalForm:
-    """Runs in a worker. Raises `NoNormalFormError` if a head averages its ties."""
-    normaliser = Normaliser(_is_refuted, rewrites)
+def normal_form(question: Question, longest: int | None = None, rewrites: list[Rewrite] | None = None) -> NormalForm:
+    """Right up to length `longest`, if given. Runs in a worker. Raises `NoNormalFormError` for averaged ties."""
+    normaliser = Normaliser(_is_refuted, longest, rewrites)
     programs = question.programs
     compared = question.relation is not Relation.EMPTY and rewrites is None
     if compared and len({normaliser.fingerprint(p) for p in programs[:2]}) == 1:
@@ -85,7 +85,7 @@ def script_for(question: Question, lengths: Sequence[int], plain: bool) -> str:
     graph, normal = Plain() if plain else Encoder(), None
     if not plain:
         with suppress(NoNormalFormError):
-            normal = normal_form(question)
+            normal = normal_form(question, lengths[-1])
     letters = graph.letters(lengths[-1], len(question.signature.inputs))
     goals = [encode(question, graph, [column[:length] for column in letters], length, normal) for length in lengths]
     return smtlib.script(graph, graph.disjunction(goals), [id for column in letters for id in column])

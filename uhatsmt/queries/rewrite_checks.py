@@ -24,9 +24,10 @@ def check_rewrites(question: Question, verdict: Verdict, settings: Settings) -> 
     """The verdict, with a count of the rewrites that were checked. A wrong one raises `InternalError`."""
     outcomes: Counter[str] = Counter()
     unrolled = "simplified encoding" in getattr(verdict, "methods", ["simplified encoding"])
-    lengths = verdict.lengths[::-1] if unrolled and verdict.lengths != "all" else ()
+    lengths = () if verdict.lengths == "all" else tuple(map(int, verdict.lengths[::-1]))
+    rewrites = _rewrites(question, max(lengths, default=None), lengths if unrolled else ())
     with Workers[str](settings.budget()) as workers:
-        workers.start(lambda: map(_outcome, _rewrites(question, tuple(map(int, lengths)))))
+        workers.start(lambda: map(_outcome, rewrites))
         while (received := workers.receive()) is not None and not isinstance(received[1], Ended):
             outcomes[received[1]] += 1
             if settings.progress is not None:
@@ -35,11 +36,11 @@ def check_rewrites(question: Question, verdict: Verdict, settings: Settings) -> 
     return replace(verdict, rewrites=RewriteCheck(outcomes["proved"], outcomes["tested"], outcomes["open"], finished))
 
 
-def _rewrites(question: Question, lengths: tuple[int, ...]) -> Iterator[Rewrite]:
+def _rewrites(question: Question, longest: int | None, lengths: tuple[int, ...]) -> Iterator[Rewrite]:
     rewrites: list[Rewrite] = []
     normal = None
     with suppress(NoNormalFormError):
-        normal = normal_form(question, rewrites)
+        normal = normal_form(question, longest, rewrites)
     yield from rewrites
     for length in lengths:
         graph = RecordingEncoder()

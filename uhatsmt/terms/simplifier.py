@@ -102,8 +102,11 @@ class Simplifier(AffineForms):
             indicator = self.bounded(self.add(Choice(test, UNIT, NOUGHT)), (ZERO, ONE))
             return self.linear([(otherwise, ONE), (indicator, constant - other_constant)])
         if (first := self.cases(then)) is not None and (second := self.cases(otherwise)) is not None:
-            values = sorted({*first, *second})
-            return self.from_cases([(v, self.either(test, first.get(v, FALSE), second.get(v, FALSE))) for v in values])
+            least, *others = sorted({*first, *second})
+            guarded = [
+                (value, self.either(test, first.get(value, FALSE), second.get(value, FALSE))) for value in others
+            ]
+            return self.from_cases([(least, TRUE), *guarded])
         shared = set(terms).intersection(other_terms)
         common = self.linear(shared, constant if constant == other_constant else ZERO)
         if common != NOUGHT:
@@ -164,12 +167,19 @@ class Simplifier(AffineForms):
 
     def cases(self, id: Id) -> Mapping[mpq, Id] | None:
         """The few values of a sum of indicators, with guards of which exactly one holds."""
-        if not self.is_finite(id) or (classes := self.split([id], self.is_indicator)) is None:
+        if not self.is_finite(id):
+            return None
+        match self.form(id):
+            case (), constant:
+                return {constant: TRUE}
+            case ((atom, weight),), constant:
+                return {constant + weight: self.test_of(atom), constant: self.negation(self.test_of(atom))}
+        if (classes := self.split([id], self.is_indicator)) is None:
             return None
         return {self.form(value)[1]: guard for (value,), guard in classes.items()}
 
     def from_cases(self, cases: Iterable[tuple[mpq, Id]]) -> Id:
-        """The inverse of `cases`: the least value, plus a step at each threshold."""
+        """The inverse of `cases`: the least value, whose guard is not read, plus a step at each threshold."""
         ordered = sorted(case for case in cases if case[1] != FALSE) or [(ZERO, TRUE)]
         steps = [
             (self.indicator(self.disjunction([guard for _, guard in ordered[k:]])), ordered[k][0] - ordered[k - 1][0])

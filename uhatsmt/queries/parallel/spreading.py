@@ -189,7 +189,7 @@ def _race(task: Task, seconds: float, budget: Budget) -> Verdict:
 
 def _prepare(task: Task) -> NormalForm | None:
     try:
-        return None if task.settings.encoding == "plain" else normal_form(task.question)
+        return None if task.settings.encoding == "plain" else normal_form(task.question, task.lengths[-1])
     except NoNormalFormError:
         return None
 

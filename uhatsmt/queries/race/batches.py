@@ -22,7 +22,11 @@ def random_words(random: np.random.Generator, shape: tuple[int, int, int]) -> Ba
     words = np.where(random.random(count) < 0.15, words.cumsum(axis=1), words)
     few = random.integers(0, np.minimum(length, random.integers(1, 5, count)), (length, count))
     few = np.where(random.random(count) < 0.5, np.sort(few, axis=0), few)
-    return np.where(random.random(count) < 0.3, np.take_along_axis(words, few[None], axis=1), words)
+    ends = np.minimum(np.arange(length), np.arange(length)[::-1]) < 3
+    few = np.where(random.random(count) < 0.3, np.where(ends, np.arange(length), length // 2)[:, None], few)
+    return np.where(
+        random.random(count) < (0.3 if length < 20 else 0.7), np.take_along_axis(words, few[None], axis=1), words
+    )
 
 
 def answers(task: Task, words: Batch) -> tuple[Batch, Batch]:

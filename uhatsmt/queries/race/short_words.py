@@ -19,17 +19,20 @@ from uhatsmt.terms.boxes.encoder import BoxEncoder
 from uhatsmt.terms.plain import Plain
 
 _SECONDS, _NEARBY_SECONDS = 1.0, 0.1
+_FIRST_FREE, _ENDS = 7, 3
 _LEEWAY = mpq(1, 1 << 9)
 _LINES = {False: 100, True: 2000}  # by whether the solver is weak on this task
 
 
 def search_short_words(task: Task) -> Iterator[Witness]:
-    """Solves at lengths well below those wanted, freely and with a run of equal letters, and stretches the result."""
-    for length in ladder(task.lengths[0] // 2):
-        for arrange in (None, _stuttering) if length > 3 else (None,):
-            for witness in _try(task, length, arrange, None):
-                yield witness
-                return
+    """Solves for short words, and for long ones that are mostly one letter, and stretches the result."""
+    target = task.lengths[0]
+    free = [(length, None) for length in ladder(target // 2)]
+    runs = [(length, _one_run) for length in sorted({*(4**k for k in range(2, 10) if 4**k <= target // 2), target})]
+    for length, arrange in [*free[:_FIRST_FREE], *runs, *free[_FIRST_FREE:]]:
+        for witness in _try(task, length, arrange, _SECONDS + length / 100):
+            yield witness
+            return
 
 
 def search_along_lines(task: Task) -> Iterator[Witness]:
@@ -68,10 +71,9 @@ def solve_nearby(task: Task, near: Word, coordinate: int, position: int) -> Iter
             yield word
 
 
-def _stuttering(_graph: Plain, letters: list[list[Id]]) -> list[list[Id]]:
-    """The middle third, and then some, is one letter many times."""
-    third = len(letters[0]) // 3 if letters else 0
-    return [[*xs[:third], *[xs[third]] * (len(xs) - 2 * third), *xs[-third:]] for xs in letters]
+def _one_run(_graph: Plain, letters: list[list[Id]]) -> list[list[Id]]:
+    """All but the ends are the same letter, so the comparisons are few however long the word is."""
+    return [[*xs[:_ENDS], *[xs[_ENDS]] * (len(xs) - 2 * _ENDS), *xs[-_ENDS:]] for xs in letters]
 
 
 def _try(task: Task, length: int, arrange: Arrangement | None, seconds: float | None) -> Iterator[Witness]:

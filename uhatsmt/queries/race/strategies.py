@@ -97,7 +97,7 @@ def _simplify_and_solve(task: Task) -> Iterator[Finding | Prepared]:
     for program in task.question.programs:
         check_position_rules(program, sorted({*task.lengths[:16], task.lengths[_LONG if task.endless else -1]}))
     try:
-        prepared = Prepared(normal_form(task.question))
+        prepared = Prepared(normal_form(task.question, None if task.endless else task.lengths[-1]))
     except NoNormalFormError as error:
         prepared = Prepared(None, str(error))
     if prepared.normal is not None and prepared.normal.root == FALSE:

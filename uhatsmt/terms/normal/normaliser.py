@@ -28,11 +28,11 @@ class NoNormalFormError(UndecidedError):
 
 
 class Normaliser:
-    def __init__(self, refute: Refuter, rewrites: list[Rewrite] | None = None) -> None:
-        """Each step is appended to `rewrites`, if given."""
+    def __init__(self, refute: Refuter, longest: int | None, rewrites: list[Rewrite] | None = None) -> None:
+        """The result is right up to length `longest`, if given. Each step is appended to `rewrites`, if given."""
         self._rewrites = rewrites
         self.graph = Columns()
-        self._positional = Positional(self.graph, refute)
+        self._positional = Positional(self.graph, refute, longest)
         self._fingerprints = Fingerprints()
         self._columns: dict[tuple[bool, Id], Parts] = {}
         self._heads: dict[tuple[bool, Id], Callable[[int], Selection]] = {}

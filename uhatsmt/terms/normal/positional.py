@@ -6,7 +6,7 @@ the score is spelt, and a wrong guess costs only time: a few small solver calls 
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from operator import mul
 from typing import TypeAlias
@@ -24,7 +24,8 @@ from uhatsmt.terms.normal.symbolic_positions import SymbolicPositions, can_expre
 Refuter: TypeAlias = Callable[[Graph, Id], bool]  # whether a formula was shown to be unsatisfiable
 
 _MAX_STAGES = 8
-_SAMPLES = {130: (65, 1, 130), 7: range(1, 8), 3: range(1, 4), 2: (1, 2), 1: (1,)}  # lengths, and who asks
+_WORTH_A_LIMIT = 16
+_LONG_SAMPLE, _SHORT_SAMPLES = 130, (7, 3, 2, 1)
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Ranking:
     mask: Span
     tie: Tie
     at_end: bool  # whether the end marker asks
+    longest: int | None = None
 
 
 @dataclass(frozen=True)
@@ -73,13 +75,16 @@ class _Sample:
 
 
 class Positional:
-    def __init__(self, graph: Columns, refute: Refuter) -> None:
+    def __init__(self, graph: Columns, refute: Refuter, longest: int | None) -> None:
+        """A score that works only up to some length, as a finite penalty does, counts if `longest` is below that."""
         self.graph, self.refute = graph, refute
+        self._limits = [None, longest] if longest is not None and longest >= _WORTH_A_LIMIT else [None]
         self._known: dict[Ranking, list[Stage] | None] = {}
 
     def stages(self, ranking: Ranking) -> list[Stage] | None:
         if ranking not in self._known:
-            self._known[ranking] = self._discover(ranking)
+            found = (self._discover(replace(ranking, longest=limit)) for limit in self._limits)
+            self._known[ranking] = next((stages for stages in found if stages is not None), None)
         return self._known[ranking]
 
     def _discover(self, ranking: Ranking) -> list[Stage] | None:
@@ -87,7 +92,8 @@ class Positional:
         if not can_express(self.graph, ids):
             return None
         try:
-            samples = [sample for length in _SAMPLES for sample in self._samples(ranking, ids, length)]
+            lengths = min(_LONG_SAMPLE, ranking.longest or _LONG_SAMPLE), *_SHORT_SAMPLES
+            samples = [sample for length in lengths for sample in self._samples(ranking, ids, length)]
         except InputError:  # undefined at a length that the user may not have asked about
             return None
         stages: list[Stage] = []
@@ -113,7 +119,8 @@ class Positional:
             for g, group in enumerate(ranking.groups)
             for j in _positions(group, length)
         }
-        for i in [length + 1] if ranking.at_end else _SAMPLES[length]:
+        askers = range(1, length + 1) if length in _SHORT_SAMPLES else (length // 2, 1, length)
+        for i in [length + 1] if ranking.at_end else askers:
             query = [values[id][min(i, length) - 1] for id in ranking.query]
             ranks = [
                 (-sum(map(mul, query, key), ZERO), ranking.tie.step * j, g, j)
@@ -133,7 +140,7 @@ class Positional:
     ) -> tuple[Graph, Id]:
         """The condition that the `empty` stages find nothing, and a rival at k is not beaten by the current one's j."""
         bounds = sorted({0, *(bound for stage in (*empty, *current) for bound in stage.span if bound is not None)})
-        terms = SymbolicPositions(self.graph, bounds, ranking.at_end)
+        terms = SymbolicPositions(self.graph, bounds, ranking.at_end, ranking.longest)
         i, j, k = terms.i, terms.position("j"), terms.position("k")
 
         def is_candidate(group: int, place: Id) -> Id:

@@ -47,7 +47,7 @@ def can_express(graph: Graph, roots: Sequence[Id]) -> bool:
 
 
 class SymbolicPositions(AffineForms):
-    def __init__(self, source: Graph, offsets: Sequence[int], at_end: bool) -> None:
+    def __init__(self, source: Graph, offsets: Sequence[int], at_end: bool, longest: int | None) -> None:
         """`offsets` are the distances from i that the formula speaks of. With `at_end`, i is n + 1."""
         super().__init__()
         self.source, self.offsets = source, offsets
@@ -55,6 +55,7 @@ class SymbolicPositions(AffineForms):
         self._places = [self.n]
         self._powers: dict[mpq, dict[Id, Id]] = {}
         self._axioms: list[Id] = [self.at_least(self.n, UNIT)]
+        self._axioms += [] if longest is None else [self.at_least(self.constant(mpq(longest)), self.n)]
         self.i = self._plus(self.n, 1) if at_end else self.position("i")
         self._axioms += [] if at_end else [self.is_letter(self.i)]
 
