@@ -10,8 +10,9 @@ from enum import Enum, auto
 
 from gmpy2 import mpq
 
+from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.programs import nodes
-from uhatsmt.programs.graph import NOUGHT, TRUE, UNIT, Program
+from uhatsmt.programs.graph import NOUGHT, TRUE, UNIT, Graph, Program
 from uhatsmt.programs.nodes import Id
 from uhatsmt.solvers import smtlib
 
@@ -74,7 +75,8 @@ class _Theory:
             case nodes.Not():
                 return [(node.operand, -bias)]
             case nodes.Linear():
-                return [(operand, bias if weight > 0 else -bias) for operand, weight in node.terms]
+                terms = [term for branch in _as_extreme(self.graph, node)[1] for term in branch.terms]
+                return [(operand, bias if weight > 0 else -bias) for operand, weight in terms]
             case nodes.Choice(test, then, otherwise):
                 return [(test, bias if (then, otherwise) == (UNIT, NOUGHT) else EXACT), (then, bias), (otherwise, bias)]
             case nodes.Pick() if bias and self._maximum(node):
@@ -145,9 +147,11 @@ class _Theory:
                 return f"(ite (found{head_id} i) {picked} {_at(fallback, bias, 'i')})"
             case nodes.Choice():
                 return f"(ite {' '.join(_at(*need, 'i') for need in needs)})"
-        biases = dict(needs)
-        assert len(biases) == len(set(needs)), "a form in normal form names each atom once"
-        return smtlib.application(node, lambda operand: _at(operand, biases[operand], "i"))
+            case nodes.Linear():
+                relation, branches = _as_extreme(self.graph, node)
+                first, *second = (_sum(branch, bias) for branch in branches)
+                return f"(ite ({relation} {first} {second[0]}) {first} {second[0]})" if second else first
+        return smtlib.application(node, lambda operand: _at(operand, needs[0][1], "i"))
 
     def _assert_once(self, trigger: str, fact: str) -> None:
         """A fact for each asker i at which the argument mentions `trigger`."""
@@ -216,6 +220,28 @@ class _Theory:
         beats = f"(>= {score(winner)} {score('j')}) (or {preferred} (> {score(winner)} {score('j')}))"
         self._assert_once(winner, f"(and {self.name(winner)} {allowed(winner) if always else 'true'})")
         self._assert_each(winner, f"(=> {allowed('j')} (and (found{id} i) {beats}))")
+
+
+def _as_extreme(graph: Graph, node: nodes.Linear) -> tuple[str, list[nodes.Linear]]:
+    """a + relu(b - a) as the larger of a and b, where it is plain that it grows with both; likewise a minimum."""
+    for atom, weight in reversed(node.terms):
+        if isinstance(relu := graph[atom], nodes.Relu):
+            inner = graph[relu.operand]
+            inner = inner if isinstance(inner, nodes.Linear) else nodes.Linear(((relu.operand, ONE),), ZERO)
+            off = {other: w for other, w in node.terms if other != atom}
+            on = off | {other: off.get(other, ZERO) + weight * w for other, w in inner.terms}
+            forms = ((off, node.constant), (on, node.constant + weight * inner.constant))
+            branches = [nodes.Linear(tuple(term for term in terms.items() if term[1]), c) for terms, c in forms]
+            return ">" if weight > 0 else "<", branches
+    return "", [node]
+
+
+def _sum(form: nodes.Linear, bias: int) -> str:
+    weights = dict(form.terms)
+    assert len(weights) == len(form.terms), "a form in normal form names each atom once"
+    if not weights:
+        return smtlib.rational(form.constant)
+    return smtlib.application(form, lambda atom: _at(atom, bias if weights[atom] > 0 else -bias, "i"))
 
 
 def _sees(head: nodes.Head, position: str) -> str:

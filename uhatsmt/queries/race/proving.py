@@ -17,7 +17,7 @@ from uhatsmt.terms.normal.sweeping import swept
 
 # Each attempt has a strength and a depth of instantiation. Most proofs take a few hundredths of a second.
 _ATTEMPTS = (
-    (Strength.ONE_SIDED, 16),
+    (Strength.ONE_SIDED, 12),
     (Strength.EXTREMAL, 5),
     (Strength.NEIGHBOURS, 3),
     (Strength.EXTREMAL, 10),
