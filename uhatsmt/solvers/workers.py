@@ -203,5 +203,6 @@ def _confine(parent: int, budget: Budget) -> None:
     silence = os.open(os.devnull, os.O_WRONLY)  # what a dying library prints must not reach the user's JSON
     os.dup2(silence, 1)
     os.dup2(silence, 2)
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # more would spin on other workers' cores, and use up the memory cap
     gc.freeze()
     gc.set_threshold(100_000)  # graphs are many small acyclic objects, which the collector would rescan for nothing

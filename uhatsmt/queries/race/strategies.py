@@ -110,7 +110,6 @@ def _simplify_and_solve(task: Task) -> Iterator[Finding | Prepared]:
 
 
 def _search_by_sampling(task: Task) -> Iterator[Finding]:
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the threads would only use up the memory cap
     try:
         from uhatsmt.queries.race.sampling import (
             search_by_sampling,  # numpy takes longer to load than a small query to run
