@@ -3,6 +3,8 @@ from random import Random
 import pytest
 from gmpy2 import mpq
 
+from support.models import model
+from uhatsmt import run
 from uhatsmt.programs.argmax import winners
 from uhatsmt.programs.nodes import Mask, Tie
 from uhatsmt.programs.unroll import Scoring
@@ -36,3 +38,9 @@ def test_groups_and_hulls_pick_what_the_definition_picks(mask, tie):
         among = [rng.random() < 0.9 for _ in range(count)]
         scoring = Scoring(asking, vectors(rng, len(asking), width), vectors(rng, count, width), among, mask, tie)
         assert winners(scoring) == list(by_definition(scoring))
+
+
+def test_a_running_mean_of_a_long_word():
+    text = "inputs x; attend average j <= i; gap = x[j] - x; attend j minimizing gap[j]; accept gap[j] > -50000"
+    assert run(model(text), list(range(1, 100_001)))  # the last gap is the lowest: 50000.5 - 100000
+    assert not run(model(text), list(range(1, 100_002)))

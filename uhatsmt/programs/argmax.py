@@ -27,8 +27,12 @@ class _Contenders(Protocol):
     def best(self, query: Vector) -> Tied: ...
 
 
-def winners(scoring: Scoring[Number, bool]) -> list[Tied]:
-    """For each asking position, the positions that it attends to: none, one, or all the tied ones when averaging."""
+def _merged(first: Tied, second: Tied) -> Tied:
+    return tuple(sorted(first + second))
+
+
+def winners(scoring: Scoring[Number, bool], merge: Callable[[Tied, Tied], Tied] = _merged) -> list[Tied]:
+    """For each asking position, the positions that it attends to: none, one, or `merge` of the tied ones."""
     queries, keys = scoring.queries, scoring.keys
     relevant = [k for k in range(len(keys[0])) if _varies(keys, k) and any(query[k] != 0 for query in queries)]
     varying = [k for k in relevant if _varies(queries, k)]
@@ -41,7 +45,7 @@ def winners(scoring: Scoring[Number, bool]) -> list[Tied]:
     if 0 < len(varying) <= 2 - bool(fixed) and scoring.tie is not Tie.AVERAGE and len(set(places)) > _FEW_GROUPS:
         contenders = Hulls([(*place, height)[:2] for place, height in zip(places, heights, strict=True)], scoring.tie)
     else:
-        contenders = _Groups(places, heights, scoring.tie)
+        contenders = _Groups(places, heights, {Tie.LEFTMOST: min, Tie.RIGHTMOST: max}.get(scoring.tie, merge))
     asked = [tuple([query[k] for k in varying]) for query in queries]
     result: list[Tied] = [()] * len(asked)
     for arriving, asker in scoring.sweep():
@@ -59,9 +63,8 @@ def _varies(vectors: Sequence[Vector], coordinate: int) -> bool:
 
 
 class _Groups:
-    def __init__(self, places: Sequence[Vector], heights: Sequence[Number], tie: Tie) -> None:
-        self.places, self.heights = places, heights
-        self.join: Callable[[Tied, Tied], Tied] = {Tie.LEFTMOST: min, Tie.RIGHTMOST: max}.get(tie, _merged)
+    def __init__(self, places: Sequence[Vector], heights: Sequence[Number], join: Callable[[Tied, Tied], Tied]) -> None:
+        self.places, self.heights, self.join = places, heights, join
         self.leaders: dict[Vector, tuple[Number, Tied]] = {}
 
     def add(self, positions: Iterable[int]) -> None:
@@ -87,7 +90,3 @@ class _Groups:
             elif score >= top:
                 chosen = self.join(chosen, tied)
         return chosen
-
-
-def _merged(first: Tied, second: Tied) -> Tied:
-    return tuple(sorted(first + second))

@@ -8,7 +8,7 @@ from gmpy2 import mpq
 
 from uhatsmt.exact import functions
 from uhatsmt.exact.numbers import ONE, ZERO, Number
-from uhatsmt.programs.argmax import winners
+from uhatsmt.programs.argmax import Tied, winners
 from uhatsmt.programs.graph import table_entry
 from uhatsmt.programs.unroll import Scoring, Selector
 
@@ -53,12 +53,22 @@ class Exact:
         return operand > 0
 
     def attend(self, scoring: Scoring[Number, bool]) -> Selector[Number]:
-        chosen = winners(scoring)
+        sizes, unions = [1] * len(scoring.keys), []
+
+        def merge(first: Tied, second: Tied) -> Tied:
+            """A tie to be averaged is one more position, which holds the sum. A running mean then takes linear time."""
+            unions.append((first[0], second[0]))
+            sizes.append(sizes[first[0]] + sizes[second[0]])
+            return (len(sizes) - 1,)
+
+        chosen = winners(scoring, merge)
 
         def select(values: Sequence[Number], fallbacks: Sequence[Number]) -> list[Number]:
-            return [
-                values[tied[0]] if len(tied) == 1 else sum([values[j] for j in tied], ZERO) / len(tied) if tied else own
-                for tied, own in zip(chosen, fallbacks, strict=True)
-            ]
+            if unions:
+                sums = list(values)
+                for first, second in unions:
+                    sums.append(sums[first] + sums[second])
+                values = list(map(operator.truediv, sums, sizes))
+            return [values[tied[0]] if tied else own for tied, own in zip(chosen, fallbacks, strict=True)]
 
         return select
