@@ -1,5 +1,6 @@
 """Rewriting that pays for whole columns, where there are few nodes and each stands for n terms."""
 
+from dataclasses import replace
 from math import ceil, floor
 
 from gmpy2 import mpq
@@ -134,24 +135,15 @@ class Columns(Sequences):
     def _elsewhere(self, operand: Id) -> Id | None:
         """A comparison of numbers that all come from one other position is made there."""
         terms, constant = self.form(operand)
-        sources = [self.nodes[atom] for atom, _ in terms]
-        moved = [
-            (node.operand, weight)
-            for node, (_, weight) in zip(sources, terms, strict=True)
-            if isinstance(node, Shift | At)
-        ]
-        places = {
-            (type(node), node.offset if isinstance(node, Shift) else node.position)
-            for node in sources
-            if isinstance(node, Shift | At)
-        }
-        if len(moved) < len(terms) or len(places) != 1:
+        moved = [(node, weight) for atom, weight in terms if isinstance(node := self.nodes[atom], Shift | At)]
+        if len(moved) < len(terms) or len({replace(node, operand=NOUGHT) for node, _ in moved}) != 1:
             return None
-        ((kind, where),) = places
-        there = self.positive(self.linear(moved, constant))
-        if kind is At:
-            return self.at(there, where)
-        return self.negation(self.shift(self.negation(there), where)) if constant > 0 else self.shift(there, where)
+        move, there = moved[0][0], self.positive(self.linear([(node.operand, w) for node, w in moved], constant))
+        if isinstance(move, At):
+            return self.at(there, move.position)
+        if constant > 0:  # outside the word the numbers are 0, so the comparison holds
+            return self.negation(self.shift(self.negation(there), move.offset))
+        return self.shift(there, move.offset)
 
     def _some_exceeds(self, operand: Id) -> Id | None:
         """A running maximum exceeds a threshold that all positions share when some key does."""
