@@ -8,7 +8,7 @@ DOUBLE, REMARK = f"{ENCODINGS}/double.uhat", f"{ENCODINGS}/remark4.uhat"
 def test_a_written_constraint_is_a_language(cli, tmp_path):
     path = tmp_path / "double.smt2"
     data = cli("constraints", DOUBLE, "-n", 3, "-o", path, "--json").json
-    assert (data["length"], data["degree"], data["inequalities"]) == (3, 1, 3)
+    assert (data["length"], data["degree"], data["inequalities"], data["output"]) == (3, 1, 3, str(path))
     assert [cli("run", path, word).status for word in ("[1, 3, 7]", "[1, 3, 6]", "[1, 3]")] == [0, 1, 2]
     assert cli("equiv", path, DOUBLE, "--json").json["lengths"] == [3]
     assert cli("equiv", path, f"{ENCODINGS}/double.ltl").status == 1

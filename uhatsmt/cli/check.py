@@ -33,11 +33,17 @@ _COLOURS = {Result.PASSED: "green", Result.UNKNOWN: "yellow"}
 @click.option("--jobs", type=int, default=1, metavar="K", help="Run K claims at a time.")
 @click.option("--scheduler", "address", metavar="ADDRESS", help="Run the claims on this Dask cluster.")
 @click.option("--cross-check", is_flag=True, help="Ask for a second opinion on each equiv, subset and empty.")
-@click.option("--cache", metavar="FOLDER", help="Where results are kept.  [default: ~/.cache/uhatsmt]")
+@click.option(
+    "--cache", metavar="FOLDER", help="Where results are kept.  [default: $UHATSMT_CACHE, or ~/.cache/uhatsmt]"
+)
 @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
 @click.option("--junit", metavar="FILE", help="Also write a JUnit XML report.")
 @click.option(
-    "--timeout", default=DEFAULT_CLAIM_SECONDS, show_default=True, metavar="SECONDS", help="Stop a claim after this."
+    "--timeout",
+    default=DEFAULT_CLAIM_SECONDS,
+    show_default=True,
+    metavar="SECONDS",
+    help="Stop a claim this long past its own timeout.",
 )
 @memory_option
 @json_option

@@ -51,7 +51,24 @@ timeout_option = click.option(
     "--timeout", type=float, default=DEFAULT_SECONDS, show_default=True, metavar="SECONDS", help="Give up after this."
 )
 memory_option = click.option(
-    "--memory", type=int, default=DEFAULT_MEMORY, show_default=True, metavar="MIB", help="Cap for each solver process."
+    "--memory", type=int, default=DEFAULT_MEMORY, show_default=True, metavar="MIB", help="Cap for each worker process."
+)
+over_option = click.option(
+    "--over",
+    type=click.Choice(["rationals", "reals"]),
+    default="rationals",
+    show_default=True,
+    help="The numbers that letters may hold.",
+)
+encoding_option = click.option(
+    "--encoding",
+    type=click.Choice(["simplified", "plain"]),
+    default="simplified",
+    show_default=True,
+    help="The plain one is slow, but owes nothing to the simplifier.",
+)
+cross_check_option = click.option(
+    "--cross-check", is_flag=True, help="Confirm the verdict with the plain encoding, on cvc5."
 )
 
 

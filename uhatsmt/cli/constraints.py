@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _language = click.argument("language", metavar="LANG")
 _length = click.option("-n", "length", metavar="N", help="The length of the words.")
-_output = click.option("-o", "output", metavar="FILE", help="Write to this file: .smt2, or .ltl or .txt for text.")
+_output = click.option("-o", "--output", metavar="FILE", help="Write to this file: .smt2, or .ltl or .txt for text.")
 
 
 @click.command(cls=Command)
@@ -77,7 +77,7 @@ def cell_command(language: str, word: str, output: str | None, as_json: bool, **
 @_language
 @_length
 @click.option("-m", "size", type=int, metavar="M", help="Agree on the words whose entries have size at most M.")
-@click.option("-o", "output", metavar="FILE", help="Write the constraint here, or with --weights the transformer.")
+@click.option("-o", "--output", metavar="FILE", help="Write the constraint here, or with --weights the transformer.")
 @click.option("--weights", is_flag=True, help="Replace the constants of the transformer itself. N may be A..B.")
 @click.option(
     "--forces", metavar="FORMULA", help="With --weights: do all real constants c1, c2, ... that serve meet this?"
@@ -154,4 +154,4 @@ def _deliver(
         show(as_json, extra | measures | {"text": text}, f"# {summary}\n{text.rstrip()}")
     else:
         write_file(output, text)
-        show(as_json, extra | measures | {"file": output}, f"wrote {output}: {summary}")
+        show(as_json, extra | measures | {"output": output}, f"wrote {output}: {summary}")

@@ -9,7 +9,7 @@ from uhatsmt.queries.regular import minimal_dfa
 
 @click.command(cls=Command)
 @click.argument("language", metavar="LANG")
-@click.option("-o", "--output", metavar="F.sfa", help="Write the automaton here.  [default: print it]")
+@click.option("-o", "--output", metavar="FILE.sfa", help="Write the automaton here.  [default: print it]")
 @alphabet_option
 @timeout_option
 @memory_option

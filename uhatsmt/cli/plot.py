@@ -11,12 +11,12 @@ from uhatsmt.solvers.workers import Budget, confined
 @click.command(cls=Command)
 @click.argument("a")
 @click.argument("b", required=False)
-@click.option("-o", "output", required=True, metavar="FILE", help="The picture to write, as .svg or .png.")
-@click.option("--word", help="The word whose other numbers stay as they are.  [default: zeros]")
+@click.option("-o", "--output", required=True, metavar="FILE", help="The picture to write, as .svg or .png.")
+@click.option("--word", metavar="WORD", help="The word whose other numbers stay as they are.  [default: zeros]")
 @click.option("--x", metavar="NAME@POSITION", help="The number on the horizontal axis.  [default: the first]")
 @click.option("--y", metavar="NAME@POSITION", help="The number on the vertical axis.  [default: the second]")
-@click.option("--x-range", metavar="A..B", help="[default: 5 on either side of the word's]")
-@click.option("--y-range", metavar="A..B", help="[default: 5 on either side of the word's]")
+@click.option("--x-range", metavar="A..B", help="The ends of that axis.  [default: the word's number ± 5]")
+@click.option("--y-range", metavar="A..B", help="The ends of that axis.  [default: the word's number ± 5]")
 @click.option("--resolution", type=int, metavar="CELLS", help="The cells along each axis.  [default: 300]")
 @inputs_option
 @timeout_option

@@ -8,9 +8,12 @@ import click
 
 from uhatsmt.cli.common import (
     Command,
+    cross_check_option,
+    encoding_option,
     inputs_option,
     json_option,
     memory_option,
+    over_option,
     progress_line,
     show,
     status_of,
@@ -37,13 +40,15 @@ _LISTED_CHANGES = 12
 @click.argument("word")
 @click.option("--radius", metavar="R", help="How far each number may move. Without it, the largest safe one is sought.")
 @click.option("--only", metavar="A,B", help="Move only these coordinates.")
-@click.option("--tolerance", default=DEFAULT_TOLERANCE, show_default=True, help="The relative width of the bracket.")
+@click.option(
+    "--tolerance", metavar="T", default=DEFAULT_TOLERANCE, show_default=True, help="The relative width of the bracket."
+)
 @inputs_option
-@click.option("--over", type=click.Choice(["rationals", "reals"]), default="rationals", show_default=True)
+@over_option
 @timeout_option
 @memory_option
-@click.option("--encoding", type=click.Choice(["simplified", "plain"]), default="simplified", show_default=True)
-@click.option("--cross-check", is_flag=True, help="Confirm the verdict with the plain encoding, on cvc5.")
+@encoding_option
+@cross_check_option
 @explanation_options
 @json_option
 def robust_command(

@@ -9,8 +9,8 @@ from uhatsmt.cli.common import Command, inputs_option, json_option, show
 
 @click.command("import", cls=Command)
 @click.argument("weights")
-@click.option("-o", "output", required=True, metavar="FILE", help="The model to write, as .json or .uhat.")
-@click.option("--heads", type=int, help="The number of heads in each layer.")
+@click.option("-o", "--output", required=True, metavar="FILE", help="The model to write, as .json or .uhat.")
+@click.option("--heads", type=int, metavar="K", help="The number of heads in each layer.")
 @click.option("--read", metavar="first|last", help="The position that the read-out is applied to.")
 @inputs_option
 @click.option("--mask", metavar="MASK", help="Such as 'j<=i' for causal attention.  [default: none]")

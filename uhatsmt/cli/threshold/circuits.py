@@ -38,7 +38,7 @@ def eval_command(circuit: str, bits: str | None, size: int | None, inputs: list[
 
 @click.command("draw", cls=Command)
 @click.argument("circuit")
-@click.option("-o", "--output", metavar="FILE.svg", required=True)
+@click.option("-o", "--output", metavar="FILE.svg", required=True, help="The drawing to write.")
 @json_option
 def draw_command(circuit: str, output: str, as_json: bool) -> None:
     """Draw a circuit as SVG."""

@@ -35,4 +35,4 @@ def saved(circuit: "threshold.Circuit", output: str | None) -> str:
     if output is None:
         return str(circuit)
     threshold.save_circuit(circuit, output)
-    return f"{output}: {circuit}"
+    return f"wrote {output}: {circuit}"

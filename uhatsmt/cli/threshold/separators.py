@@ -22,7 +22,9 @@ _KERNEL_OPTIONS = {
 _ALIASES = {"poly": "polynomial", "rbf": "gaussian", "sigmoid": "tanh"}
 _SHOWN_ROWS, _SHOWN_DIGITS = 20, 20
 
-_positive_option = click.option("--positive", metavar="LABEL", help="[default: the larger or later label]")
+_positive_option = click.option(
+    "--positive", metavar="LABEL", help="The label of the positive rows.  [default: the larger or later]"
+)
 _sigma_option = click.option("--sigma", metavar="σ", help="A Gaussian is exp(-|x - y|² / 2σ²).  [default: 1]")
 
 
@@ -90,7 +92,13 @@ def _certificate_lines(certificate: dict[str, Any]) -> list[str]:
 @click.command("svm", cls=Command)
 @click.argument("data", metavar="DATA.csv")
 @click.option("-C", "--cost", metavar="C", help="A soft margin, with this cost for each unit of shortfall.")
-@click.option("--kernel", type=click.Choice([*_KERNEL_OPTIONS, *_ALIASES], case_sensitive=False), default="linear")
+@click.option(
+    "--kernel",
+    type=click.Choice([*_KERNEL_OPTIONS, *_ALIASES], case_sensitive=False),
+    default="linear",
+    show_default=True,
+    help="The kind of inner product.",
+)
 @click.option("--degree", type=int, metavar="P", help="A polynomial kernel is (x·y + offset)^P.  [default: 2]")
 @_sigma_option
 @click.option("--slope", metavar="B", help="A tanh kernel is tanh(B·x·y + offset).  [default: 1]")
@@ -150,7 +158,7 @@ def lift_command(data: str, cube: bool, positive: str | None, output: str | None
 @click.argument("data", metavar="DATA.csv")
 @click.option("--centre", "--center", "centres", metavar="X,Y", multiple=True, required=True, help="Once for each.")
 @click.option("--weights", metavar="A,B", required=True, help="One for each centre.")
-@click.option("--threshold", "bound", metavar="θ", required=True)
+@click.option("--threshold", "bound", metavar="θ", required=True, help="What the sum must reach.")
 @_sigma_option
 @_positive_option
 @budgeted
