@@ -55,6 +55,6 @@ def as_language(argument: LanguageArgument) -> Language:
         raise InputError(f"expected a language, a path or a formula, not {excerpt(repr(argument))}")
     if not isinstance(argument, str) or is_language_file(argument):
         return load(argument)
-    if re.fullmatch(r"[\w./~-]+\.[A-Za-z]{2}\w*", argument):  # no formula looks like this
+    if re.fullmatch(r"bundled:[\w./-]*|[\w./~-]+\.[A-Za-z]{2}\w*", argument):  # no formula looks like this
         raise InputError(f"{cut(argument)}: {_NOT_A_LANGUAGE}")
     return formula(argument)

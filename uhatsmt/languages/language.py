@@ -80,6 +80,10 @@ class Language(ABC):
         """The one length at which it is defined, if it has one."""
         return None
 
+    def check_length(self, length: int | str) -> None:
+        if self.only_length not in (None, length):
+            raise InputError(f"{self.source} is defined at length {self.only_length} only, not {length}")
+
     @property
     def alphabet(self) -> tuple[str, ...] | None:
         """Its symbols, if it declares itself a set of strings."""

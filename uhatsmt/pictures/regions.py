@@ -100,7 +100,7 @@ class Region:
 
 def require_matplotlib() -> None:
     if find_spec("matplotlib") is None:
-        raise InputError("a plot needs matplotlib; install it, or uhatsmt with the extra [plot]")
+        raise InputError("a plot needs Matplotlib: pip install matplotlib")
 
 
 def picture_kind(path: PathLike) -> str:

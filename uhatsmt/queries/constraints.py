@@ -66,7 +66,7 @@ def at_one_length(
     language = as_language(argument)
     lengths = resolve_lengths(length, [language])
     if lengths == "all" or len(lengths) > 1:
-        raise InputError("a constraint is about words of one length; give it, as in -n 5")
+        raise InputError("this is about words of one length; give it, as in -n 5")
     signature = signature_of([language], inputs)
     # A file tells its length by its variables, so a formula about positions alone still gets one coordinate.
     return language, signature if signature.inputs else Signature(("x",)), lengths[0]

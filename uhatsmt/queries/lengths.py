@@ -16,11 +16,11 @@ LengthsArgument: TypeAlias = int | str | Iterable[int] | None
 
 def resolve_lengths(given: LengthsArgument, languages: Sequence[Language]) -> tuple[int, ...] | Literal["all"]:
     """Ascending lengths from 5, "1..8", "all" or any integers. The default is 1..8, or a constraint's own length."""
-    fixed = {language.only_length: language.source for language in languages if language.only_length is not None}
+    fixed = [language.only_length for language in languages if language.only_length is not None]
     lengths = _read(given if given is not None else min(fixed, default=DEFAULT_LENGTHS))
-    for length, source in fixed.items():
-        if lengths != (length,):
-            raise InputError(f"{source} is about words of length {length} only")
+    for language in languages:
+        for length in ["all lengths"] if lengths == "all" else lengths[:2]:
+            language.check_length(length)
     return lengths
 
 

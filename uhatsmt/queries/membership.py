@@ -92,8 +92,7 @@ def trial(
     signature = signature_of([language], inputs) if alphabet is None else _strings(language, inputs, alphabet)
     reserved = language.names & set(RESERVED) if isinstance(language, Formula | Automaton) else ()
     letters, table = WordReader(signature, language.declares_inputs or inputs is not None, reserved).read(word)
-    if language.only_length not in (None, len(letters)):
-        raise InputError(f"{language.source} is defined at length {language.only_length} only, not {len(letters)}")
+    language.check_length(len(letters))
     return Trial(language, signature, letters, table)
 
 

@@ -105,8 +105,7 @@ def _wiring(circuit: Circuit, language: Language, signature: Signature, length: 
         raise InputError(f"{language.source} reads strings, which match a circuit only as bits, for two symbols")
     each = Wiring(signature.inputs, 1, bits).wires
     wiring = Wiring(signature.inputs, max(1, circuit.inputs // (each or 1)) if length is None else length, bits)
-    if language.only_length not in (None, wiring.length):
-        raise InputError(f"{language.source} is defined only at length {language.only_length}, not {wiring.length}")
+    language.check_length(wiring.length)
     if wiring.wires != circuit.inputs:
         needs = f"a word of length {wiring.length} takes {wiring.wires}, at {each} for each letter"
         raise InputError(f"the circuit has {circuit.inputs} inputs, but {needs}")
