@@ -158,3 +158,9 @@ def test_a_finite_penalty_is_right_only_up_to_its_size():
     assert isinstance(equivalent(exact, penalised, "1..40"), Holds)
     assert len(equivalent(exact, penalised, "30..60").witness.word) == 41
     assert len(equivalent(exact, penalised, 500).witness.word) == 500
+
+
+@pytest.mark.parametrize("length", [1, 50])
+def test_a_size_bound_leaves_every_symbol_in_the_alphabet(length):
+    verdict = empty(model("alphabet a, b, c, d; accept d > 0"), length, size=2, cross_check=True)
+    assert (verdict.witness.word.symbols[0], verdict.confirmed) == ("d", (length,))

@@ -64,6 +64,8 @@ def pose(
 
 def ask(question: Question, lengths: LengthsArgument, settings: Settings) -> Verdict:
     wanted = resolve_lengths(lengths, [*question.languages, *question.assumptions])
+    if question.signature.alphabet:  # every real means some symbol, whatever its size
+        settings = replace(settings, size=None)
     if isinstance(settings.cross_check, str) and settings.cross_check.lower() != "cvc5":
         from uhatsmt.solvers.pysmt_solver import require
 

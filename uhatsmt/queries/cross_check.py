@@ -88,7 +88,7 @@ class _Referee:
 
     def confirms_length(self, length: int) -> bool:
         encoding = plain_encoding(self.question, length)
-        graph, bound = encoding.graph, None if self.question.signature.alphabet else self.settings.size
+        graph, bound = encoding.graph, self.settings.size
         solution = self._solve(encoding, [])
         if solution.status == "sat" and bound is not None and bound <= _LISTED_SIZE:
             solution = self._solve(

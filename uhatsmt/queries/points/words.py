@@ -1,7 +1,6 @@
 """From a formula over the letters to a word that satisfies it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from gmpy2 import mpq
@@ -44,8 +43,6 @@ def find_word(
         values = pinned | {id: point.get(name, ZERO) for id, name in names.items()}
         return Word(question.signature.inputs, tuple(tuple(values[id] for id in column) for column in letters), length)
 
-    if question.signature.alphabet:  # every real means some symbol, whatever its size
-        settings = replace(settings, size=None)
     if not _in_domain(pinned.values(), settings):
         return None
     solution = None

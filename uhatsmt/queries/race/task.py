@@ -54,7 +54,7 @@ class Task:
         return find_word(encoding.graph, encoding.goal, encoding.letters, length, self.question, self.settings, seconds)
 
     def is_in_domain(self, word: Word) -> bool:
-        bound = None if self.question.signature.alphabet else self.settings.size
+        bound = self.settings.size
         return bound is None or all(isinstance(x, mpq) and size(x) <= bound for xs in word.columns for x in xs)
 
     def looks_refuting(self, word: Word) -> bool:
