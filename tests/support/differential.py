@@ -13,23 +13,15 @@ from uhatsmt.evidence.question import Relation
 from uhatsmt.languages.language import accepts
 from uhatsmt.programs.graph import FALSE, TRUE, Graph, Program
 from uhatsmt.queries.compare import ask, pose
-from uhatsmt.queries.encoding import encode, normal_form
+from uhatsmt.queries.encoding import encode, normal_form_if_any
 from uhatsmt.queries.settings import Settings
 from uhatsmt.solvers.quantified import Strength, quantified_script
 from uhatsmt.solvers.smtlib import rational
 from uhatsmt.solvers.z3_solver import refutes_by_instances, solve
 from uhatsmt.terms.attention import Encoder
-from uhatsmt.terms.normal.normaliser import NoNormalFormError
 from uhatsmt.terms.normal.padding import padded
 from uhatsmt.terms.normal.sweeping import swept
 from uhatsmt.terms.plain import Plain
-
-
-def normal_or_none(question):
-    try:
-        return normal_form(question)
-    except NoNormalFormError:
-        return None
 
 
 def as_word(question, letters):
@@ -51,7 +43,7 @@ def value_of(graph, goal, letters, word):
 
 def check_on_words(rng, question, expected):
     """Exact evaluation, the normal form, padding, and the plain and simplified encodings, against `expected`."""
-    normal, dimension = normal_or_none(question), len(question.signature.inputs)
+    normal, dimension = normal_form_if_any(question), len(question.signature.inputs)
     extended = normal and padded(normal, dimension)
     for length in (1, 2, rng.randint(3, 4), rng.randint(5, 7)):
         encodings = []
@@ -112,7 +104,7 @@ def simplified_equals_plain(seed):
         rng.randint(1, 3),
     )
     encoder, plain, dimension = Encoder(), Plain(), len(question.signature.inputs)
-    goal = encode(question, encoder, encoder.letters(length, dimension), length, normal_or_none(question))
+    goal = encode(question, encoder, encoder.letters(length, dimension), length, normal_form_if_any(question))
     (simplified,) = plain.copy(encoder, [encoder.with_lemmas(goal)])
     solution = solve(
         plain, plain.differ(simplified, encode(question, plain, plain.letters(length, dimension), length)), seconds=1
@@ -135,7 +127,7 @@ def axioms_admit_every_word(seed):
     rng = Random(seed)
     model = as_transformer(random_model(rng, kinds=rng.choice([ANY, EXTREMES, EXTREMES])))
     question = pose(Relation.EMPTY, [model if rng.random() < 0.7 else random_formula(rng, ["x"], 3)])
-    if (normal := normal_or_none(question)) is None:
+    if (normal := normal_form_if_any(question)) is None:
         return
     for strength in Strength:
         word = as_word(question, random_word(rng, len(question.signature.inputs), rng.randint(1, 4)))
@@ -153,7 +145,7 @@ def sweeping_keeps_the_language(seed):
     """Returns whether it made the program smaller."""
     rng = Random(seed)
     question = random_pair(rng)
-    if (normal := normal_or_none(question)) is None:
+    if (normal := normal_form_if_any(question)) is None:
         return False
     dimension = len(question.signature.inputs)
     merged = swept(

@@ -5,7 +5,7 @@ from random import Random
 
 import cvc5
 
-from support.differential import as_word, normal_or_none, random_pair
+from support.differential import as_word, random_pair
 from support.random_formulas import random_formula
 from support.random_models import as_transformer, random_document, random_model, random_word
 from uhatsmt.errors import UndecidedError
@@ -20,7 +20,7 @@ from uhatsmt.programs.graph import Graph
 from uhatsmt.programs.nodes import Variable
 from uhatsmt.queries.all_lengths import provers
 from uhatsmt.queries.compare import ask, pose
-from uhatsmt.queries.encoding import normal_form
+from uhatsmt.queries.encoding import normal_form, normal_form_if_any
 from uhatsmt.queries.regular import minimal_dfa
 from uhatsmt.queries.settings import Settings
 from uhatsmt.solvers.workers import Budget, confined
@@ -78,7 +78,7 @@ def machine_agrees_with_evaluation(seed):
         lambda: random_pair(rng),
     ]
     question = makers[seed % len(makers)]()
-    if (normal := normal_or_none(question)) is None:
+    if (normal := normal_form_if_any(question)) is None:
         return
     inputs = question.signature.inputs
     built = [machines_for(normal.graph, demands, inputs) for demands in cases(normal)]
@@ -158,7 +158,7 @@ def verdict_agrees_with_bounded(seed):
     """Returns the kinds of outcome."""
     rng = Random(seed)
     question = random_pair(rng)
-    if normal_or_none(question) is None:
+    if normal_form_if_any(question) is None:
         return set()
     found = outcomes(question, seconds=1)
     words = [outcome for outcome in found if isinstance(outcome, Word)]

@@ -1,7 +1,6 @@
 """A question as a program in normal form, and as a formula at one length."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -80,12 +79,18 @@ def normal_form(question: Question, longest: int | None = None, rewrites: list[R
     return NormalForm(graph, goal, answers=tuple(answers))
 
 
+def normal_form_if_any(
+    question: Question, longest: int | None = None, rewrites: list[Rewrite] | None = None
+) -> NormalForm | None:
+    try:
+        return normal_form(question, longest, rewrites)
+    except NoNormalFormError:
+        return None
+
+
 def script_for(question: Question, lengths: Sequence[int], plain: bool) -> str:
     """Shorter words use the first variables of the longest."""
-    graph, normal = Plain() if plain else Encoder(), None
-    if not plain:
-        with suppress(NoNormalFormError):
-            normal = normal_form(question, lengths[-1])
+    graph, normal = (Plain(), None) if plain else (Encoder(), normal_form_if_any(question, lengths[-1]))
     letters = graph.letters(lengths[-1], len(question.signature.inputs))
     goals = [encode(question, graph, [column[:length] for column in letters], length, normal) for length in lengths]
     return smtlib.script(graph, graph.disjunction(goals), [id for column in letters for id in column])

@@ -2,19 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
 from uhatsmt.errors import InputError, InternalError
 from uhatsmt.evidence.question import Question
 from uhatsmt.evidence.verdicts import RewriteCheck, Verdict
-from uhatsmt.queries.encoding import encode, normal_form
+from uhatsmt.queries.encoding import encode, normal_form_if_any
 from uhatsmt.queries.settings import Settings
 from uhatsmt.solvers import smtlib
 from uhatsmt.solvers.workers import Ended, Workers
 from uhatsmt.solvers.z3_solver import solve_script
-from uhatsmt.terms.normal.normaliser import NoNormalFormError
 from uhatsmt.terms.rewrites import RecordingEncoder, Rewrite, obligations
 
 _SECONDS = 1.0
@@ -38,9 +36,7 @@ def check_rewrites(question: Question, verdict: Verdict, settings: Settings) -> 
 
 def _rewrites(question: Question, longest: int | None, lengths: tuple[int, ...]) -> Iterator[Rewrite]:
     rewrites: list[Rewrite] = []
-    normal = None
-    with suppress(NoNormalFormError):
-        normal = normal_form(question, longest, rewrites)
+    normal = normal_form_if_any(question, longest, rewrites)
     yield from rewrites
     for length in lengths:
         graph = RecordingEncoder()

@@ -13,7 +13,7 @@ from functools import partial
 from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.question import Question
 from uhatsmt.evidence.verdicts import Holds, Refuted, Unknown, Verdict, Witness
-from uhatsmt.queries.encoding import NormalForm, normal_form, plain_encoding, simplified_encoding
+from uhatsmt.queries.encoding import NormalForm, normal_form_if_any, plain_encoding, simplified_encoding
 from uhatsmt.queries.parallel.case_splits import Split, split
 from uhatsmt.queries.parallel.executors import Tasks, open_tasks
 from uhatsmt.queries.race.findings import Finding, Ledger, Proved, Stuck
@@ -22,7 +22,6 @@ from uhatsmt.queries.race.solving import solve_plain, solve_simplified
 from uhatsmt.queries.race.task import Task
 from uhatsmt.queries.settings import Settings
 from uhatsmt.solvers.workers import MAX_SECONDS, Budget, Ended
-from uhatsmt.terms.normal.normaliser import NoNormalFormError
 
 HEAD_START = 0.3  # seconds for which the race runs alone
 SPLIT_AFTER = 1.0  # seconds that a length must have taken
@@ -188,10 +187,7 @@ def _race(task: Task, seconds: float, budget: Budget) -> Verdict:
 
 
 def _prepare(task: Task) -> NormalForm | None:
-    try:
-        return None if task.settings.encoding == "plain" else normal_form(task.question, task.lengths[-1])
-    except NoNormalFormError:
-        return None
+    return None if task.settings.encoding == "plain" else normal_form_if_any(task.question, task.lengths[-1])
 
 
 def _solve_lengths(task: Task) -> list[Finding]:
