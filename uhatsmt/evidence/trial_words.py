@@ -1,0 +1,94 @@
+"""The words on which a result is tested before it is shown: the shortest ones, and random ones in between.
+
+Slips hide at the ends of a word, in ties and in zeros. So the shortest words come first, and a random word uses only a
+few different letters, in runs. The order is always the same, and only processor time decides where it ends.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import product
+from random import Random
+from time import thread_time
+
+from gmpy2 import mpq
+
+from uhatsmt.exact.numbers import Number
+from uhatsmt.languages.language import Signature
+from uhatsmt.languages.word import Word
+from uhatsmt.programs.graph import Program
+from uhatsmt.programs.nodes import Linear, Shift
+
+SECONDS = 0.04  # of processor time, for a small input
+SHARE = 0.05  # of the time that the result took, for a large one
+
+_ALWAYS_TRIED = 3  # words, however slow they are to run
+_PLAIN_NUMBERS = (mpq(0), mpq(1), mpq(-1))
+_OTHER_NUMBERS = (mpq(2), mpq(-2), mpq(1, 2), mpq(-1, 3), mpq(3), mpq(7), mpq(-100))
+_THRESHOLDS = 16
+_SHORT = 12  # letters
+
+
+def seconds_for(spent: float) -> float:
+    """The processor time for testing a result that took this much."""
+    return max(SECONDS, SHARE * spent)
+
+
+def trial_words(
+    signature: Signature, programs: Sequence[Program], lengths: Sequence[int], seconds: float = SECONDS
+) -> Iterator[Word]:
+    """Words of these ascending lengths, until the caller has spent `seconds` of processor time on them.
+
+    A word is left out if those before it suggest that it would take longer than the time that is left.
+    """
+    deadline, per_letter = thread_time() + seconds, 0.0
+    for tried, word in enumerate(_Words(signature, programs, lengths)):
+        started = thread_time()
+        if tried >= _ALWAYS_TRIED and started >= deadline:
+            return
+        if tried < _ALWAYS_TRIED or started + per_letter * len(word) <= deadline:
+            yield word
+            per_letter = (thread_time() - started) / len(word)
+
+
+class _Words:
+    def __init__(self, signature: Signature, programs: Sequence[Program], lengths: Sequence[int]) -> None:
+        self.signature, self.lengths, self.random = signature, lengths, Random(0)
+        nodes = [node for program in programs for node in program.graph.nodes]
+        self.window = max([abs(node.offset) for node in nodes if type(node) is Shift], default=0)
+        if signature.alphabet:
+            self.plain = self.varied = [mpq(code) for code in range(len(signature.alphabet))]
+        else:
+            sums = [node for node in nodes if type(node) is Linear and len(node.terms) == 1]
+            thresholds = dict.fromkeys(-node.constant / node.terms[0][1] for node in sums)
+            self.plain = list(_PLAIN_NUMBERS)
+            self.varied = [*_PLAIN_NUMBERS * 3, *_OTHER_NUMBERS, *list(thresholds)[:_THRESHOLDS]]
+
+    def __iter__(self) -> Iterator[Word]:
+        """Two of the shortest words, then a random one, and so on. It ends if there are no others."""
+        for number, word in enumerate(self._shortest()):
+            yield word
+            if number >= _ALWAYS_TRIED and number % 2:
+                yield self._random()
+
+    def _shortest(self) -> Iterator[Word]:
+        width = len(self.signature.inputs)
+        for length in self.lengths:
+            for entries in product(self.plain, repeat=length * width):
+                yield self._word([entries[k * width : (k + 1) * width] for k in range(length)])
+
+    def _random(self) -> Word:
+        random, length = self.random, self._length()
+        letters = [random.choices(self.varied, k=len(self.signature.inputs)) for _ in range(random.choice((2, 3, 8)))]
+        chance_of_change, word = random.choice((1, 1, 1 / 2, 2 / length)), [random.choice(letters)]
+        while len(word) < length:
+            word.append(random.choice(letters) if random.random() < chance_of_change else word[-1])
+        return self._word(word)
+
+    def _length(self) -> int:
+        """Mostly short, and now and then long enough to leave the widest window."""
+        longest = self.random.choice((4, _SHORT, _SHORT, 3 * _SHORT + 2 * self.window))
+        place = bisect_left(self.lengths, self.random.randint(1, longest))
+        return self.lengths[min(place, len(self.lengths) - 1)]
+
+    def _word(self, letters: Sequence[Sequence[Number]]) -> Word:
+        return Word.of(self.signature.inputs, letters)
