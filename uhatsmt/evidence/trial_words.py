@@ -12,11 +12,11 @@ from time import thread_time
 
 from gmpy2 import mpq
 
-from uhatsmt.exact.numbers import Number
+from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.languages.language import Signature
 from uhatsmt.languages.word import Word
-from uhatsmt.programs.graph import Program
-from uhatsmt.programs.nodes import Linear, Shift
+from uhatsmt.programs.graph import Graph, Program
+from uhatsmt.programs.nodes import Id, Linear, Shift
 
 SECONDS = 0.04  # of processor time, for a small input
 SHARE = 0.05  # of the time that the result took, for a large one
@@ -58,8 +58,7 @@ class _Words:
         if signature.alphabet:
             self.plain = self.varied = [mpq(code) for code in range(len(signature.alphabet))]
         else:
-            sums = [node for node in nodes if type(node) is Linear and len(node.terms) == 1]
-            thresholds = dict.fromkeys(-node.constant / node.terms[0][1] for node in sums)
+            thresholds = dict.fromkeys(number for program in programs for number in _thresholds(program.graph))
             self.plain = list(_PLAIN_NUMBERS)
             self.varied = [*_PLAIN_NUMBERS * 3, *_OTHER_NUMBERS, *list(thresholds)[:_THRESHOLDS]]
 
@@ -92,3 +91,15 @@ class _Words:
 
     def _word(self, letters: Sequence[Sequence[Number]]) -> Word:
         return Word.of(self.signature.inputs, letters)
+
+
+def _thresholds(graph: Graph) -> Iterator[Number]:
+    """The numbers at which an affine function of one column is zero, as 17/3 is for `3*x > 17`."""
+    lines: dict[Id, tuple[mpq, mpq]] = {}  # slope and offset
+    for id, node in enumerate(graph.nodes):
+        if type(node) is Linear and len(node.terms) == 1:
+            ((operand, weight),) = node.terms
+            slope, offset = lines.get(operand, (ONE, ZERO))
+            slope, offset = lines[id] = weight * slope, weight * offset + node.constant
+            if slope and offset:
+                yield -offset / slope
