@@ -1,9 +1,11 @@
 """Each folder here holds files that a release read (typed/) or wrote (written/). Add files; never edit one.
 
-answers.json has words that the release itself accepted and rejected.
+answers.json has words that the release itself accepted and rejected, or its other answers to them.
+certificates.json has the query for which the release wrote each certificate.
 """
 
 import json
+import shlex
 from itertools import product
 from pathlib import Path
 
@@ -12,20 +14,49 @@ import pytest
 import uhatsmt
 from uhatsmt import threshold
 
-FIRST = Path(__file__).parent / "0.1.0"
-ANSWERS = json.loads((FIRST / "answers.json").read_text("utf-8"))
+STORED = Path(__file__).parent
+FIRST = STORED / "0.1.0"
 
 
-@pytest.mark.parametrize("name", ANSWERS)
+def listed(index):
+    """What every release has in its file of this name, by the path of the sample."""
+    return {
+        f"{path.parent.name}/{name}": entry
+        for path in sorted(STORED.glob(f"*/{index}"))
+        for name, entry in json.loads(path.read_text("utf-8")).items()
+    }
+
+
+ANSWERS, CERTIFICATES = listed("answers.json"), listed("certificates.json")
+
+
+@pytest.mark.parametrize("name", [name for name in ANSWERS if "accepted" in ANSWERS[name]])
 def test_a_language_keeps_its_words(name):
-    language, accepted, rejected = uhatsmt.load(FIRST / name), ANSWERS[name]["accepted"], ANSWERS[name]["rejected"]
+    language, accepted, rejected = uhatsmt.load(STORED / name), ANSWERS[name]["accepted"], ANSWERS[name]["rejected"]
     assert accepted and rejected
     assert [word for word in accepted + rejected if uhatsmt.run(language, word)] == accepted
 
 
+@pytest.mark.parametrize("name", [name for name in ANSWERS if "answers" in ANSWERS[name]])
+def test_a_model_keeps_its_predictions_or_outputs(name):
+    model = uhatsmt.load(STORED / name)
+    for word, expected in ANSWERS[name]["answers"]:
+        found = uhatsmt.run(model, word)
+        assert (str(found) if isinstance(expected, str) else [list(map(str, row)) for row in found]) == expected
+
+
+@pytest.mark.parametrize("name", CERTIFICATES)
+def test_a_certificate_still_proves_its_query(name, cli, monkeypatch):
+    monkeypatch.chdir((STORED / name).parents[1])
+    query = shlex.split(CERTIFICATES[name])
+    languages = query[1:3] if query[0] in ("equiv", "subset", "satisfies") else query[1:2]
+    rechecked = cli("recheck", STORED / name, *languages)
+    assert rechecked.status == 0, rechecked
+
+
 def test_no_sample_goes_untested():
-    samples = {path.relative_to(FIRST).as_posix() for path in FIRST.glob("*/*")}
-    assert samples - set(ANSWERS) == {"typed/shift.toml", "written/majority.json"}
+    samples = {path.relative_to(STORED).as_posix() for path in STORED.glob("[0-9]*/*/*")}
+    assert samples - {*ANSWERS, *CERTIFICATES} == {"0.1.0/typed/shift.toml", "0.1.0/written/majority.json"}
 
 
 def test_a_machine_keeps_its_function():
@@ -40,6 +71,7 @@ def test_a_circuit_keeps_its_function():
         assert circuit.evaluate([a, b, c]) == (2 * a - b + c >= 1,)
 
 
-def test_claims_still_pass():
-    report = uhatsmt.check(FIRST, cache=False)
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_claims_still_pass(release):
+    report = uhatsmt.check(STORED / release, cache=False)
     assert [outcome.result for outcome in report.outcomes] == ["passed"] * 7, [o.message for o in report.outcomes]
