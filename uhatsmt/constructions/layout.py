@@ -16,7 +16,7 @@ from uhatsmt.exact.functions import bounded
 from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.languages.transformer import Affine, Attention, Empty, Layer, Nonlinearity, Origin, Rectifier
 from uhatsmt.programs.graph import UNIT, Graph
-from uhatsmt.programs.nodes import Function, Head, Id, Linear, Node, Nonlinear, Pick, Product, Relu, operands
+from uhatsmt.programs.nodes import Head, Id, Linear, Node, Nonlinear, Pick, Product, Relu, operands
 
 Weights: TypeAlias = dict[int, Number]  # by coordinate
 _BIAS = -1
@@ -72,11 +72,7 @@ def _layer_of(node: Node) -> object:
     """Equal for the nodes that one pointwise layer can compute."""
     if not isinstance(node, Nonlinear):
         return type(node)
-    return node.function if _is_gelu(node) else replace(node, coordinate=0)
-
-
-def _is_gelu(node: Nonlinear) -> bool:
-    return node.function in (Function.GELU, Function.GELU_TANH)
+    return node.function if node.function.is_elementwise else replace(node, coordinate=0)
 
 
 class _Steps:
@@ -185,7 +181,7 @@ class _Layers:
 
     def activate(self, step: Sequence[Id]) -> None:
         first, read = self.graph[step[0]], [self._take(id) for id in _reads(self.graph, step)]
-        is_joint = isinstance(first, Nonlinear) and not _is_gelu(first)  # each node reads the same whole vector
+        is_joint = isinstance(first, Nonlinear) and not first.function.is_elementwise
         rows = self.close(read[: len(operands(first))] if is_joint else read)
         for k, id in enumerate(step):
             self.rows[id] = rows[node.coordinate if isinstance(node := self.graph[id], Nonlinear) and is_joint else k]

@@ -21,7 +21,7 @@ from uhatsmt.languages.word import Word
 from uhatsmt.programs.dependence import Dependence
 from uhatsmt.programs.exact import Exact
 from uhatsmt.programs.graph import FALSE, Program
-from uhatsmt.programs.nodes import Call, Head, Linear, Node, Product, Shift, Tie, operands
+from uhatsmt.programs.nodes import Call, Head, Linear, Node, Product, Shift, operands
 from uhatsmt.rewriting.normal_form import NormalForm
 
 _SHRINKING_STEPS = 1_000_000  # over all trials: a few tenths of a second
@@ -59,7 +59,7 @@ class Task:
 
     @cached_property
     def averages(self) -> bool:
-        return any(type(node) is Head and node.tie is Tie.AVERAGE for node in self._nodes())
+        return any(type(node) is Head and node.tie.averages for node in self._nodes())
 
     @cached_property
     def widest_shift(self) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import accumulate
-from typing import TypeAlias
+from typing import TypeAlias, assert_never
 
 from gmpy2 import mpq
 
@@ -70,11 +70,15 @@ class Nonlinearity:
     def nodes(self, vector: Sequence[Id]) -> dict[int, Nonlinear]:
         """For each coordinate that changes."""
         arguments = tuple(vector[k] for k in self.coordinates)
-        if self.function is Function.ARGMAX:
-            return {self.coordinates[0]: Nonlinear(self.function, arguments)}
-        if self.function is Function.LAYER_NORM:
-            return {k: Nonlinear(self.function, arguments, own, self.epsilon) for own, k in enumerate(self.coordinates)}
-        return {k: Nonlinear(self.function, (vector[k],)) for k in self.coordinates}
+        match function := self.function:
+            case Function.ARGMAX:
+                return {self.coordinates[0]: Nonlinear(function, arguments)}
+            case Function.LAYER_NORM:
+                return {k: Nonlinear(function, arguments, own, self.epsilon) for own, k in enumerate(self.coordinates)}
+            case Function.GELU | Function.GELU_TANH:
+                return {k: Nonlinear(function, (vector[k],)) for k in self.coordinates}
+            case _:
+                assert_never(function)
 
     def apply(self, graph: Graph, vector: Sequence[Id], as_written: bool) -> list[Id]:
         result = list(vector)

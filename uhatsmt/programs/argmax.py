@@ -13,7 +13,6 @@ from gmpy2 import mpq
 
 from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.programs.hulls import Hulls
-from uhatsmt.programs.nodes import Tie
 from uhatsmt.programs.unroll import Scoring
 
 Vector: TypeAlias = tuple[Number, ...]
@@ -42,10 +41,10 @@ def winners(scoring: Scoring[Number, bool], merge: Callable[[Tied, Tied], Tied] 
     heights = [sum(map(mul, weights, [key[k] for k in fixed]), ZERO) for key in keys]
     places = [tuple([key[k] for k in varying]) for key in keys]
     contenders: _Contenders
-    if 0 < len(varying) <= 2 - bool(fixed) and scoring.tie is not Tie.AVERAGE and len(set(places)) > _FEW_GROUPS:
+    if 0 < len(varying) <= 2 - bool(fixed) and not scoring.tie.averages and len(set(places)) > _FEW_GROUPS:
         contenders = Hulls([(*place, height)[:2] for place, height in zip(places, heights, strict=True)], scoring.tie)
     else:
-        contenders = _Groups(places, heights, {Tie.LEFTMOST: min, Tie.RIGHTMOST: max}.get(scoring.tie, merge))
+        contenders = _Groups(places, heights, merge if scoring.tie.averages else min if scoring.tie.step > 0 else max)
     asked = [tuple([query[k] for k in varying]) for query in queries]
     result: list[Tied] = [()] * len(asked)
     for arriving, asker in scoring.sweep():

@@ -11,7 +11,6 @@ from uhatsmt.errors import UndecidedError
 from uhatsmt.exact import functions
 from uhatsmt.exact.numbers import Number
 from uhatsmt.programs.graph import table_entry
-from uhatsmt.programs.nodes import Tie
 from uhatsmt.programs.unroll import Scoring, Selector
 
 Batch: TypeAlias = Any  # an array with an entry for each word, or a scalar that all the words share
@@ -75,7 +74,7 @@ class Floats:
         count, among = len(scoring.keys), self._stacked(scoring.among) > 0
         queries = [self._stacked(column) for column in zip(*scoring.queries, strict=True)]
         keys = [self._stacked(column) for column in zip(*scoring.keys, strict=True)]
-        shared = scoring.tie is not Tie.AVERAGE and all((query == query[0]).all() for query in queries)
+        shared = not scoring.tie.averages and all((query == query[0]).all() for query in queries)
         scores = np.zeros((1 if shared else len(scoring.asking), count, self.words))
         for query, key in zip(queries, keys, strict=True):
             scores += query[: len(scores), None] * key
@@ -92,7 +91,7 @@ class Floats:
 
         def select(values: Sequence[Batch], fallbacks: Sequence[Batch]) -> list[Batch]:
             rows = self._stacked(values)
-            if scoring.tie is Tie.AVERAGE:
+            if scoring.tie.averages:
                 picked = (tied * rows).sum(axis=1) / tied.sum(axis=1)
             else:
                 picked = np.take_along_axis(rows, winners, axis=0)

@@ -36,7 +36,6 @@ from uhatsmt.programs.nodes import (
     Shift,
     Sum,
     Symbol,
-    Tie,
     Truth,
     Until,
     Variable,
@@ -308,7 +307,7 @@ class Program:
 
     @property
     def counts_or_averages(self) -> bool:
-        return any(type(node) is Sum or (type(node) is Head and node.tie is Tie.AVERAGE) for node in self.graph.nodes)
+        return any(type(node) is Sum or (type(node) is Head and node.tie.averages) for node in self.graph.nodes)
 
     @property
     def has_varying_query(self) -> bool:

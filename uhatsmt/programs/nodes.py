@@ -11,7 +11,7 @@ treats a kind that it does not know as an opaque column, or refuses it.
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TypeAlias, assert_never
+from typing import Literal, TypeAlias, assert_never
 
 from gmpy2 import mpq
 
@@ -52,9 +52,19 @@ class Tie(StrEnum):
     AVERAGE = "average"
 
     @property
-    def step(self) -> int:
+    def step(self: "_DescribedTie") -> int:
         """The direction in which to look for the winner of a tie."""
         return -1 if self is Tie.RIGHTMOST else 1
+
+    @property
+    def averages(self: "_DescribedTie") -> bool:
+        """Whether a head takes the mean of the tied positions, and not one of them."""
+        return self is Tie.AVERAGE
+
+
+# The rules that `step` and `averages` describe in full. Evaluators read a rule through those two, so mypy names each
+# of them when a rule is added. List the new one here only once they all give it its meaning.
+_DescribedTie: TypeAlias = Literal[Tie.LEFTMOST, Tie.RIGHTMOST, Tie.AVERAGE]
 
 
 class Function(StrEnum):
@@ -64,6 +74,16 @@ class Function(StrEnum):
     GELU_TANH = "gelu_tanh"
     LAYER_NORM = "layer_norm"
     ARGMAX = "argmax"  # the number of the first largest argument, from 0. A program has comparisons in its place
+
+    @property
+    def is_elementwise(self) -> bool:
+        """Whether each coordinate is computed from one argument, and not from all of them."""
+        match self:
+            case Function.GELU | Function.GELU_TANH:
+                return True
+            case Function.LAYER_NORM | Function.ARGMAX:
+                return False
+        assert_never(self)
 
 
 @dataclass(frozen=True, slots=True)

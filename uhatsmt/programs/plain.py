@@ -9,7 +9,7 @@ from gmpy2 import mpq
 
 from uhatsmt.exact.numbers import ONE
 from uhatsmt.programs.graph import FALSE, NOUGHT, Graph
-from uhatsmt.programs.nodes import Id, Tie, Variable
+from uhatsmt.programs.nodes import Id, Variable
 from uhatsmt.programs.unroll import Scoring, Selector
 
 
@@ -29,7 +29,7 @@ class Plain(Graph):
         return [self.linear(zip(row, coefficients, strict=True), constant) for row in zip(*columns, strict=True)]
 
     def attend(self, scoring: Scoring[Id, Id]) -> Selector[Id]:
-        if scoring.tie is Tie.AVERAGE:
+        if scoring.tie.averages:
             return self._average(scoring)
         askers = zip(scoring.asking, scoring.queries, strict=True)
         return self.overriding([self._challenges(scoring, i, query)[0] for i, query in askers])

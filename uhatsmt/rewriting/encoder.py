@@ -34,7 +34,7 @@ class Encoder(Rewriter, Plain):
         return sums
 
     def attend(self, scoring: Scoring[Id, Id]) -> Selector[Id]:
-        unique = () if scoring.tie is Tie.AVERAGE else (self._running_best, self._by_thresholds, self._by_priority)
+        unique = () if scoring.tie.averages else (self._running_best, self._by_thresholds, self._by_priority)
         for strategy in (self._known_winners, *unique):
             if (selector := strategy(scoring)) is not None:
                 return selector

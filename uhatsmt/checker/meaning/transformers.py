@@ -29,7 +29,7 @@ from uhatsmt.errors import UndecidedError
 from uhatsmt.exact.numbers import Number
 from uhatsmt.languages.expression import Expression
 from uhatsmt.languages.transformer import Affine, Attention, Nonlinearity, Rectifier, Transformer
-from uhatsmt.programs.nodes import Tie
+from uhatsmt.programs.nodes import Function, Tie
 
 
 def last_vector(model: Transformer, reading: Reading, rules: Sequence[Tie] = ()) -> list[Term]:
@@ -55,9 +55,7 @@ def last_vector(model: Transformer, reading: Reading, rules: Sequence[Tie] = ())
                     pairs = zip(_attention(replace(layer, tie=rule), given, last), vector, strict=True)
                     vector = [own if other is own else column(choice(switch, other, own)) for other, own in pairs]
             case Nonlinearity():
-                if layer.function != "argmax":
-                    raise UndecidedError("the checker has no axioms for layer norm or GELU")
-                vector[layer.coordinates[0]] = _argmax([vector[k] for k in layer.coordinates])
+                vector[layer.coordinates[0]] = _first_coordinate(layer, vector)
             case _:
                 assert_never(layer)
     return vector
@@ -111,7 +109,7 @@ def _attention(layer: Attention, vector: Sequence[Term], last: Term) -> list[Ter
     score = column(linear((column(query) * at(column(key), J), 1) for query, key in pairs))
     windows = {"none": (ONE, last), "j>i": (I + 1, last), "j>=i": (I, last), "j<i": (ONE, I - 1), "j<=i": (ONE, I)}
     low, high = windows[layer.mask]
-    head = best(low, high, TRUE, score, leftmost=layer.tie != "rightmost")
+    head = best(low, high, TRUE, score, leftmost=layer.tie.step > 0)
 
     def over_ties(value: Term) -> Term:
         total = running_sum(choice(equal(score, substitute(score, {J: head})), value, ZERO))
@@ -122,12 +120,22 @@ def _attention(layer: Attention, vector: Sequence[Term], last: Term) -> list[Ter
         # The output map is linear, so its part for the attended vector may be applied before that is picked.
         value = _dot([(vector[k - width], weight) for k, weight in row if k >= width])
         fallback = value if layer.empty == "self" else ZERO
-        if value is not ZERO and layer.tie == "average":
+        if value is not ZERO and layer.tie.averages:
             value = column(choice(found(head), call("/", over_ties(at(value, J)), over_ties(ONE)), fallback))
         elif value is not ZERO:
             value = pick(head, at(value, J), fallback)
         result.append(value + _dot([(ONE, bias), *[(vector[k], weight) for k, weight in row if k < width]]))
     return result
+
+
+def _first_coordinate(layer: Nonlinearity, vector: Sequence[Term]) -> Term:
+    """The one function that has a meaning here changes no other coordinate."""
+    match layer.function:
+        case Function.ARGMAX:
+            return _argmax([vector[k] for k in layer.coordinates])
+        case Function.GELU | Function.GELU_TANH | Function.LAYER_NORM:
+            raise UndecidedError("the checker has no axioms for layer norm or GELU")
+    assert_never(layer.function)
 
 
 def _argmax(values: Sequence[Term]) -> Term:

@@ -163,7 +163,7 @@ class Ranges:
         head, given = self.graph[pick.head], self._ranges[pick.value]
         assert isinstance(head, nodes.Head)
         zeroed = head.mask.strict and pick.fallback != pick.value
-        if head.tie is nodes.Tie.AVERAGE and (given.low is None or given.low != given.high):
+        if head.tie.averages and (given.low is None or given.low != given.high):
             given = Range(None, given.low, given.high)
         if (table := given.table) is None:
             return self._union(id, [given, Range.among(id, [ZERO])]) if zeroed else given

@@ -14,7 +14,6 @@ from uhatsmt.decide.boxes.heads import contenders, leads
 from uhatsmt.decide.boxes.tape import Affine, Array, Attend, Operation, Pick, Pointwise, Tape
 from uhatsmt.decide.boxes.variables import NO_SITE, Variables
 from uhatsmt.errors import UndecidedError
-from uhatsmt.programs.nodes import Tie
 
 _COEFFICIENTS = 1 << 24  # in memory at once; the entries alone may take twice this
 _MAX_OPTIONS = 4  # among more candidates than this, an interval is tighter than switches
@@ -209,7 +208,7 @@ class Enclosure:
             kept[asker], kept[asker, winner] = False, True
         for asker in np.flatnonzero(kept.sum(axis=1) > 1):
             wire, candidates = int(head.results[asker]), np.flatnonzero(kept[asker])
-            if head.tie is not Tie.AVERAGE:  # a mean is not one of the candidates
+            if not head.tie.averages:  # a mean is not one of the candidates
                 self.options[wire] = candidates.tolist()
             widths = np.abs(keys.centre[candidates] - keys.centre[candidates[0]]).mean(axis=0)
             of_keys = np.abs(queries.centre[asker]) @ np.abs(keys.rows[candidates])

@@ -11,7 +11,6 @@ from typing import assert_never
 import numpy as np
 
 from uhatsmt.decide.boxes.tape import Affine, Array, Attend, Operation, Pick, Pointwise, Tape
-from uhatsmt.programs.nodes import Tie
 
 _VALUES = 1 << 19  # wires times words
 _FEWEST_WORDS, _MOST_WORDS = 6, 96
@@ -49,7 +48,7 @@ class Run:
     def _attend(self, head: Attend) -> None:
         scores = self._by_word(head.queries) @ self._by_word(head.keys).transpose(0, 2, 1)
         visible = np.where(head.allowed, scores, -np.inf)
-        if head.tie is Tie.AVERAGE:
+        if head.tie.averages:
             tied = visible == visible.max(axis=2, keepdims=True)
         else:
             order = np.arange(len(head.keys))[:: head.tie.step]

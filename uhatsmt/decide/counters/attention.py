@@ -94,7 +94,7 @@ class Attention:
     def pick(self, head: Scored, value: Ratio, end: Sequence[Ratio] = ()) -> Ratio:
         """`end` is the key and the value of one more candidate, at n + 1. Only a head that averages has one."""
         ratios, is_constant = self.ratios, all(not ratio.factors and not any(ratio.numerator) for ratio in head.query)
-        if is_constant and head.tie is not Tie.AVERAGE:
+        if is_constant and not head.tie.averages:
             weights = [ratio.numerator.get((), ZERO) for ratio in head.query]
             return self._best(ratios.linear(zip(head.key, weights, strict=True)), head, value)
         if (picked := self._by_letters(head, value, end)) is not None:
@@ -139,7 +139,7 @@ class Attention:
             picked = end[-1] if end else ratios.of(NOUGHT)
             for rank in sorted(rank for rank in ranks if floor is None or rank >= floor):
                 among = graph.conjunction([head.among, graph.disjunction(ranks[rank])])
-                if head.tie is Tie.AVERAGE:
+                if head.tie.averages:
                     best = self.mean(value, among, head.mask, end[-1] if rank == floor else None)
                 else:
                     best = self._best(ratios.of(NOUGHT), head._replace(among=among), value)

@@ -72,7 +72,7 @@ class Pointers:
         graph = self.graph
         if self._is_whole(target):
             return target
-        if tie is Tie.AVERAGE:
+        if tie.averages:
             raise UndecidedError("it may average two neighbouring positions")
         side = -mpq(tie.step)
         raised = graph.linear([(target, side)], _HALF)

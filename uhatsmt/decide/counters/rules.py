@@ -8,7 +8,7 @@ from math import prod
 from uhatsmt.exact.numbers import ONE
 from uhatsmt.programs import nodes
 from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE, UNIT
-from uhatsmt.programs.nodes import Id, Positive, Tie, Until, operands
+from uhatsmt.programs.nodes import Id, Positive, Until, operands
 from uhatsmt.rewriting.affine import INDEX
 from uhatsmt.rewriting.rewriter import Rewriter
 from uhatsmt.rewriting.rules.comparisons import maximising_head, some_key_exceeds
@@ -124,7 +124,7 @@ def earlier_place(graph: Rewriter, test: Positive) -> Id | None:
     head, later, sooner = found[ONE], found[ONE].among, found[-ONE].among
     winner, loser = (sooner, later)[:: head.tie.step]
     leads = _found_first(graph, graph.conjunction([winner, graph.negation(loser)]), loser, head)
-    if leads is None or head.tie is Tie.RIGHTMOST:
+    if leads is None or head.tie.step < 0:
         return leads
     is_alone = graph.negation(graph.exists(sooner, head.mask))  # a search that finds nothing gives 0
     return graph.conjunction([graph.exists(later, head.mask), graph.disjunction([is_alone, leads])])

@@ -14,7 +14,6 @@ from uhatsmt.errors import UndecidedError
 from uhatsmt.exact import functions
 from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.programs.graph import table_entry
-from uhatsmt.programs.nodes import Tie
 from uhatsmt.programs.unroll import Scoring, Selector, evaluate
 
 _MAX_PAIRS = 1 << 16
@@ -117,7 +116,7 @@ class _Diagrams:
         for score in sorted(by_score, reverse=True):
             unbeaten = undecided
             for j, words in by_score[score]:
-                if (wins := words & (unbeaten if scoring.tie is Tie.AVERAGE else undecided)) != self.false:
+                if (wins := words & (unbeaten if scoring.tie.averages else undecided)) != self.false:
                     chosen[j], undecided = chosen.get(j, self.false) | wins, undecided & ~words
         return chosen
 
@@ -129,7 +128,7 @@ class _Diagrams:
                 return self._total(self.choice(words, parts[j], self.constant(ZERO)) for j, words in chosen.items())
 
             picked = total(values)
-            if scoring.tie is Tie.AVERAGE:
+            if scoring.tie.averages:
                 count = total([self.constant(ONE)] * len(values))
                 picked = self._paired(lambda a, b: a / max(b, ONE), picked, count)
             return self.choice(self.disjunction(chosen.values()), picked, fallback)

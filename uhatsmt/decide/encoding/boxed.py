@@ -12,7 +12,7 @@ from gmpy2 import mpq
 
 from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE, Graph, Program
-from uhatsmt.programs.nodes import And, Id, Node, Not, Positive, Product, Relu, Tie, Variable
+from uhatsmt.programs.nodes import And, Id, Node, Not, Positive, Product, Relu, Variable
 from uhatsmt.programs.unroll import Scoring, Selector, evaluate
 from uhatsmt.rewriting.bounds import UNBOUNDED, Bounds
 from uhatsmt.rewriting.encoder import Encoder
@@ -76,7 +76,7 @@ class BoxEncoder(Encoder):
 
         def beats(j: int, other: int) -> bool:
             lead = self._dot_bounds(query, list(map(self.difference, keys[j], keys[other])))
-            wins_ties = scoring.tie is not Tie.AVERAGE and step * j < step * other
+            wins_ties = not scoring.tie.averages and step * j < step * other
             return lead is not None and (lead[0] > 0 or (lead[0] == 0 and wins_ties))
 
         kept: list[int] = []

@@ -83,7 +83,7 @@ class Numbers(Arithmetic[Table]):
             case nodes.At():
                 return tables.moved(given[0], self._at(node.position))
             case nodes.Head():
-                if node.tie is nodes.Tie.AVERAGE:
+                if node.tie.averages:
                     raise NotFiniteError(f"{self.graph.places.get(id, 'a layer')} averages its ties")
                 width = len(node.query)
                 return FiniteHead(tables, self.positions, node, given[:width], given[width:-1], self.wires[node.among])

@@ -13,7 +13,7 @@ from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.languages.answers import Kind
 from uhatsmt.languages.language import Language
 from uhatsmt.languages.transformer import Affine, Attention, Nonlinearity, Transformer
-from uhatsmt.programs.nodes import Function, Tie
+from uhatsmt.programs.nodes import Function
 
 _LARGEST_WHOLE = 2**30
 
@@ -87,7 +87,7 @@ def _whole_coordinates(model: Transformer) -> set[int]:
         if isinstance(layer, Affine):
             whole = _whole_rows(layer, whole)
         elif isinstance(layer, Attention):
-            picked = set() if layer.tie is Tie.AVERAGE else {width + k for k in whole}
+            picked = set() if layer.tie.averages else {width + k for k in whole}
             whole = _whole_rows(layer.output, whole | picked)
         elif isinstance(layer, Nonlinearity):
             is_argmax = layer.function is Function.ARGMAX

@@ -17,7 +17,6 @@ from uhatsmt.decide.tokens.vectors import Pointwise, PointwiseLayer, Vector, Vec
 from uhatsmt.exact.enclosed import Value
 from uhatsmt.exact.numbers import ZERO
 from uhatsmt.languages.transformer import Affine, Attention, Empty, Layer, width_after
-from uhatsmt.programs.nodes import Tie
 
 _ROWS_AT_ONCE = 1024  # so that they stay in the cache
 
@@ -34,7 +33,7 @@ def views(head: Attention, position: int, count: int) -> list[range]:
         return [range(position, position + 1)] * (head.empty is Empty.SELF)
     if has_score(head):
         return [allowed]
-    return [range(j, j + 1) for j in (allowed if head.tie is Tie.AVERAGE else allowed[:: head.tie.step][:1])]
+    return [range(j, j + 1) for j in (allowed if head.tie.averages else allowed[:: head.tie.step][:1])]
 
 
 def split(layers: Sequence[Layer], width: int) -> tuple[Pointwise, list["Round"]]:

@@ -10,7 +10,6 @@ from uhatsmt.decide.tokens.balls import RAISED, ROUNDING, TINY, Array
 from uhatsmt.decide.tokens.cubes import Space
 from uhatsmt.decide.tokens.rounds import Application
 from uhatsmt.decide.tokens.vectors import Vectors
-from uhatsmt.programs.nodes import Tie
 
 
 class UnrankedError(Exception):
@@ -117,7 +116,7 @@ class Ranking:
             rank = {order[0]: 0}
             for better, row in pairwise(order):
                 rank[row] = rank[better] + bool(scores[better] > scores[row])
-            if tie is Tie.AVERAGE and len(set(rank.values())) < len(rank):
+            if tie.averages and len(set(rank.values())) < len(rank):
                 raise UnrankedError
             ranks[members] = [rank[row] for row in rows[members].tolist()]
         return others[np.lexsort((positions * tie.step, ranks, runs))]

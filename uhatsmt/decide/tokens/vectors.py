@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import accumulate
-from typing import TypeAlias
+from typing import TypeAlias, assert_never
 
 import numpy as np
 
@@ -86,14 +86,17 @@ def _in_place(layer: Rectifier | Nonlinearity, width: int) -> Callable[[Balls], 
 
     def step(x: Balls) -> Balls:
         given = x[..., columns]
-        if layer.function is Function.ARGMAX:
-            best, certain = given.largest()
-            x.middle[..., first], x.radius[..., first] = best, np.where(certain, 0, count)
-            return x
-        if layer.function is Function.LAYER_NORM:
-            result = balls.layer_norm(given, epsilon)
-        else:
-            result = balls.gelu(given, tanh=layer.function is Function.GELU_TANH)
+        match layer.function:
+            case Function.ARGMAX:
+                best, certain = given.largest()
+                x.middle[..., first], x.radius[..., first] = best, np.where(certain, 0, count)
+                return x
+            case Function.LAYER_NORM:
+                result = balls.layer_norm(given, epsilon)
+            case Function.GELU | Function.GELU_TANH:
+                result = balls.gelu(given, tanh=layer.function is Function.GELU_TANH)
+            case _:
+                assert_never(layer.function)
         x.middle[..., columns], x.radius[..., columns] = result.middle, result.radius
         return x
 

@@ -212,7 +212,7 @@ def _looks(head: Head, found: dict[Id, Any], count: int) -> tuple[Look, ...]:
     queries, keys = ([tuple(found[id][i] for id in ids) for i in range(count)] for ids in (head.query, head.key))
     looks = []
     for i, tied in enumerate(winners(Scoring(range(count), queries, keys, [True] * count, head.mask, Tie.AVERAGE))):
-        picked = tied if head.tie is Tie.AVERAGE else tied[:: head.tie.step][:1]
+        picked = tied if head.tie.averages else tied[:: head.tie.step][:1]
         scored = head.mask.allowed(i, count) if count <= MAX_SCORED_LETTERS + 1 else picked[:1]
         scores = {j + 1: sum(map(mul, queries[i], keys[j]), ZERO) for j in scored}
         looks.append(Look(tuple(j + 1 for j in picked), tuple(j + 1 for j in tied), scores))

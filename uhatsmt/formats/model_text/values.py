@@ -94,7 +94,7 @@ class ValueReader(Lowering):
                     "expected layer_norm(K, EPSILON, V1, V2, ...), for coordinate K and an EPSILON above 0"
                 )
             return self.graph.add(Nonlinear(function, tuple(arguments[2:]), int(k) - 1, epsilon))
-        if not arguments or (function is not Function.ARGMAX and len(arguments) > 1):
+        if not arguments or (function.is_elementwise and len(arguments) > 1):
             raise InputError(f"{function} cannot take {len(arguments)} arguments")
         return self.graph.add(Nonlinear(function, tuple(arguments)))
 

@@ -6,7 +6,7 @@ token stands in front of the word: the letters move one place to the right, the 
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 import numpy as np
 from gmpy2 import mpq
@@ -51,7 +51,6 @@ from uhatsmt.languages.transformer import (
 from uhatsmt.programs.nodes import Function, Mask, Tie
 
 _NO_SCORE = Affine((), ())
-_FUNCTIONS = {Activation.GELU: Function.GELU, Activation.GELU_TANH: Function.GELU_TANH}
 
 
 def build_model(
@@ -75,7 +74,7 @@ def build_model(
         pooling = [Attention(_NO_SCORE, _NO_SCORE, _selection(roles.width, roles.width), tie=Tie.AVERAGE)]
     layers += pooling + final_norm if choices.final_norm is FinalNorm.MEAN else final_norm + pooling
     for part in roles.readout[:-1]:
-        layers += [_affine(part), activation(range(len(part.weight)), _FUNCTIONS.get(choices.readout_activation))]
+        layers += [_affine(part), activation(range(len(part.weight)), _function(choices.readout_activation))]
     marked, is_everywhere = roles.class_token is not None, choices.read is Pooling.EVERY
     decision = _classes(roles.readout[-1], label) if is_everywhere else _decision(roles.readout[-1], label)
     layers += decision.layers
@@ -89,6 +88,18 @@ def build_model(
     rules = read, marked, decision.strict, embedding, source
     model = Transformer(inputs, position, tuple(layers), accept, *rules, kind=decision.kind, outputs=outputs)
     return replace(model, predicts_verdict=decision.predicts_verdict), decision.meaning
+
+
+def _function(chosen: Activation) -> Function | None:
+    """None is ReLU, which is a layer of its own kind."""
+    match chosen:
+        case Activation.RELU:
+            return None
+        case Activation.GELU:
+            return Function.GELU
+        case Activation.GELU_TANH:
+            return Function.GELU_TANH
+    assert_never(chosen)
 
 
 def _exact(matrix: Tensor) -> list[list[mpq]]:
@@ -159,7 +170,7 @@ def _attention(block: Block, width: int, choices: Choices, start: int) -> list[L
 
 def _feed_forward(block: Block, width: int, choices: Choices, start: int) -> list[Layer]:
     hidden, output = map(_affine, block.feed_forward)
-    return feed_forward(width, moved(hidden, start), output, True, _FUNCTIONS.get(choices.activation))
+    return feed_forward(width, moved(hidden, start), output, True, _function(choices.activation))
 
 
 class _Decision(NamedTuple):

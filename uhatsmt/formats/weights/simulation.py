@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import assert_never
 
 import numpy as np
 
@@ -17,7 +18,6 @@ from uhatsmt.formats.weights.architecture import (
     Roles,
 )
 from uhatsmt.formats.weights.files import Tensor
-from uhatsmt.programs.nodes import Tie
 
 _erf = np.vectorize(math.erf, otypes=[float])
 
@@ -113,14 +113,17 @@ class Simulation:
         scores = np.where(allowed, scores, -np.inf)
         scores -= scores.max(-1, keepdims=True)
         shares = np.exp(scores) if self.soft else scores == 0
-        if not self.soft and tie is not Tie.AVERAGE:
+        if not self.soft and not tie.averages:
             shares &= shares[..., :: tie.step].cumsum(-1)[..., :: tie.step] == 1
         return shares / shares.sum(-1, keepdims=True)
 
 
 def _activated(x: Tensor, activation: Activation) -> Tensor:
-    if activation is Activation.RELU:
-        return np.maximum(x, 0)
-    if activation is Activation.GELU:
-        return x / 2 * (1 + _erf(x / math.sqrt(2)))
-    return x / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3)))
+    match activation:
+        case Activation.RELU:
+            return np.maximum(x, 0)
+        case Activation.GELU:
+            return x / 2 * (1 + _erf(x / math.sqrt(2)))
+        case Activation.GELU_TANH:
+            return x / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3)))
+    assert_never(activation)

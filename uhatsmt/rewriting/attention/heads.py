@@ -62,7 +62,7 @@ class HeadLowering:
         if len(score) == 1 and graph.number(score[0][0]) is None:
             ((query, key),) = score
             return "sign of the query", self._by_sign(query, *(self.select([(sign, key)]) for sign in self._signs()))
-        if self.tie is Tie.AVERAGE:
+        if self.tie.averages:
             return "mean", self._mean(min(score, written, key=len))
         score = min(score, written, key=len)
         letters = self._letters([(query, key[:1]) for query, key in score], self.among[0])
@@ -73,7 +73,7 @@ class HeadLowering:
             return "letters or end marker", self.choose.first_of(letters, end)
         if set(self.among) == {TRUE} and (beaten := end_marker_wins(graph, score, self.tie)) is not None:
             return "concave score", self.choose.contest(letters, end, beaten)
-        return "letters against end marker", self._contest(score, letters, end, graph.truth(self.tie is Tie.RIGHTMOST))
+        return "letters against end marker", self._contest(score, letters, end, graph.truth(self.tie.step < 0))
 
     def _mean(self, score: Score) -> Selection:
         graph = self.graph
@@ -134,7 +134,7 @@ class HeadLowering:
             return None
         ranking = Ranking(query, tuple(group for group, _ in groups), self.span, self.tie, self.at_end)
         # If both tie rules choose alike, the winner never ties, and there is nothing to average.
-        first, *others = (Tie.LEFTMOST, Tie.RIGHTMOST) if self.tie is Tie.AVERAGE else (self.tie,)
+        first, *others = (Tie.LEFTMOST, Tie.RIGHTMOST) if self.tie.averages else (self.tie,)
         stages = self.positional.stages(replace(ranking, tie=first))
         if stages is None or any(self.positional.stages(replace(ranking, tie=tie)) != stages for tie in others):
             return None
@@ -152,7 +152,7 @@ class HeadLowering:
         if set(among) != {TRUE} or (target := vertex(graph, score)) is None:
             return None
         tie = Tie.LEFTMOST if is_whole(graph, target) else self.tie
-        if tie is Tie.AVERAGE:
+        if tie.averages:
             return None
         letters = self._kept(pointer(graph, target, self.mask, tie))
         if len(among) == 1:

@@ -97,7 +97,7 @@ def end_marker_wins(graph: Rewriter, score: Score, tie: Tie) -> Id | None:
     ways = []
     for (slope, curvature), guard in (split(graph, found, lambda _: True) or {found: TRUE}).items():
         rise = graph.total([slope, graph.product(curvature, graph.linear([(LENGTH, mpq(2))], ONE))])
-        wins = graph.at_least(rise, NOUGHT) if tie is Tie.RIGHTMOST else graph.positive(rise)
+        wins = graph.at_least(rise, NOUGHT) if tie.step < 0 else graph.positive(rise)
         ways.append(graph.conjunction([guard, wins]))
     return graph.disjunction(ways)
 

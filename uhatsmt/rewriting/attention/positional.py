@@ -42,7 +42,7 @@ class _Sample:
         members = [
             (group, offset) for group, offset in self.allowed if group == stage.group and stage.span.covers(offset)
         ]
-        members.sort(reverse=stage.order is Tie.RIGHTMOST)
+        members.sort(reverse=stage.order.step < 0)
         if members[: len(self.contenders)] != self.contenders[: len(members)]:
             return None
         taken = set(members)

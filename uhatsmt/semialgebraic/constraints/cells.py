@@ -16,7 +16,7 @@ from uhatsmt.languages.language import Language, Signature, accepts
 from uhatsmt.languages.word import Word
 from uhatsmt.programs.argmax import winners
 from uhatsmt.programs.graph import TRUE
-from uhatsmt.programs.nodes import Head, Id, Tie
+from uhatsmt.programs.nodes import Head, Id
 from uhatsmt.programs.unroll import Scoring, Selector, columns
 from uhatsmt.semialgebraic.constraints import polynomials
 from uhatsmt.semialgebraic.constraints.graphs import Condition, Inequality, Junction, PolynomialConstraint
@@ -121,7 +121,7 @@ class _Tracing(polynomials.Arithmetic):
                 self.guards.spend(1 + len(lead))
                 if j in tied:
                     self._at_least(lead, negated(lead))
-                elif tie is Tie.AVERAGE or (j - tied[0]) * tie.step < 0:
+                elif tie.averages or (j - tied[0]) * tie.step < 0:
                     self.steering.append(self.guards.above_zero(lead))
                 else:
                     self._at_least(lead)

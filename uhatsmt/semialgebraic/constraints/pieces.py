@@ -19,7 +19,7 @@ from gmpy2 import mpq
 from uhatsmt.errors import UndecidedError
 from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.programs.graph import FALSE, TRUE
-from uhatsmt.programs.nodes import Id, Tie
+from uhatsmt.programs.nodes import Id
 from uhatsmt.programs.unroll import Scoring, Selector
 from uhatsmt.semialgebraic.constraints import polynomials
 from uhatsmt.semialgebraic.constraints.guards import Guards
@@ -173,7 +173,7 @@ class Pieces(polynomials.Arithmetic):
             candidates = [j for j in allowed[:: scoring.tie.step] if scoring.among[j] != FALSE]
             scores = {j: dot(query, scoring.keys[j]) for j in candidates}
             contenders = _undominated(scores, scoring)
-            if scoring.tie is Tie.AVERAGE:
+            if scoring.tie.averages:
                 found = self._ties(contenders, scoring.among)
             elif all(map(self._is_finite, contenders.values())):
                 found = self._ranked(contenders, scoring.among)
@@ -229,7 +229,7 @@ def _undominated(scores: dict[int, Polynomial], scoring: Scoring[Polynomial, Id]
         top, tied = best.get(rest, (ZERO, []))
         if not tied or height > top:
             best[rest] = height, [j]
-        elif scoring.tie is Tie.AVERAGE and height >= top:
+        elif scoring.tie.averages and height >= top:
             tied.append(j)
     kept = {j for _, tied in best.values() for j in tied}
     return {j: score for j, score in scores.items() if j in kept}
