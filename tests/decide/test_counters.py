@@ -212,3 +212,37 @@ accept mark[j] > 0"""
     normal = normal_form(question).program
     for word in map(question.signature.spell, counting.strings("ab", 5)):
         assert accepts(normal, word) == accepts(question.programs[0], word)
+
+
+@pytest.mark.parametrize("sign", ["", "-"])
+@pytest.mark.parametrize("mask", ["<= i", ""])
+def test_a_mean_of_means_that_may_equal_its_bound_is_not_above_it(sign, mask):
+    nested = model(f"""alphabet a, b
+end_marker off
+read last
+attend average j <= i
+p = {sign}a[j]
+attend average j <= i
+v = p + p[j]
+attend average j {mask}
+accept {sign}v[j] > 0""")
+    assert uhatsmt.equivalent(nested, "true").witness.word.symbols == ("b",)
+    assert uhatsmt.count(nested, 3, strategy="counter states").count == 7
+
+
+@pytest.mark.parametrize(
+    ("mask", "target", "read", "strategy"),
+    [("> i", "1 + share", "last", "counter states"), ("< i", "-share", "first", ())],
+)
+def test_a_pointer_with_an_empty_mask_reads_nothing(mask, target, read, strategy):
+    pointing = model(f"""alphabet a, b
+end_marker off
+read {read}
+position t = i/n
+position tt = (i/n)^2
+attend average j
+share = b[j]
+attend j {mask} maximizing 2*({target})*t[j] - tt[j] else zero
+accept b[j] > 0""")
+    assert uhatsmt.count(pointing, "1..4", strategy=strategy).count == 0
+    assert uhatsmt.equivalent(pointing, "F(last & b)").witness.word.symbols == ("b",)

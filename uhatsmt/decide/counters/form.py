@@ -132,10 +132,16 @@ class _Clearing:
         return Estimate(self._number(node))
 
     def _around(self, id: Id, base: mpq) -> Estimate:
-        known, *sides = self.estimates.around(self.numbers[id], base)
+        """If the number never passes `base` on one side, its estimate cannot point to that side alone.
+
+        Where the estimate points to both sides, the number may still equal `base`, so the doubt must stay.
+        """
+        value = self.numbers[id]
+        known, *sides = self.estimates.around(value, base)
+        both = FALSE if value.is_exact else self.graph.conjunction(sides)
         for k, side in enumerate((1, -1)):
-            if sides[k] != FALSE and never_passes(self.source, id, base, side):
-                sides[k] = FALSE
+            if sides[k] != both and never_passes(self.source, id, base, side):
+                sides[k] = both
         return Estimate(known, *sides)
 
     def _guess(self, *options: mpq) -> mpq:

@@ -1,7 +1,6 @@
 """Heads whose score is a parabola in j, and so attend to the position that some counts name."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from gmpy2 import mpq
 
@@ -88,9 +87,14 @@ class Pointers:
         return True
 
     def _read(self, value: Ratio, place: Id, exists: Id) -> Ratio:
-        return self.ratios.moved(value, partial(self._at_place, place, exists), exists)
+        """The value at the place, or 0 where the mask leaves the head no candidate."""
 
-    def _at_place(self, place: Id, exists: Id, column: Id) -> Id:
+        def move(column: Id) -> Id:
+            return self.graph.choice(exists, self._at_place(place, column), NOUGHT)
+
+        return self.ratios.moved(value, move, exists)
+
+    def _at_place(self, place: Id, column: Id) -> Id:
         graph, leaves = self.graph, {INDEX: place}
         for id in graph.cone([column], stop=lambda id: graph.is_uniform(id) or isinstance(graph[id], nodes.Sequential)):
             node = graph[id]
@@ -103,4 +107,4 @@ class Pointers:
                 if not graph.is_uniform(place) or place == self.marker:
                     raise UndecidedError("each position reads the word at a place of its own")
                 return graph.at(graph.add(Sum(graph.choice(graph.equal(INDEX, place), column, NOUGHT), -1)), -1)
-        return graph.choice(exists, graph.copy(graph, [column], leaves)[0], NOUGHT)
+        return graph.copy(graph, [column], leaves)[0]
