@@ -3,9 +3,11 @@ import random
 import pytest
 
 import uhatsmt
+from support.counting import strings
 from support.naive_formulas import holds
 from support.paths import ENCODINGS
 from support.random_formulas import formula_text, random_tree
+from uhatsmt.formats.crasp.reader import read_crasp
 from uhatsmt.formats.matrices.reader import read_matrices
 from uhatsmt.formats.matrices.writer import write_matrices
 from uhatsmt.languages.transformer import Attention
@@ -119,3 +121,28 @@ def test_over_an_alphabet(masked):
 def test_refusals(formula, options, message):
     with pytest.raises(uhatsmt.InputError, match=message):
         compile_formula(formula, **options)
+
+
+@both_modes
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "#<(1,2) (0 < 1) = 2",
+        "#<(1,2) (0 < 1) = #a",
+        "#<(0,4) (0 < 1) < 4",
+        "#<(2,2) (0 < 1) = 0",
+        "min(#<(1,6) (0 < 1), 3) = #<(0,2) a",
+    ],
+)
+def test_a_window_of_a_constant_counts_the_letters_in_it(rule, masked):
+    program = read_crasp(f"ALPHABET: a b\nOut = {rule}", "program")
+    model = compile_formula(program, masked)
+    assert all(uhatsmt.run(model, word) == uhatsmt.run(program, word) for word in strings("ab", 6))
+
+
+@both_modes
+@pytest.mark.parametrize("value", ["1", "2", "1/2", "-1", "sqrt(2)"])
+def test_a_window_keeps_the_weight_of_its_constant(value, masked):
+    text = f"d := {value}\nF(count(a) <= abs(sum(d[-4..-1])) & count(a) + 1 > abs(sum(d[-4..-1])))"
+    model = compile_formula(text, masked, alphabet=["a", "b"])
+    assert all(uhatsmt.run(model, w) == uhatsmt.run(text, w, alphabet=["a", "b"]) for w in strings("ab", 6)[62::3])

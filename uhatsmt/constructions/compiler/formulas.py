@@ -112,7 +112,9 @@ class _Compiler:
                 return self.net.letter[coordinate]
             case nodes.Relu(operand):
                 return self.graph.relu((yield operand, False))
-            case nodes.Shift(operand, offset):  # an atom is guarded, so a number outside the word does not matter
+            case nodes.Shift() if self.counts.is_window_of_constant(id):  # C-RASP has these, and guards no atom
+                return (yield from self.counts.window(id, UNIT)).value
+            case nodes.Shift(operand, offset):  # a formula guards its atoms, so what is outside the word is not read
                 return self.heads.shifted((yield operand, False), offset)
             case nodes.Product(left, right) if all(self.formula.number(part) is None for part in (left, right)):
                 other = "its position" if any(map(self.predicates.is_positional, (left, right))) else "a letter"
