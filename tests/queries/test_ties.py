@@ -8,6 +8,7 @@ from support.naive_transformers import document_accepts
 from support.paths import ENCODINGS
 from support.random_models import as_transformer, random_model
 from uhatsmt import Builder, Holds, InputError, Refuted, compose, load, run, save
+from uhatsmt.formats.model_text.reader import read_model_text
 from uhatsmt.queries.ties import ties
 
 
@@ -164,3 +165,9 @@ def test_the_attentions_of_a_program_are_heads(tmp_path, value, verdict):
     if verdict is Holds:
         del lines[2]
     assert isinstance(ties(written(tmp_path, "\n".join(lines), "p.brasp"), "1..4"), verdict)
+
+
+@pytest.mark.parametrize("assumption", ["F b", "G b", "F c & G !a", "count(b) = 2"])
+def test_an_assumption_about_symbols_is_not_read_as_one_about_propositions(assumption):
+    model = read_model_text("alphabet a, b, c\nattend j maximizing b[j]\naccept b[j] > 0", "model")
+    assert ties(model, assume=assumption).lengths == "all"

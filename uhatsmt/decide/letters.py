@@ -5,7 +5,7 @@ from gmpy2 import mpq
 from uhatsmt.evidence.question import Question
 from uhatsmt.languages.language import Signature
 from uhatsmt.programs.graph import Program
-from uhatsmt.programs.nodes import Head, Letter, Positive, Shift, operands
+from uhatsmt.programs.nodes import Head, Letter, Positive, Shift, Symbol, operands
 
 
 def is_propositional(program: Program) -> bool:
@@ -13,6 +13,8 @@ def is_propositional(program: Program) -> bool:
     graph, raw = program.graph, set()
     for id in graph.cone([program.root]):
         node = graph[id]
+        if isinstance(node, Symbol):  # beside the hidden inputs of `ties`, a symbol is a range of one coordinate
+            return False
         reads = isinstance(node, Letter) or any(operand in raw for operand in operands(node))
         if reads and isinstance(node, Letter | Shift):
             raw.add(id)
