@@ -1,5 +1,6 @@
 """The engine for strings, from the inside."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
@@ -8,15 +9,17 @@ import uhatsmt
 from support.paths import outside_data
 from support.random_models import as_transformer
 from support.shrinking import Random
-from support.string_cases import finite_case
+from support.string_cases import finite_case, proposition_case
 from support.string_engines import automaton_agrees_with_oracle, circuit_agrees_with_oracle, engines_agree
 from uhatsmt.decide.counts.automata import count_by_automata
 from uhatsmt.decide.settings import Settings
-from uhatsmt.decide.strings import explicit, proof
+from uhatsmt.decide.strings import explicit, proof, sweeping
 from uhatsmt.decide.strings.circuit import OFF, Circuit
 from uhatsmt.decide.strings.events import Safe, Trace
 from uhatsmt.decide.strings.ic3 import find_invariant
+from uhatsmt.decide.strings.machine import FALSE, TRUE, Machine
 from uhatsmt.decide.strings.query import query_for
+from uhatsmt.decide.strings.reachability import reach_states
 from uhatsmt.decide.task import Task
 from uhatsmt.errors import InternalError
 from uhatsmt.evidence.question import Relation
@@ -93,6 +96,70 @@ def test_a_missing_state_fails_the_check(monkeypatch, bits):
     for lost in range(len(found.states)):
         with pytest.raises(InternalError, match="check"):
             replace(found, states=[state for k, state in enumerate(found.states) if k != lost]).checked()
+
+
+def rare_symbols_question():
+    """A witness begins with one of three symbols among 130, so inputs that differ seem equal on random words."""
+    symbols = [f"s{k}" for k in range(130)]
+    low, high, other = (" | ".join(part) for part in (symbols[9:], symbols[10:], symbols[::2]))
+    text = f"""lo := {low}\nhi := {high}\nother := {other}
+F((lo & !Y true) | hi) & G(Y true | s8 | s9 | s10) & F(other & Y lo & !Y hi & !Y Y true)"""
+    return text, symbols
+
+
+@pytest.mark.parametrize("start", [1, 5])
+@pytest.mark.parametrize("engine", [explicit.search_states, reach_states])
+def test_the_states_of_long_runs_are_checked_too(engine, start):
+    machine = query_for(pose(Relation.EMPTY, [f"p & n < {start} | G p & F !p"])).machine
+    found = next(event.proof for event in engine(machine, start) if isinstance(event, Safe))
+    with pytest.raises(InternalError, match="check"):
+        replace(found, machine=replace(found.machine, bad=TRUE, stop=FALSE)).checked()
+
+
+def test_runs_that_are_too_short_to_matter_must_lead_into_the_states():
+    machine = query_for(pose(Relation.EMPTY, ["n = 2 & F p | n = 3 & G p"])).machine
+    states, stages = (list(engine(machine, 5))[-1].proof for engine in (explicit.search_states, reach_states))
+    for lost in range(len(states.earlier)):
+        if states.earlier[lost]:
+            with pytest.raises(InternalError, match="check"):
+                replace(states, earlier=[*states.earlier[:lost], [], *states.earlier[lost + 1 :]]).checked()
+    with pytest.raises(InternalError, match="check"):
+        replace(stages, stages=stages.stages[1:]).checked()
+
+
+def test_merged_signals_must_be_equal_from_the_start():
+    machine = Machine()
+    started, kept = machine.add(), machine.add()
+    machine.registers = {started: TRUE, kept: kept}
+    assert proof.Equalities(machine, {kept: FALSE}).checked()
+    for wrong in ({started: TRUE}, {started: FALSE}, {kept: started}):
+        with pytest.raises(InternalError, match="fails its check"):
+            proof.Equalities(machine, wrong).checked()
+
+
+def test_merging_reports_nothing_that_fails_its_check(monkeypatch):
+    monkeypatch.setattr(sweeping, "_refined", lambda *given, from_start: None)
+    text, symbols = rare_symbols_question()
+    with pytest.raises(InternalError, match="fails its check"):
+        list(sweeping.sweep(query_for(pose(Relation.EMPTY, [as_language(text, symbols)])).machine, 1))
+
+
+def test_merging_finds_a_witness_of_rare_symbols():
+    text, symbols = rare_symbols_question()
+    verdict = uhatsmt.empty(text, alphabet=symbols, strategy="signal merging")
+    assert (len(verdict.witness.word), verdict.shortest) == (2, True)
+
+
+def test_the_check_of_a_window_agrees_with_the_diagrams():
+    outcomes = set()
+    for seed in range(150):
+        machine = query_for(proposition_case(Random(seed)).question).machine
+        if not machine.sinces and not machine.memory()[1]:
+            is_safe = isinstance(next(e for e in reach_states(machine, 1) if isinstance(e, Safe | Trace)), Safe)
+            outcomes.add(is_safe)
+            with nullcontext() if is_safe else pytest.raises(InternalError, match="fails its check"):
+                proof.Window(machine).checked()
+    assert outcomes == {True, False}
 
 
 def test_the_peers_pairs_get_their_published_verdicts():

@@ -74,6 +74,12 @@ def state_after(machine: Machine, values: Sequence[Literal]) -> dict[int, Litera
     return {register: values[source] for register, source in machine.registers.items()}
 
 
+def sources_of(machine: Machine, state: Mapping[int, Literal], values: Sequence[Literal]) -> dict[Literal, Literal]:
+    """The literals of the registers and inputs as they are, even if `values` takes them to equal others."""
+    sources = {**state, **{variable: values[variable] for variable in machine.inputs}}
+    return sources | {-variable: -value for variable, value in sources.items()}
+
+
 def truths_of(model: Sequence[Literal]) -> Callable[[Literal], bool]:
     """A variable that the solver has not met is false."""
     count = len(model)

@@ -24,14 +24,14 @@ class Trace:
 
 @dataclass(frozen=True)
 class Safe:
-    """No run of at least `start` steps ends in a bad one. There is a proof, already checked, if `start` is 1."""
+    """No run of at least `start` steps ends in a bad one. The proof has been checked."""
 
-    proof: Step | None
+    proof: Step
 
 
 @dataclass(frozen=True)
 class Merged:
-    """A smaller machine that is the same up to its first bad step, and the proved equalities that made it."""
+    """A smaller machine that is the same up to its first bad step, and the checked equalities that made it."""
 
     machine: Machine
     proof: Step

@@ -64,10 +64,7 @@ def search_states(machine: Machine, start: int) -> Iterator[Event]:
             yield Clear(steps)
         if len(seen) > room:
             raise UndecidedError(f"the search passed its limit of {room} states")
-    if start > 1:
-        yield Safe(None)
-    else:
-        yield Safe(Reached(machine, stepper.registers, list(seen)).checked())
+    yield Safe(Reached(machine, stepper.registers, list(seen), layers).checked())
 
 
 def _best_first(machine: Machine, stepper: Stepper, inputs: list[Input]) -> Iterator[Trace]:

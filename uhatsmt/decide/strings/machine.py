@@ -77,6 +77,14 @@ class Machine:
                 steps[variable] = steps[source] + 1  # from 0, if the source is still to come
         return steps
 
+    def origins(self) -> dict[int, tuple[Literal, int]]:
+        """For each register, the literal that its chain of registers delays, and by how many steps."""
+        origins: dict[int, tuple[Literal, int]] = {}
+        for register, source in sorted(self.registers.items()):
+            origin, delay = origins.get(source, (source, 0))
+            origins[register] = origin, delay + 1
+        return origins
+
     def memory(self) -> tuple[int, bool]:
         """The most registers on a path from an input, where no cycle is followed; and whether there is a cycle."""
         depths, has_cycle = [0] * len(self.gates), False

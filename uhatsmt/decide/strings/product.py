@@ -30,7 +30,7 @@ def prove_by_automata(task: Task) -> Iterator[Finding]:
         yield Proved(None, methods=(NAME,))
         return
     word = _shortest(product, task.lengths)
-    yield Proved(range(1, len(word) if word else task.lengths[-1] + 1), methods=(NAME,))
+    yield Proved(range(task.lengths[0], len(word) if word else task.lengths[-1] + 1), methods=(NAME,))
     if word:
         yield question.replay(_spelt(question.signature, word))
 

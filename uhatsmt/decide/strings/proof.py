@@ -9,16 +9,21 @@ that circuit again, and its `translation.columns` give the wire of each truth va
 one wire are those that rewriting found equal. `stop` comes from `ends.never_again`.
 """
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from itertools import groupby, pairwise
+from operator import itemgetter
+from typing import Any, TypeAlias
 
-from uhatsmt.decide.strings.clauses import Clauses, initial_state, sat_solver, state_after
-from uhatsmt.decide.strings.machine import Clause, Literal, Logic, Machine
+from uhatsmt.decide.strings.clauses import Clauses, initial_state, sat_solver, sources_of, state_after
+from uhatsmt.decide.strings.machine import TRUE, Clause, Literal, Logic, Machine
+from uhatsmt.decide.strings.recursion import recursively
 from uhatsmt.errors import InternalError
 
 _SAT_BITS = 20_000  # a list of states with more bits than this is checked by evaluation
 _CHUNK_BITS = 1 << 24
+_FAILED = "an invariant of the circuit fails its check"
 
 
 @dataclass(frozen=True)
@@ -29,28 +34,18 @@ class Induction:
     clauses: Sequence[Clause]
     depth: int = 1
 
-    def cases(self) -> Iterator[tuple[int, bool]]:
-        """How many steps come before the one in question, and whether they are the first."""
-        yield from ((count, True) for count in range(self.depth))
-        yield self.depth, False
-
-    def failures(self, clauses: Clauses, count: int, from_start: bool) -> list[Literal]:
-        """For each clause, that it fails in this case."""
-        machine = self.machine
-        values = clauses.step(machine, initial_state(machine) if from_start else None)
-        for _ in range(count):
-            clauses.require([*machine.facts, *self.clauses, (-machine.bad,), (-machine.stop,)], values)
-            values = clauses.step(machine, state_after(machine, values))
-        clauses.require(machine.facts, values)
-        return [clauses.all_of([-values[literal] for literal in clause]) for clause in self.clauses]
-
     def checked(self) -> "Induction":
-        for case in self.cases():
+        machine = self.machine
+        for from_start in (True, False):
             with sat_solver() as solver:
-                for failure in self.failures(Clauses(solver.add_clause), *case):
-                    if solver.solve([failure]):
-                        raise InternalError("an invariant of the circuit fails its check")
-                    solver.add_clause([-failure])
+                clauses, state = Clauses(solver.add_clause), initial_state(machine) if from_start else None
+                for step in range(self.depth + (not from_start)):
+                    values = clauses.step(machine, state)
+                    clauses.require(machine.facts, values)
+                    if from_start or step == self.depth:
+                        _confirm(solver, [[values[literal] for literal in clause] for clause in self.clauses])
+                    clauses.require([*self.clauses, (-machine.bad,), (-machine.stop,)], values)
+                    state = state_after(machine, values)
         return self
 
     def as_induction(self) -> "Induction":
@@ -58,14 +53,127 @@ class Induction:
 
 
 @dataclass(frozen=True)
+class Equalities:
+    """An induction whose clauses say that each of some variables equals an earlier literal.
+
+    Its check takes the variables in order. Once one is shown to equal its literal, that literal stands for it, so that
+    most of the later equalities are plain to see and need no solver.
+    """
+
+    machine: Machine
+    equals: Mapping[int, Literal]
+    depth: int = 1
+
+    def as_induction(self) -> Induction:
+        pairs = [clause for v, equal in self.equals.items() for clause in ((-v, equal), (v, -equal))]
+        return Induction(self.machine, [clause for clause in pairs if TRUE not in clause], self.depth)
+
+    def checked(self) -> "Equalities":
+        machine, equals = self.machine, self.equals
+        if not equals.keys().isdisjoint(machine.inputs) or any(abs(equals[v]) >= v for v in equals):
+            raise InternalError(_FAILED)
+        for from_start in (True, False):
+            with sat_solver() as solver:
+                clauses, state = Clauses(solver.add_clause), initial_state(machine) if from_start else None
+                for step in range(self.depth + (not from_start)):
+                    doubts: list[tuple[int, Literal, Literal]] = []
+                    values = clauses.step(machine, state, equals, doubts)
+                    claims = [clause for _, own, given in doubts for clause in ((-own, given), (own, -given))]
+                    if state is not None and (from_start or step == self.depth):
+                        clauses.require(machine.facts, sources_of(machine, state, values))
+                        _confirm(solver, claims)
+                    else:
+                        solver.append_formula(claims)
+                    clauses.require([*machine.facts, (-machine.bad,), (-machine.stop,)], values)
+                    state = state_after(machine, values)
+        return self
+
+
+@dataclass(frozen=True)
+class Window:
+    """No step is bad, in a machine that has no cycle and so remembers only its last few inputs.
+
+    Its check is about one step at an unknown distance from the start. Each register in that step is what its source
+    was earlier, provided that the word had begun by then.
+    """
+
+    machine: Machine
+
+    def as_induction(self) -> Induction:
+        return Induction(self.machine, [(-self.machine.bad,)], max(1, self.machine.memory()[0]))
+
+    def checked(self) -> "Window":
+        machine, origins = self.machine, self.machine.origins()
+        if machine.memory()[1]:
+            raise InternalError(_FAILED)
+        with sat_solver(for_hard_queries=True) as solver:
+            clauses = Clauses(solver.add_clause)
+            begun, inputs_at = (
+                defaultdict[int, Literal](clauses.fresh),
+                defaultdict[tuple[int, int], int](clauses.fresh),
+            )
+
+            def value(place: tuple[Literal, int]) -> Generator[tuple[Literal, int], Literal, Literal]:
+                literal, steps_back = place
+                if literal < 0:
+                    return -(yield -literal, steps_back)
+                if literal in origins:
+                    source, delay = origins[literal]
+                    return clauses.all_of([begun[steps_back + delay], (yield source, steps_back + delay)])
+                parts = []
+                for operand in machine.gates[literal]:
+                    parts.append((yield operand, steps_back))
+                return clauses.all_of(parts) if parts or literal == TRUE else inputs_at[steps_back, literal]
+
+            bad = recursively(value, (machine.bad, 0), {})
+            chains = [[begun[steps_back] for steps_back in sorted(begun)]]
+            cuts = {variable: cut for cut, variable in machine.ladder.items()}
+            ladders = sorted((steps_back, cuts[v], rung) for (steps_back, v), rung in inputs_at.items() if v in cuts)
+            chains += [[rung for *_, rung in ladder] for _, ladder in groupby(ladders, key=itemgetter(0))]
+            solver.append_formula([(weaker, -stronger) for chain in chains for weaker, stronger in pairwise(chain)])
+            _confirm(solver, [(-bad,)])
+        return self
+
+
+@dataclass(frozen=True)
+class Stages:
+    """After k steps, the registers satisfy `stages[k]`. The last of these holds from then on, and excludes `bad`."""
+
+    machine: Machine
+    stages: Sequence[Literal]
+
+    def as_induction(self) -> Induction:
+        (holds,) = self.stages
+        return Induction(self.machine, [(holds,), (-self.machine.bad,)])
+
+    def checked(self) -> "Stages":
+        machine, last = self.machine, self.stages[-1]
+        with sat_solver() as solver:
+            clauses = Clauses(solver.add_clause)
+            first, now = clauses.step(machine, initial_state(machine)), clauses.step(machine, None)
+            clauses.require(machine.facts, now)
+            after = clauses.step(machine, state_after(machine, now))
+            moves = dict.fromkeys(pairwise([*self.stages, last]))
+            kept = [(-now[stage], now[machine.stop], after[following]) for stage, following in moves]
+            _confirm(solver, [(first[self.stages[0]],), (-now[last], -now[machine.bad]), *kept])
+        return self
+
+
+@dataclass(frozen=True)
 class Reached:
-    """The registers are always in one of these states. Bit k of a state, lowest first, is `registers[k]`."""
+    """The registers are always in one of these states. Bit k of a state, lowest first, is `registers[k]`.
+
+    If only long runs are of interest, `earlier` has the states after no step, one step and so on, and `states` has
+    those from then on.
+    """
 
     machine: Machine
     registers: Sequence[int]
     states: Sequence[bytes]
+    earlier: Sequence[Collection[bytes]] = ()
 
     def as_induction(self) -> Induction:
+        assert not self.earlier
         machine = extensible(self.machine)
         logic = Logic(machine.add)
         tests = {int.from_bytes(state, "little"): 1 for state in self.states}
@@ -77,41 +185,62 @@ class Reached:
         return Induction(machine, [(tests.get(0, -1),), (-machine.bad,)])
 
     def checked(self) -> "Reached":
-        if len(self.states) * len(self.registers) <= _SAT_BITS or not self.machine.is_enumerable:
+        is_small = len(self.states) * len(self.registers) <= _SAT_BITS
+        if not self.earlier and (is_small or not self.machine.is_enumerable):
             self.as_induction().checked()
-        elif not self._is_closed():
+        elif not (self._is_entered() and self._is_closed()):
             raise InternalError("the states that the circuit can reach fail their check")
         return self
 
+    def _is_entered(self) -> bool:
+        """Whether the start leads through the earlier layers into `states`."""
+        layers = [*map(frozenset, self.earlier), frozenset(self.states)]
+        successors = defaultdict[bytes, set[bytes]](set)
+        for state, _, after in self._steps(list(frozenset().union(*layers[:-1]))):
+            if after is not None:
+                successors[state].add(after)
+        moves = set(pairwise(layers))
+        starts = any(not any(state) for state in layers[0])
+        return starts and all(successors[state] <= following for layer, following in moves for state in layer)
+
     def _is_closed(self) -> bool:
-        """Evaluates every step from every state, many states at a time."""
+        known = {*self.states, None}
+        return all(not is_bad and after in known for _, is_bad, after in self._steps(self.states))
+
+    def _steps(self, states: Sequence[bytes]) -> Iterator[tuple[bytes, int, bytes | None]]:
+        """For each state and input: whether the step is bad, and the next state unless it stops."""
         import numpy as np
 
-        machine, known, width = self.machine, set(self.states), len(self.states[0])
+        machine = self.machine
 
         def transposed(rows: Sequence[bytes], count: int) -> list[bytes]:
             table = np.frombuffer(b"".join(rows), np.uint8).reshape(len(rows), -1)
             bits = np.unpackbits(np.ascontiguousarray(table.T), axis=0, count=count, bitorder="little")
             return [row.tobytes() for row in np.packbits(bits, axis=1, bitorder="little")]
 
-        size = max(4096, _CHUNK_BITS // (8 * width))
-        for chunk in (self.states[k : k + size] for k in range(0, len(self.states), size)):
+        size = max(4096, _CHUNK_BITS // (len(self.registers) + 1))
+        for chunk in (states[k : k + size] for k in range(0, len(states), size)):
             columns = [int.from_bytes(row, "little") for row in transposed(chunk, len(self.registers))]
+            every, width = (1 << len(chunk)) - 1, len(chunk) + 7 >> 3
             for given in machine.every_input():
                 inputs = {variable: -value for variable, value in machine.values_of(given).items()}
                 values = evaluated(machine, inputs | dict(zip(self.registers, columns, strict=True)))
-                every = (1 << len(chunk)) - 1
-                if values[machine.bad] & every:
-                    return False
-                if going := values[-machine.stop] & every:  # a step that stops is counted as one to the start
-                    rows = [values[machine.registers[register]] & going for register in self.registers]
-                    after = transposed([row.to_bytes(len(chunk) + 7 >> 3, "little") for row in rows], len(chunk))
-                    if not known.issuperset(after):
-                        return False
-        return bytes(width) in known
+                literals = [machine.bad, machine.stop, *(machine.registers[register] for register in self.registers)]
+                bad, stop, *rows = [(values[literal] & every).to_bytes(width, "little") for literal in literals]
+                ends, afters = transposed([bad, stop], len(chunk)), transposed(rows, len(chunk)) if rows else chunk
+                for state, (end,), after in zip(chunk, ends, afters, strict=True):
+                    yield state, end & 1, None if end & 2 else after
 
 
-Step: TypeAlias = Induction | Reached
+Step: TypeAlias = Induction | Equalities | Window | Stages | Reached
+
+
+def _confirm(solver: Any, clauses: Iterable[Sequence[Literal]]) -> None:
+    """Each clause must follow from what the solver has been told. It then helps with the next."""
+    for clause in clauses:
+        if solver.solve([-literal for literal in clause]):
+            raise InternalError(_FAILED)
+        solver.add_clause(clause)
 
 
 def evaluated(machine: Machine, given: dict[int, int]) -> list[int]:

@@ -9,11 +9,12 @@ from typing import Any
 
 from gmpy2 import to_binary
 
-from uhatsmt.decide.strings.clauses import Clauses, initial_state, sat_solver, state_after
-from uhatsmt.decide.strings.events import Event, Merged, Safe
+from uhatsmt.decide.strings.clauses import Clauses, initial_state, sat_solver, sources_of, state_after
+from uhatsmt.decide.strings.events import Clear, Event, Merged, Safe, Trace
 from uhatsmt.decide.strings.machine import FALSE, TRUE, Literal, Machine
-from uhatsmt.decide.strings.proof import Induction, evaluated
+from uhatsmt.decide.strings.proof import Equalities, evaluated
 from uhatsmt.decide.strings.simulation import batches
+from uhatsmt.decide.strings.unrolling import unroll
 
 _MAX_GATES = 1 << 21  # in all the steps of one induction
 _CONFLICTS = 20_000  # for one equality
@@ -33,20 +34,36 @@ def sweep(machine: Machine, start: int) -> Iterator[Event]:
             proposed = [[v if batch.columns[v].bit_test(0) else -v for v in variables]]
         proposed = _split(proposed, lambda literal, b=batch: hash(to_binary(b.columns[literal] & b.alive)))  # type: ignore[misc]
     del batch
+    proposed = _without_later_inputs(machine, proposed)
     for depth in _depths(machine):
         while (finer := _refined(machine, proposed, depth - 1, from_start=True)) is not None:
             proposed = finer
+        if not _excludes_bad(machine, _equals(proposed)):
+            for event in _first_steps(machine, depth):
+                yield event
+                if isinstance(event, Trace | Safe):
+                    return
         classes = proposed
         while (finer := _refined(machine, classes, depth, from_start=False)) is not None:
             classes = finer
-        equals = _equals(machine, classes)
-        clauses = [clause for v, equal in equals.items() for clause in ((-v, equal), (v, -equal)) if TRUE not in clause]
-        proof = Induction(machine, clauses, depth)  # its check is what has just been done
-        if machine.bad == FALSE or equals.get(abs(machine.bad)) == (FALSE if machine.bad > 0 else TRUE):
-            yield Safe(proof)
+        proof = Equalities(machine, equals := _equals(classes), depth)
+        if _excludes_bad(machine, equals):
+            yield Safe(proof.checked())
             return
         if depth == 1:
-            yield Merged(machine.merged(equals), proof)
+            yield Merged(machine.merged(equals), proof.checked())
+
+
+def _excludes_bad(machine: Machine, equals: dict[int, Literal]) -> bool:
+    return machine.bad == FALSE or equals.get(abs(machine.bad)) == (FALSE if machine.bad > 0 else TRUE)
+
+
+def _first_steps(machine: Machine, depth: int) -> Iterator[Event]:
+    """Where the base case fails, there is probably a short trace that the random words have missed."""
+    for event in unroll(machine, 1):
+        yield event
+        if isinstance(event, Clear) and event.steps >= depth:
+            return
 
 
 def _split(classes: _Classes, signature: Callable[[Literal], Hashable]) -> _Classes:
@@ -59,14 +76,17 @@ def _split(classes: _Classes, signature: Callable[[Literal], Hashable]) -> _Clas
     return finer
 
 
-def _equals(machine: Machine, classes: _Classes) -> dict[int, Literal]:
+def _without_later_inputs(machine: Machine, classes: _Classes) -> _Classes:
+    """An input is free, so it equals no earlier literal, though a rare symbol may have seemed to.
+
+    Left in its class, it could come to lead a part of it, whose members had no base case that compared them with it.
+    """
     inputs = set(machine.inputs)
-    return {
-        abs(literal): first if literal > 0 else -first
-        for first, *rest in classes
-        for literal in rest
-        if abs(literal) not in inputs
-    }
+    return [[first, *(literal for literal in rest if abs(literal) not in inputs)] for first, *rest in classes]
+
+
+def _equals(classes: _Classes) -> dict[int, Literal]:
+    return {abs(literal): first if literal > 0 else -first for first, *rest in classes for literal in rest}
 
 
 def _depths(machine: Machine) -> list[int]:
@@ -81,7 +101,7 @@ def _refined(machine: Machine, classes: _Classes, count: int, from_start: bool) 
 
     From the start, they are checked in those steps too.
     """
-    equals = _equals(machine, classes)
+    equals = _equals(classes)
     with sat_solver() as solver:
         clauses, state = Clauses(solver.add_clause), initial_state(machine) if from_start else None
         for step in range(count + 1):
@@ -89,8 +109,7 @@ def _refined(machine: Machine, classes: _Classes, count: int, from_start: bool) 
             values = clauses.step(machine, state, equals, doubts)
             if state is not None and (from_start or step == count):
                 # The facts are of the registers as they are, and not as they are hoped to be.
-                sources = state | {variable: values[variable] for variable in machine.inputs}
-                clauses.require(machine.facts, sources | {-variable: -value for variable, value in sources.items()})
+                clauses.require(machine.facts, sources := sources_of(machine, state, values))
                 patterns, hard = _counterexamples(solver, clauses.variables, doubts)
                 if patterns or hard:
                     break
@@ -103,7 +122,9 @@ def _refined(machine: Machine, classes: _Classes, count: int, from_start: bool) 
             return None
     table, width = b"".join(patterns), clauses.variables + 1  # a case takes a byte of each number
     packed = {
-        variable: int.from_bytes(table[abs(source) :: width]) ^ -(source < 0) for variable, source in sources.items()
+        variable: int.from_bytes(table[abs(source) :: width]) ^ -(source < 0)
+        for variable, source in sources.items()
+        if variable > 0
     }
     seen, every = evaluated(machine, packed), int.from_bytes(b"\1" * len(patterns))
     return _split(classes, lambda literal: -abs(literal) if abs(literal) in hard else seen[literal] & every)

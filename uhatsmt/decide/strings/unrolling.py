@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from uhatsmt.decide.strings.clauses import Clauses, sat_solver, truths_of
 from uhatsmt.decide.strings.events import Clear, Event, Safe, Trace
 from uhatsmt.decide.strings.machine import FALSE, TRUE, Input, Literal, Machine
-from uhatsmt.decide.strings.proof import Induction
+from uhatsmt.decide.strings.proof import Window
 
 
 def unroll(machine: Machine, start: int) -> Iterator[Event]:
@@ -34,7 +34,7 @@ def unroll(machine: Machine, start: int) -> Iterator[Event]:
             misses, low = misses + 1 + misses // 16, high
             yield Clear(low)
         if start == 1 and not has_cycle and low > memory and limit > low:  # every later step is like the last
-            yield Safe(Induction(machine, [(-machine.bad,)], max(1, memory)))  # its check is what has just been done
+            yield Safe(Window(machine).checked())
             return
 
 
@@ -44,10 +44,7 @@ class _Unrolling:
         self.solver = sat_solver(for_hard_queries=True)
         self.clauses = Clauses(self.solver.add_clause)
         self._values: dict[int, Literal] = {}  # by step * size + variable
-        self._origins: dict[int, tuple[Literal, int]] = {}  # a chain of registers is crossed in one leap
-        for register, source in sorted(machine.registers.items()):
-            origin, delay = self._origins.get(source, (source, 0))
-            self._origins[register] = origin, delay + 1
+        self._origins = machine.origins()
         self._cuts = {variable: cut for cut, variable in machine.ladder.items()}
         self._ladders: dict[int, list[tuple[int, int]]] = {}  # by step: the cuts so far, and the solver's variables
 
