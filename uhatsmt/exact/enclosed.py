@@ -116,7 +116,7 @@ def _enclosed_number(value: Value) -> Enclosed:
     if isinstance(value, mpq | int):
         return Enclosed.between(mpq(value), mpq(value), b"q", gmpy2.to_binary(mpq(value)))
     lower, upper = value.enclosure(PRECISION)
-    return Enclosed.between(lower, upper, b"r", str(value).encode())
+    return Enclosed.between(lower, upper, b"r", value.digest)
 
 
 @lru_cache(1 << 10)  # the coordinates are asked for one by one
@@ -140,12 +140,14 @@ def _inverse_root(value: Value, least: mpq) -> Value:
 
 
 def gelu(value: Value, tanh: bool) -> Value:
-    from flint import arb, ctx
+    from flint import arb
+
+    from uhatsmt.exact.precision import working_at
 
     if type(value) is not Enclosed and value == 0:
         return ZERO
     value = _enclosed(value)
-    with ctx.workprec(2 * PRECISION):
+    with working_at(2 * PRECISION):
         x = (arb(int(value.middle)) + arb(0, 1) * int(value.radius)) / int(_UNIT)
         result = gelu_formula(x, tanh) * int(_UNIT)
         if not result.is_finite():

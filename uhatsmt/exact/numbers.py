@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Sequence
-from itertools import starmap
+from itertools import pairwise, starmap
 from math import gcd
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -22,6 +22,17 @@ MAX_LISTED_SIZE = 9  # up to this size, the rationals are few enough to list
 def size(value: mpq) -> int:
     """The paper's size of a rational: a sign bit, and the bits of numerator and denominator."""
     return 1 + value.numerator.bit_length() + value.denominator.bit_length()
+
+
+def ranks(values: Sequence[Number]) -> list[int]:
+    """For each value, how many different values lie below it.
+
+    Equal irrationals need not be `==`. So where ties matter, a rank must stand for a number as a key or in a tuple.
+    """
+    found = [0] * len(values)
+    for lower, upper in pairwise(sorted(range(len(values)), key=values.__getitem__)):
+        found[upper] = found[lower] + (values[lower] < values[upper])
+    return found
 
 
 def rationals_of_size(bound: int) -> list[mpq]:

@@ -7,6 +7,7 @@ which a query bisects the slopes of the edges. A head costs O(n log n) operation
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from operator import itemgetter
 
 from uhatsmt.exact.numbers import ONE, Number
 from uhatsmt.programs.nodes import Tie
@@ -22,9 +23,13 @@ class _UpperHull:
         self.breaks: list[Number] = []  # the t at which each corner ties with the next
         self.edge_ranks: list[int] = []  # the best rank along that edge, its ends included
         previous = None
-        for x, depth, rank in sorted((x, -y, rank) for x, y, rank in points):
+        # Tuples are compared with `==`, which can miss that irrationals are equal. Stable sorts need only `<`.
+        ordered = sorted(points, key=itemgetter(2))
+        ordered.sort(key=itemgetter(1), reverse=True)
+        ordered.sort(key=itemgetter(0))
+        for x, y, rank in ordered:
             if previous is None or x > previous:
-                self._extend(x, -depth, rank)
+                self._extend(x, y, rank)
             previous = x
 
     def _extend(self, x: Number, y: Number, rank: int) -> None:
@@ -83,7 +88,8 @@ class Hulls:
     def best(self, query: PlanePoint) -> tuple[int, ...]:
         """A query of one coordinate has 1 as its second."""
         a, b = (*query, ONE)[:2]
-        leaders = [self.step * block.best(a, b) for block in self.blocks]
+        leaders = [self.step * rank for rank in sorted(block.best(a, b) for block in self.blocks)]
         if len(leaders) < 2:
             return tuple(leaders)
-        return (max(leaders, key=lambda j: (a * self.points[j][0] + b * self.points[j][1], -self.step * j)),)
+        # Of equal scores `max` keeps the first, which has the best rank.
+        return (max(leaders, key=lambda j: a * self.points[j][0] + b * self.points[j][1]),)

@@ -12,7 +12,7 @@ from uhatsmt.decide.strings.diagrams import Diagram, in_halves, new_manager, wit
 from uhatsmt.decide.task import Task
 from uhatsmt.errors import UndecidedError
 from uhatsmt.exact import functions
-from uhatsmt.exact.numbers import ONE, ZERO, Number
+from uhatsmt.exact.numbers import ONE, ZERO, Number, ranks
 from uhatsmt.programs.graph import table_entry
 from uhatsmt.programs.unroll import Scoring, Selector, evaluate
 
@@ -108,14 +108,17 @@ class _Diagrams:
 
     def _chosen(self, scoring: Scoring[Cases, Diagram], position: int, query: Sequence[Cases]) -> dict[int, Diagram]:
         """For each position that the head may choose, the words in which it does."""
-        by_score: dict[Number, list[tuple[int, Diagram]]] = {}
+        cases: list[tuple[Number, int, Diagram]] = []
         for j in scoring.mask.allowed(position, len(scoring.keys))[:: scoring.tie.step]:
             for score, words in self._total(map(self.product, query, scoring.keys[j])).items():
-                by_score.setdefault(score, []).append((j, words & scoring.among[j]))
+                cases.append((score, j, words & scoring.among[j]))
+        by_rank: dict[int, list[tuple[int, Diagram]]] = {}
+        for rank, (_, j, words) in zip(ranks([score for score, _, _ in cases]), cases, strict=True):
+            by_rank.setdefault(rank, []).append((j, words))
         chosen, undecided = dict[int, Diagram](), self.true
-        for score in sorted(by_score, reverse=True):
+        for rank in sorted(by_rank, reverse=True):
             unbeaten = undecided
-            for j, words in by_score[score]:
+            for j, words in by_rank[rank]:
                 if (wins := words & (unbeaten if scoring.tie.averages else undecided)) != self.false:
                     chosen[j], undecided = chosen.get(j, self.false) | wins, undecided & ~words
         return chosen

@@ -124,14 +124,16 @@ def gelu(x: Balls, tanh: bool) -> Balls:
 @cache
 def _gelu_table(tanh: bool) -> tuple[Array, float]:
     """The coefficients at each node, and a bound on Lagrange's remainder within half a step of any node."""
-    from flint import arb, arb_series, ctx
+    from flint import arb, arb_series
+
+    from uhatsmt.exact.precision import working_at
 
     def expansion(point: Any) -> list[Any]:
         series = gelu_formula(arb_series([point, 1], prec=_GELU_DEGREE + 2), tanh)
         return [series[k] for k in range(_GELU_DEGREE + 2)]
 
     half, rows, remainder = 0.5 / _GELU_STEPS, [], 0.0
-    with ctx.workprec(128):
+    with working_at(128, series_terms=_GELU_DEGREE + 2):
         for node in np.arange(-_GELU_EDGE * _GELU_STEPS, _GELU_EDGE * _GELU_STEPS + 1) / _GELU_STEPS:
             exact = expansion(arb(node))[:-1]
             rows.append([float(term) for term in exact])

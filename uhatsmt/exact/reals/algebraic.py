@@ -7,11 +7,12 @@ of that map's minimal polynomial, and balls pick the factor. The cost is cubic i
 from collections.abc import Sequence
 from typing import Any
 
-from flint import arb, ctx, fmpq_mat, fmpz_poly
+from flint import arb, fmpq_mat, fmpz_poly
 from gmpy2 import mpq
 
 from uhatsmt.errors import InputError
 from uhatsmt.exact.numbers import ONE
+from uhatsmt.exact.precision import working_at
 from uhatsmt.exact.reals.atoms import UNIT, AtomSum, atom, atoms_of, constant, single
 from uhatsmt.exact.reals.balls import FIRST_PRECISION, ball, patience, real_zeros, to_flint
 from uhatsmt.exact.reals.sums import add, multiply, scale
@@ -69,7 +70,7 @@ def _ranks(factor: Any, lower: mpq, upper: mpq) -> list[int]:
     precision = FIRST_PRECISION
     while True:  # no zero is rational, so each comes apart from both bounds
         zeros = real_zeros(factor, precision)
-        with ctx.workprec(precision):
+        with working_at(precision):
             left, right = arb(to_flint(lower)), arb(to_flint(upper))
         if not any(zero.overlaps(left) or zero.overlaps(right) for zero in zeros):
             return [rank for rank, zero in enumerate(zeros) if left < zero < right]
@@ -80,7 +81,7 @@ def _vanishing(factors: list[Any], terms: AtomSum) -> tuple[int, ...] | None:
     precision = FIRST_PRECISION
     while len(factors) > 1 and precision <= patience(terms):
         enclosed = ball(terms, precision)
-        with ctx.workprec(precision):
+        with working_at(precision):
             factors = [factor for factor in factors if factor(enclosed).contains(0)]
         precision *= 2
     return tuple(map(int, factors[0].coeffs())) if len(factors) == 1 else None

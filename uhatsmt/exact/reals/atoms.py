@@ -17,6 +17,7 @@ Equal atoms are one object for as long as any number uses them. `AtomSum` are ne
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from hashlib import blake2b
 from itertools import count
 from typing import Any, TypeAlias
 from weakref import WeakValueDictionary
@@ -92,6 +93,20 @@ def cone(terms: AtomSum, done: Callable[[Atom], bool] = lambda _: False) -> list
                 seen.add(base)
                 pending.append(base.argument)
     return sorted(seen, key=lambda base: base.serial)
+
+
+def digest(terms: AtomSum) -> bytes:
+    """Parts are sorted by their own digests, so it does not depend on the order in which atoms were made."""
+    names: dict[Atom, str] = {}
+
+    def spelled(part: AtomSum) -> str:
+        products = [(sorted((names[base], str(power)) for base, power in each), str(c)) for each, c in part.items()]
+        return repr(sorted(products))
+
+    for base in cone(terms):
+        definition = (base.kind, spelled(base.argument), [hex(c) for c in base.polynomial], base.rank)
+        names[base] = blake2b(repr(definition).encode()).hexdigest()
+    return blake2b(spelled(terms).encode()).digest()
 
 
 def flatten(terms: AtomSum) -> tuple[list[tuple[str, Flat, tuple[int, ...], int]], Flat]:

@@ -1,21 +1,20 @@
 """Certified enclosures of sums of atoms, in Arb's ball arithmetic. Each atom remembers its best one."""
 
-import threading
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from flint import arb, ctx, fmpq, fmpz_poly
+from flint import arb, fmpq, fmpz_poly
 from gmpy2 import mpq
 
 from uhatsmt.errors import UndecidedError
 from uhatsmt.exact.numbers import ONE, size
+from uhatsmt.exact.precision import working_at
 from uhatsmt.exact.reals.atoms import UNIT, Atom, AtomProduct, AtomSum, cone
 
 FIRST_PRECISION = 128
 SPARE_PRECISION = 1 << 16  # bits spent beyond what the sizes at hand explain, before giving up
 _MAX_ORDER = 1 << 22
-_PRECISION_LOCK = threading.RLock()  # Arb's precision is one setting for all threads
 
 
 def to_flint(value: mpq) -> Any:
@@ -28,7 +27,7 @@ def from_flint(value: Any) -> mpq:
 
 def ball(terms: AtomSum, precision: int = FIRST_PRECISION) -> Any:
     """May be wide, or even infinite, where the precision does not suffice."""
-    with _PRECISION_LOCK, ctx.workprec(precision):
+    with working_at(precision):
         if precision == FIRST_PRECISION:
             return sum([_first_product(monomial) * to_flint(c) for monomial, c in terms.items()], arb())
         _refine(terms, precision)
@@ -84,7 +83,7 @@ def enclosure(terms: AtomSum, bits: int) -> tuple[mpq, mpq]:
 
 def real_zeros(polynomial: Any, precision: int) -> list[Any]:
     """Arb isolates every zero, gives the real ones no imaginary part, and lists those of one factor from the left."""
-    with _PRECISION_LOCK, ctx.workprec(precision):
+    with working_at(precision):
         return [zero.real for zero, _ in polynomial.complex_roots() if zero.imag.is_zero()]
 
 

@@ -2,6 +2,7 @@
 
 A result that is known to be rational is an `mpq`, never a `Real`. Order comparisons are exact, or raise
 `UndecidedError`. `==` never raises: it is true when equality is proved, so only `<` and `>` can prove a difference.
+A dictionary or a sorted tuple may thus take one number for two; `numbers.ranks` does not.
 """
 
 import operator
@@ -10,11 +11,12 @@ from math import floor
 from numbers import Rational
 from typing import Any, TypeGuard
 
-from flint import arb, ctx
+from flint import arb
 from gmpy2 import mpq
 
 from uhatsmt.errors import InputError
 from uhatsmt.exact.numbers import ONE, ZERO, Number, size
+from uhatsmt.exact.precision import working_at
 from uhatsmt.exact.reals import algebraic, atoms, balls, elementary, signs, sums, text
 from uhatsmt.exact.reals.atoms import AtomProduct, AtomSum, atoms_of
 
@@ -52,6 +54,11 @@ class Real:
     def bits(self) -> int:
         """The size of its largest rational coefficient."""
         return max(map(size, self._terms.values()))
+
+    @property
+    def digest(self) -> bytes:
+        """Of how it is built. Different numbers have different digests, although their texts may be cut alike."""
+        return atoms.digest(self._terms)
 
     def enclosure(self, precision: int) -> tuple[mpq, mpq]:
         """Rationals strictly below and above it, at most 2^-precision apart."""
@@ -240,7 +247,7 @@ def _is_shallow(terms: AtomSum) -> bool:
 def _hash_of_value(terms: AtomSum) -> int:
     """The cell of a fine logarithmic grid. Euler's constant shifts the grid off the numbers that people write."""
     for enclosed in balls.balls(terms, _HASH_PRECISION):
-        with ctx.workprec(balls.FIRST_PRECISION):
+        with working_at(balls.FIRST_PRECISION):
             cell = (abs(enclosed).log() * (1 << _HASH_BITS) + arb.const_euler()).floor()
         if cell.is_exact() and cell.is_finite():
             return hash((int(cell.unique_fmpz()), enclosed > 0))

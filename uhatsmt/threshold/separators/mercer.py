@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from random import Random
 
 import numpy as np
-from flint import arb, arb_mat, ctx, fmpq
+from flint import arb, arb_mat, fmpq
 
+from uhatsmt.exact.precision import working_at
 from uhatsmt.threshold.separators.data import Vector
 from uhatsmt.threshold.separators.kernels import NumericalKernel
 
@@ -19,7 +20,7 @@ _PRECISION = 256
 def mercer_violation(kernel: NumericalKernel, points: Sequence[Vector]) -> dict[int, int] | None:
     """A v, by row, for which the sum is certainly negative, if one is found."""
     order = Random(0).sample(range(len(points)), min(len(points), MAX_POINTS))
-    with ctx.workprec(_PRECISION):
+    with working_at(_PRECISION):
         for doubling in range((len(order) - 1).bit_length() + 1):
             rows = sorted(order[: 1 << doubling])
             matrix = _matrix(kernel, [points[row] for row in rows])
@@ -34,7 +35,7 @@ def mercer_violation(kernel: NumericalKernel, points: Sequence[Vector]) -> dict[
 
 def is_certainly_valid(kernel: NumericalKernel, points: Sequence[Vector]) -> bool:
     """Whether every leading minor is certainly positive. The points must differ."""
-    with ctx.workprec(_PRECISION):
+    with working_at(_PRECISION):
         matrix = _matrix(kernel, points)
         return all(arb_mat([row[:size] for row in matrix[:size]]).det() > 0 for size in range(1, len(points) + 1))
 
