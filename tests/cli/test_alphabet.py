@@ -43,3 +43,15 @@ def test_run_takes_a_regular_expressions_alphabet_from_a_plain_string(cli):
 def test_errors(cli, arguments, message):
     outcome = cli(*arguments)
     assert outcome.status == 2 and message in outcome.err
+
+
+@pytest.mark.parametrize("given", ['a," ",","', "a, ' ', ','", 'a, ,","'])
+def test_a_space_or_a_comma_can_be_a_symbol(cli, given):
+    assert cli("dfa", "regex:a", "--alphabet", given, "--json").json["alphabet"] == ["a", " ", ","]
+    assert [cli("run", r"regex:a,\sa", word, "--alphabet", given).status for word in ("a, a", "a,a")] == [0, 1]
+
+
+@pytest.mark.parametrize("given", ["a, b, ", "a,,b", "{a,b}", "a-z", "a;b", "a b"])
+def test_other_notations_for_a_list_are_refused(cli, given):
+    outcome = cli("count", "regex:.", "-n", 1, "--alphabet", given)
+    assert outcome.status == 2 and "--alphabet: " in outcome.err

@@ -98,3 +98,25 @@ def test_a_trace_shows_each_definition(cli, tmp_path):
 def test_faults_are_explained(text, message):
     with pytest.raises(uhatsmt.InputError, match=message):
         read_brasp(text, "p.brasp")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("alphabet 0 1 '#' x\nx = symbol 0", "no symbol can contain it"),
+        ("alphabet 0 \\# x\nx = symbol 0", "no symbol can contain it"),
+        ("alphabet = a b\nx = symbol a", "has no ="),
+        ("alphabet 'a' 'b'\nx = symbol a", "part of the symbol"),
+        ("alphabet a b // two\nx = symbol a", "a comment begins"),
+        ("alphabet a b\nbos = symbol a\ny = bos", "line 3: bos means the start marker"),
+        ("alphabet a b\nsymbol = symbol a\ny = symbol |symbol", "symbol is a keyword"),
+    ],
+)
+def test_notation_and_keywords_are_not_mistaken_for_names(text, message):
+    with pytest.raises(uhatsmt.InputError, match=message):
+        read_brasp(text, "p.brasp")
+
+
+def test_the_marker_may_be_named_after_its_keyword():
+    program = read_brasp("alphabet a b\nbos = bos\nfirst = bos\ny = rightmost(true, first@j)", "p.brasp")
+    assert [uhatsmt.run(program, word) for word in ("a", "ab")] == [True, False]

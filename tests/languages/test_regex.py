@@ -33,6 +33,91 @@ def test_random_patterns_agree_with_re():
         assert agrees_with_re(pattern, [*WORDS[:12], *rng.sample(WORDS, 20)]), pattern
 
 
+def test_anchors_inside_groups_agree_with_re():
+    def anchored(depth):
+        if depth == 0:
+            return rng.choice(["a", "b", ".", "(^)", "($)", "(^|a)", "(b|$)", "(^a)", "(b$)", "(^$)", "a?", ".*"])
+        left, right = anchored(depth - 1), anchored(rng.randrange(depth))
+        return rng.choice([left + right, left + right, f"({left}|{right})", f"({left}){rng.choice(REPEATS)}"])
+
+    rng = random.Random(3)
+    for _ in range(500):
+        pattern = anchored(rng.randint(1, 4))
+        assert agrees_with_re(pattern, WORDS[:39]), pattern
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        r"[^ ]+",
+        r"[a-z ]+",
+        r"[ -~]{2}",
+        r"a\s*b",
+        r"\S+\x20\u0061",
+        r"a\ ?b",
+        r".*(^|[ ,])a(\s|$).*",
+        r"[a,]+",
+        r"[,-a]",
+    ],
+)
+def test_a_space_and_a_comma_are_symbols_as_for_re(pattern):
+    signature = Signature.over("ab ,")
+    program = uhatsmt.regex(pattern).program(signature)
+    for word in ("".join(word) for length in range(1, 4) for word in product("ab ,", repeat=length)):
+        assert accepts(program, signature.spell(word)) == bool(re.fullmatch(pattern, word)), word
+
+
+def test_a_blank_at_the_end_of_a_class_is_mentioned():
+    assert uhatsmt.equivalent("regex:[a-z ]+", "regex:[a-z]+").witness.word.symbols == (" ",)
+    assert uhatsmt.run("regex:[a-z ]+", "ab c") and uhatsmt.run("regex:[ a b ]", "b", alphabet=["a", "b"])
+
+
+def test_blanks_that_are_dropped_get_a_hint_unless_an_alphabet_has_no_space():
+    assert "only separate" in uhatsmt.equivalent("regex:ab c", "regex:abc").hints[0]
+    assert not uhatsmt.equivalent("regex:ab c", "regex:abc", alphabet=["a", "b", "c"]).hints
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("ab ?c", "follows a blank"),
+        ("(a| )b", "a blank alone"),
+        ("alphabet a, ' '\na a", "may be a symbol or only separate"),
+        ("alphabet a, b, ' '\n[a b]", "may be a symbol or only separate"),
+        ("alphabet a, $\n(a|$)", "may be a symbol or an anchor"),
+        ("(a|b)*a# ends in a", "column 8: a comment needs a blank"),
+        ("a* // any", "a comment begins with #"),
+        ("(a|b)∗", r"the star is written \*"),
+        ("a∪b", "a union is written"),
+        ("Σ*a", "any symbol is written"),
+        ("‘a’b", "quotes must be straight"),
+        ("a²", r"U\+00B2 is not an operator"),
+        ("a\u200bb", r"U\+200B is not an operator"),
+        ("{a,b}*", "a set of symbols"),
+        ("L = a*", "a pattern has no name"),
+        ('"a+"', "quotes make one symbol"),
+        ("alphabet = a, b\n.*a", "has no ="),
+        ("alphabet=a,b\n.*a", "has no ="),
+        ("alphabet {a, b}\n.*", "no brackets"),
+        ("alphabet { a, b }\n.*", "no brackets"),
+        ("alphabet a, #, b\n.*", "# starts a comment"),
+        ("alphabet a-z\n.*", "no ranges"),
+        ("alphabet a, b# two\n.*", "a comment begins"),
+        ("alphabet a, “b”\n.*", "part of the symbol"),
+    ],
+)
+def test_notation_never_becomes_a_symbol(tmp_path, text, message):
+    (path := tmp_path / "m.re").write_text(text, "utf-8")
+    with pytest.raises(InputError, match=message):
+        uhatsmt.count(path, 2)
+    with pytest.raises(InputError, match=message):
+        uhatsmt.run(path, "a")
+
+
+def test_an_alphabet_or_a_backslash_makes_a_symbol_of_notation():
+    assert uhatsmt.run("regex:Σ∗", "Σ∗", alphabet=["Σ", "∗"]) and uhatsmt.run(r"regex:é\∗", "é∗")
+
+
 @pytest.mark.filterwarnings("ignore::FutureWarning")
 def test_any_text_is_refused_or_read_as_re_reads_it():
     rng, compared = random.Random(2), 0

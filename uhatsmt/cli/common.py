@@ -1,6 +1,7 @@
 """Options and printing that commands share."""
 
 import json
+import re
 import shutil
 import sys
 import time
@@ -13,6 +14,7 @@ import click
 
 from uhatsmt.cli.outputs import declare_outputs
 from uhatsmt.cli.status import Status
+from uhatsmt.errors import located
 from uhatsmt.processes.budget import DEFAULT_MEMORY, DEFAULT_SECONDS, MAX_SECONDS, Budget
 from uhatsmt.processes.supervision import lift_limits, supervised
 
@@ -71,10 +73,25 @@ def _names(_context: click.Context, _option: click.Parameter, text: str | None) 
     return None if text is None else [name.strip() for name in text.split(",")]
 
 
+def _symbols(_context: click.Context, _option: click.Parameter, text: str | None) -> list[str] | None:
+    """Quotes make a symbol of a space or a comma. So does a lone space, in a list that is not padded with others."""
+    if text is None:
+        return None
+    from uhatsmt.languages.alphabet import check_unquoted
+
+    symbols = []
+    for double, single, bare in re.findall(r"""(?:\s*(?:"([^"]+)"|'([^']+)')\s*|([^,]*)),""", text + ","):
+        with located("--alphabet"):
+            check_unquoted(bare.strip())
+        is_space = bare == " " and text.count(" ") == 1
+        symbols.append(double or single or (bare if is_space else bare.strip()))
+    return symbols
+
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 inputs_option = click.option("--inputs", metavar="A,B", callback=_names, help="The coordinates of a letter, in order.")
 alphabet_option = click.option(
-    "--alphabet", metavar="A,B", callback=_names, help="Read strings over these symbols, in this order."
+    "--alphabet", metavar="A,B", callback=_symbols, help='Read strings over these symbols, in order; " " and "," too.'
 )
 timeout_option = click.option(
     "--timeout", type=float, default=DEFAULT_SECONDS, show_default=True, metavar="SECONDS", help="Give up after this."

@@ -11,7 +11,7 @@ from gmpy2 import mpq
 from uhatsmt.errors import InputError, InternalError
 from uhatsmt.evidence.verdicts import Witness
 from uhatsmt.languages.answers import Kind
-from uhatsmt.languages.language import Language, Signature, accepts, style_of
+from uhatsmt.languages.language import Language, Signature, accepts, hints_about, style_of
 from uhatsmt.languages.mismatches import Disagreement, Mismatch, Violation, with_outputs
 from uhatsmt.languages.word import Word
 from uhatsmt.languages.word_text import Style
@@ -101,7 +101,7 @@ class Question:
     def hints(self) -> list[str]:
         """Remarks on what is probably not meant, or not asked."""
         languages = [*self.sides, *self.assumptions, *filter(None, [self.mismatch])]
-        hints = [hint for language in languages for hint in getattr(language, "hints", ())]
+        hints = hints_about(languages)
         compared = self.mismatch.kind_compared if self.mismatch else self.relation is Relation.EQUIV and Kind.ACCEPT
         if compared in (Kind.ACCEPT, Kind.PREDICT) and all(getattr(side, "outputs", ()) for side in self.sides):
             hints.append("both models also have outputs, which were not compared; --outputs compares them")

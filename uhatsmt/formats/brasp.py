@@ -3,7 +3,7 @@
 import re
 
 from uhatsmt.errors import InputError
-from uhatsmt.languages.alphabet import check_distinct
+from uhatsmt.languages.alphabet import check_distinct, check_unquoted
 from uhatsmt.languages.brasp import BraspProgram
 from uhatsmt.languages.brasp_lowering import BraspTerm
 from uhatsmt.languages.names import checked_name, cut
@@ -22,10 +22,9 @@ _TOKEN = re.compile(r"\w+(?:\s*@\s*\w*)?|\S")
 def read_brasp(text: str, source: str) -> BraspProgram:
     reader = _Reader()
     for number, line in enumerate(text.split("\n"), 1):
-        code, _, comment = line.partition("#")
-        if code := code.strip(_BLANKS):
+        if code := line.partition("#")[0].strip(_BLANKS):
             try:
-                if '"' in comment and _SYMBOL.findall(line[: -len(comment) - 1])[-1][1].startswith('"'):
+                if _cuts_a_symbol(line):
                     raise InputError("# starts a comment even inside quotes, so no symbol can contain it")
                 reader.read(code)
             except InputError as error:
@@ -42,6 +41,16 @@ def read_brasp(text: str, source: str) -> BraspProgram:
     return BraspProgram(reader.alphabet, names, definitions, names.index(output), source, hints[:3])
 
 
+def _cuts_a_symbol(line: str) -> bool:
+    """Whether its # was meant as part of a symbol, as quotes or a backslash show."""
+    code, mark, comment = line.partition("#")
+    if not mark:
+        return False
+    last = _SYMBOL.findall(code)[-1][1]
+    is_in_quotes = last.startswith(('"', "'", "‘", "“")) and re.search("[\"'’”]", comment) is not None
+    return is_in_quotes or code.endswith("\\")
+
+
 def _symbols(text: str) -> tuple[str, ...]:
     found = _SYMBOL.findall(text)
     for quoted, bare, mark in found:
@@ -49,6 +58,7 @@ def _symbols(text: str) -> tuple[str, ...]:
             raise InputError(f'symbols are separated by spaces; to use {mark} as a symbol, write "{mark}"')
         if not quoted and not bare:
             raise InputError("a symbol cannot be empty")
+        check_unquoted(bare)
     return tuple([checked_name(quoted or bare) for quoted, bare, _ in found])
 
 
@@ -79,18 +89,22 @@ class _Reader:
         else:
             if self.alphabet is not None:
                 raise InputError("the alphabet is given twice")
+            if re.match(r"(=|:=?)\s", symbols or ""):
+                raise InputError("the alphabet line has no = or :, and such a first symbol goes in double quotes")
             self.alphabet = _symbols(symbols or "")
             check_distinct(self.alphabet)
 
     def _definition(self, keyword: str | None, body: str) -> BraspTerm:
         if keyword == "symbol":
+            if "symbol" in self._terms and re.match(r"\s*[&|].", body):
+                raise InputError("symbol is a keyword here, but a definition has that name; rename the definition")
             if len(symbols := _symbols(body)) != 1:
                 raise InputError(f"expected one symbol, but found {len(symbols)}")
             self.tested.add(symbols[0])
             return "symbol", symbols[0]
         tokens = _TOKEN.findall(body)
         if keyword is None:
-            return ("bos",) if body == "bos" else self._term(tokens, attends=False)
+            return self._marker() if body == "bos" else self._term(tokens, attends=False)
         if keyword == "const":
             if tokens not in (["true"], ["false"]):
                 raise InputError("expected true or false after const")
@@ -99,6 +113,11 @@ class _Reader:
             raise InputError(f"expected {keyword}(SCORE, VALUE), alone after the =")
         comma = tokens.index(",")
         return keyword, self._term(tokens[1:comma], attends=True), self._term(tokens[comma + 1 : -1], attends=True)
+
+    def _marker(self) -> BraspTerm:
+        if "bos" in self._terms and self.definitions[self.names.index("bos")] != ("bos",):
+            raise InputError("bos means the start marker here, but a definition has that name; rename the definition")
+        return ("bos",)
 
     def _term(self, tokens: list[str], attends: bool) -> BraspTerm:
         outer: list[tuple[list[BraspTerm], list[BraspTerm], bool]] = []  # for each open bracket, the state before it

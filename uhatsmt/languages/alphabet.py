@@ -13,6 +13,13 @@ CARRIER = "symbol"  # the name of the hidden coordinate
 MAX_SYMBOLS = 1 << 16
 MAX_ONE_HOT = 1 << 12  # the vectors take the square of this
 _SYMBOL = re.compile(r"[^\x00-\x1f\ud800-\udfff]+")
+_NOTATIONS = [
+    (re.compile(r"[{\[(][^}\])]+$|[^{\[(]+[}\])]$"), "a list of symbols has no brackets round it"),
+    (re.compile(r"""['"‘’“”]|.*[’”]$"""), "these quotes would be part of the symbol"),
+    (re.compile(r"\w(-|\.\.+)\w$|\.\.\.$"), "a list of symbols has no ranges"),
+    (re.compile(r"\w+(;|\|\w)"), "symbols are not separated by ; or |"),
+    (re.compile(r"\w+#|//|/\*"), "a comment begins with a blank and #"),
+]
 
 
 @dataclass(frozen=True)
@@ -61,5 +68,15 @@ def check_plain_symbols(symbols: Sequence[str]) -> None:
     """Those of a list without quotes, where a blank inside one is more likely a missing comma."""
     check_distinct(symbols)
     for symbol in symbols:
-        if not checked_name(symbol) or not symbol.isprintable() or " " in symbol or "," in symbol:
-            raise InputError(f"{symbol!r} cannot be a symbol: it must be visible text without spaces or commas")
+        is_joined = len(symbol) > 1 and (" " in symbol or "," in symbol)
+        if not checked_name(symbol) or not symbol.isprintable() or is_joined:
+            cause = "it must be visible text without spaces or commas, or a space or a comma alone, in quotes"
+            raise InputError(f"{symbol!r} cannot be a symbol: {cause}")
+
+
+def check_unquoted(symbol: str) -> None:
+    """Refuses a symbol of a list that is more likely a piece of some other notation for lists."""
+    if len(symbol) > 1:
+        for form, advice in _NOTATIONS:
+            if form.match(symbol):
+                raise InputError(f"{advice}; if {checked_name(symbol)} is one symbol, put it in double quotes")

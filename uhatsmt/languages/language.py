@@ -110,6 +110,11 @@ class Language(ABC):
         """Whether its inputs are written as propositions, and never as numbers."""
         return False
 
+    @property
+    def hints_without_alphabet(self) -> tuple[str, ...]:
+        """Remarks on what is probably not meant, if nothing in the query has an alphabet."""
+        return ()
+
     def over(self, alphabet: tuple[str, ...]) -> "Language":
         """As a set of strings over these symbols, in this order. If it has an alphabet, it has the same symbols."""
         return self
@@ -139,6 +144,14 @@ def with_alphabet(language: Language, alphabet: Sequence[str]) -> Language:
     if own is None and not language.reads_strings and (unknown := sorted(set(language.inputs) - set(symbols))):
         raise InputError(f"{language.source}: unknown symbol {unknown[0]}; --alphabet has {listed(symbols)}")
     return language.over(symbols)
+
+
+def hints_about(languages: Sequence[Language]) -> list[str]:
+    """Remarks on what is probably not meant, in the languages of one query."""
+    hints = [hint for language in languages for hint in getattr(language, "hints", ())]
+    if not any(language.alphabet for language in languages):
+        hints += [hint for language in languages for hint in language.hints_without_alphabet]
+    return list(dict.fromkeys(hints))
 
 
 def style_of(languages: Sequence[Language], signature: Signature) -> Style:

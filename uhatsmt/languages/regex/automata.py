@@ -7,7 +7,7 @@ from functools import cache
 from typing import assert_never
 
 from uhatsmt.errors import InputError
-from uhatsmt.languages.regex.parsing import Operator, RegexOperation, Symbols
+from uhatsmt.languages.regex.operations import Operator, RegexOperation, Symbols
 from uhatsmt.programs.graph import Graph
 from uhatsmt.programs.nodes import Id, Run
 

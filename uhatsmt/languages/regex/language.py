@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from uhatsmt.errors import InputError, located
 from uhatsmt.languages.language import Language, Signature
 from uhatsmt.languages.regex.automata import FollowAutomaton
-from uhatsmt.languages.regex.parsing import Parser
+from uhatsmt.languages.regex.parsing import SPACE, Parser
 from uhatsmt.programs.graph import Graph, Program
 from uhatsmt.programs.nodes import At
 
@@ -19,7 +19,8 @@ class Regex(Language):
     comments: bool = False
     source: str = field(default="the regular expression", compare=False)
     inputs: tuple[str, ...] = field(init=False)
-    _open_class: str | None = field(init=False)
+    _doubt: str | None = field(init=False)
+    _drops_blanks: bool = field(init=False)
 
     declares_inputs = False
     reads_strings = True
@@ -28,7 +29,8 @@ class Regex(Language):
         with located(self.source):
             parsed = Parser(self.text, self.declared, self.comments)
         object.__setattr__(self, "inputs", tuple(sorted(parsed.mentioned)))
-        object.__setattr__(self, "_open_class", parsed.open_class)
+        object.__setattr__(self, "_doubt", parsed.doubt)
+        object.__setattr__(self, "_drops_blanks", parsed.drops_blanks)
 
     @property
     def alphabet(self) -> tuple[str, ...] | None:
@@ -38,9 +40,13 @@ class Regex(Language):
         return replace(self, declared=alphabet)
 
     def own_symbols(self) -> tuple[str, ...]:
-        if self._open_class:
-            raise InputError(f"{self.source}: what {self._open_class} matches depends on the alphabet; give --alphabet")
+        if self._doubt:
+            raise InputError(f"{self.source}: {self._doubt}")
         return self.inputs
+
+    @property
+    def hints_without_alphabet(self) -> tuple[str, ...]:
+        return (f"{self.source}: its blanks only separate symbols; {SPACE}",) if self._drops_blanks else ()
 
     def program(self, signature: Signature) -> Program:
         graph = Graph()
