@@ -35,7 +35,7 @@ def row(name: str, sides: list[Path], timeout: float) -> list[object]:
     times = [name, f"{plain.cpu_seconds:.1f}", f"{writing.cpu_seconds:.1f}"]
     if not writing.answer.get("certified"):
         return [*times, "none", ""]
-    checking = command("recheck", file, *sides, "--timeout", timeout)
+    checking = command("recheck", file, *query)
     require(checking.answer["verdict"] == "holds", f"{name}: {checking.answer}")
     return [*times, f"{checking.cpu_seconds:.1f}", file.stat().st_size >> 10]
 

@@ -8,6 +8,9 @@ from uhatsmt.__main__ import cli as commands
 from uhatsmt.cli.main import execute
 from uhatsmt.processes import child, workers
 
+# Its `recheck` claims name no query. stored/test_released_formats.py runs it, and expects those to be refused.
+collect_ignore = ["stored/0.2.0/new_commands.claims.toml"]
+
 
 def pytest_addoption(parser):
     parser.addoption("--fork-server", action="store_true", help="start workers as a program with threads does")

@@ -34,7 +34,7 @@ def workloads(what: str, sizes: tuple[int, int, int], claim: Claim) -> list[Work
     def recheck(size: int, rng: Random) -> Trial:
         first, second = claim(size, rng)
         uhatsmt.equivalent(first, second, certificate="proof.json")
-        files = "proof.json", first, second
+        files = "proof.json", "equiv", first, second
         return Trial(files, lambda: uhatsmt.recheck(*files).to_json(), holds)
 
     return [Workload("equiv", f"with a certificate: {what}", sizes, certify), Workload("recheck", what, sizes, recheck)]

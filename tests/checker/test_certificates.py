@@ -35,12 +35,12 @@ def rejection(document, languages=RISING):
 def test_from_the_files_to_the_verdict_and_back(cli, tmp_path):
     path = tmp_path / "proof.json"
     assert cli("equiv", MODEL, FORMULA, "--certificate", path, "--json").json["certified"] is True
-    found = cli("recheck", path, MODEL, FORMULA, "--json")
+    found = cli("recheck", path, "equiv", MODEL, FORMULA, "--json")
     assert (found.status, *map(found.json.get, ("verdict", "relation", "lengths"))) == (0, "holds", "equiv", "all")
     changed = tmp_path / "changed.uhat"
     changed.write_text(Path(MODEL).read_text().replace("2*x", "3*x"))
-    for sides in ([changed, FORMULA], [MODEL, "G(wnext(x) >= 2*x)"], [MODEL]):
-        refused = cli("recheck", path, *sides)
+    for sides in ([changed, FORMULA], [MODEL, "G(wnext(x) >= 2*x)"]):
+        refused = cli("recheck", path, "equiv", *sides)
         assert refused.status == 1 and refused.out.startswith("rejected: ")
 
 
@@ -50,10 +50,11 @@ def test_a_verdict_is_not_certified_unless_asked(cli):
 
 def test_the_statement_shows_its_lengths_and_assumption(tmp_path):
     path, sides = tmp_path / "c.json", ("x > 1", "X^3 true -> x > 2")
-    document = made(path, uhatsmt.subset, *sides, [1, 2, 3, 5], assume="big := x > 2  # a remark\nX^4 true -> big")
-    found = uhatsmt.recheck(path, *sides)
+    assume = "big := x > 2  # a remark\nX^4 true -> big"
+    document = made(path, uhatsmt.subset, *sides, [1, 2, 3, 5], assume=assume)
+    found = uhatsmt.recheck(path, uhatsmt.subset, *sides, [1, 2, 3, 5], assume=assume)
     assert found.lengths == (1, 2, 3, 5)
-    assert str(found).endswith("for lengths 1..3, 5, assuming big := (x > 2); X^4 true -> big")
+    assert str(found).endswith("for lengths 1..3, 5, assuming big := x > 2; X^4 true -> big")
     for wider in ({"lengths": [[1, 5]]}, {"lengths": "all"}, {"assume": []}, {"relation": "equiv"}):
         assert "no lemma claims the statement" in rejection(
             document | {"statement": document["statement"] | wider}, sides
@@ -62,7 +63,7 @@ def test_the_statement_shows_its_lengths_and_assumption(tmp_path):
 
 def test_what_holds_of_strings_is_not_stated_of_numbers(tmp_path):
     document = made(tmp_path / "c.json", uhatsmt.empty, "F(a & b)", alphabet=["a", "b"])
-    assert "on strings over a, b" in str(uhatsmt.recheck(tmp_path / "c.json", "F(a & b)"))
+    assert "on strings over a, b" in str(uhatsmt.recheck(tmp_path / "c.json", "empty", "F(a & b)", alphabet=["a", "b"]))
     del document["statement"]["alphabet"]
     assert "no lemma claims" in rejection(document, ["F(a & b)"])
 
@@ -145,14 +146,14 @@ def test_any_damaged_entry_is_refused_in_words(proof):
 )
 def test_other_files_are_refused(cli, tmp_path, content, cause):
     (tmp_path / "c.json").write_bytes(content)
-    refused = cli("recheck", tmp_path / "c.json", *RISING)
+    refused = cli("recheck", tmp_path / "c.json", "subset", *RISING)
     assert refused.status == 1 and cause in refused.out
 
 
 def test_a_huge_file_is_refused_unread(cli, tmp_path):
     with (tmp_path / "c.json").open("wb") as file:
         file.truncate(certificate.MAX_CHARACTERS + 1)
-    assert "larger than the limit" in cli("recheck", tmp_path / "c.json", *RISING).out
+    assert "larger than the limit" in cli("recheck", tmp_path / "c.json", "subset", *RISING).out
 
 
 def test_a_term_that_explodes_is_refused(proof):

@@ -61,16 +61,16 @@ def test_it_is_certified(name, cli, tmp_path, monkeypatch):
     found = cli(command, *languages, *arguments, "--certificate", "c.json", "--json")
     assert found.json.get("certified"), found
     assert role in {lemma["name"].split()[0] for lemma in json.loads((tmp_path / "c.json").read_text())["lemmas"]}
-    rechecked = cli("recheck", "c.json", *languages, "--json")
+    rechecked = cli("recheck", "c.json", command, *languages, *arguments, "--json")
     assert (rechecked.status, rechecked.json["lengths"]) == (0, found.json["lengths"])
 
 
 def test_a_wider_box_is_rejected(tmp_path):
     path = tmp_path / "c.json"
     assert uhatsmt.robust("G(x > 0)", [1, 2], "1/2", certificate=path).certified
-    assert str(uhatsmt.recheck(path, "G(x > 0)")).endswith("with x in [1/2, 3/2] [3/2, 5/2]")
+    assert str(uhatsmt.recheck(path, "robust", "G(x > 0)", [1, 2], "1/2")).endswith("with x in [1/2, 3/2] [3/2, 5/2]")
     path.write_text(path.read_text().replace('["1/2", "3/2"]', '["0", "3/2"]'))
-    assert uhatsmt.recheck(path, "G(x > 0)").verdict == "refuted"
+    assert uhatsmt.recheck(path, "robust", "G(x > 0)", [1, 2], "1/2").verdict == "refuted"
 
 
 def test_what_the_checker_does_not_know_is_named():

@@ -88,4 +88,4 @@ def test_a_wrong_verdict_gets_no_certificate(fault, monkeypatch, tmp_path):
     theorems = [Lemma("theorem", c, Simplifier(c).simplified(~c)[1]) for c in statement.claims().values()]
     stated = {"relation": "subset", "lengths": statement.lengths or "all"}
     path.write_text(json.dumps({"format": FORMAT, "statement": stated, **written(theorems)}))
-    assert "does not follow" in uhatsmt.recheck(path, first, second).reason
+    assert "does not follow" in uhatsmt.recheck(path, "subset", first, second, wrong.lengths).reason

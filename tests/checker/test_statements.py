@@ -1,20 +1,22 @@
-"""A certificate chooses its own statement. One that would mislead is rejected, and any other is shown in full."""
+"""A certificate may state anything. The checker rejects a statement that would mislead."""
 
 import json
 from dataclasses import replace
 
 import cvc5
 import pytest
+from gmpy2 import mpq
 
 import uhatsmt
 from uhatsmt.certifying.lemmas import written
 from uhatsmt.certifying.writing import certificate_text, theorems
 from uhatsmt.checker import queries
-from uhatsmt.checker.certificate import FORMAT, read
-from uhatsmt.checker.columns import letter
-from uhatsmt.checker.terms import RejectedError
+from uhatsmt.checker.certificate import FORMAT, check, read
+from uhatsmt.checker.columns import constant, letter
+from uhatsmt.checker.terms import RejectedError, equal
 from uhatsmt.decide import certification
 from uhatsmt.errors import InputError, UndecidedError
+from uhatsmt.exact.reals.real import polynomial_root
 from uhatsmt.formats.loading import as_language
 
 NEGATION = '{"format": "uhat/1", "dimension": 1, "position": [], "outputs": ["x"], "layers": [%s]}'
@@ -22,9 +24,9 @@ NEGATION = '{"format": "uhat/1", "dimension": 1, "position": [], "outputs": ["x"
 
 @pytest.fixture
 def stating(tmp_path):
-    """Rechecks a statement, with a proof if the prover has one. A pair of an extension and a text is a file."""
+    """Why a statement is rejected, with a proof if there is one. A pair of an extension and a text is a file."""
 
-    def rechecked(statement, *sides):
+    def objection(statement, *sides):
         languages = list(sides)
         for k, side in enumerate(sides):
             if isinstance(side, tuple):
@@ -35,10 +37,13 @@ def stating(tmp_path):
             proof = written(theorems(read(json.dumps(document), list(map(as_language, languages)))[0], 5))
         except (RejectedError, UndecidedError, InputError):
             proof = {}
-        (tmp_path / "c.json").write_text(json.dumps(document | proof))
-        return uhatsmt.recheck(tmp_path / "c.json", *languages)
+        try:
+            check(json.dumps(document | proof), list(map(as_language, languages)))
+        except RejectedError as error:
+            return str(error)
+        return None
 
-    return rechecked
+    return objection
 
 
 @pytest.mark.parametrize(
@@ -52,37 +57,38 @@ def stating(tmp_path):
     ],
 )
 def test_what_no_query_may_ask_no_certificate_may_state(stating, relation, first, second, cause):
-    found = stating({"relation": relation}, (".uhat", first), second)
-    assert found.verdict == "refuted" and cause in found.reason
+    assert cause in stating({"relation": relation}, (".uhat", first), second)
 
 
-@pytest.mark.parametrize(("weight", "verdict"), [(1, "holds"), (-1, "refuted")])
-def test_an_output_is_not_taken_for_the_input_of_its_name(stating, weight, verdict):
+@pytest.mark.parametrize(("weight", "accepted"), [(1, True), (-1, False)])
+def test_an_output_is_not_taken_for_the_input_of_its_name(stating, weight, accepted):
     model = (".json", NEGATION % json.dumps({"kind": "affine", "weights": [[weight]]}))
-    assert stating({"relation": "satisfies", "assume": [[".ltl", "x > 0"]]}, model, "x > 0").verdict == verdict
+    assert (stating({"relation": "satisfies", "assume": [[".ltl", "x > 0"]]}, model, "x > 0") is None) == accepted
 
 
-def test_an_assumption_of_any_kind_is_shown(stating):
-    found = stating({"relation": "empty", "assume": [[".sfa", "start p\naccept p\np -> p: false"]]}, "x > 0")
-    assert str(found).endswith(r"assuming the .sfa file 'start p\naccept p\np -> p: false'")
-
-
-def test_the_whole_alphabet_is_shown(stating):
-    alphabet = [f"s{k}" for k in range(30)]
-    found = stating({"relation": "empty", "alphabet": alphabet}, "s0 & s1")
-    assert str(found).endswith(", ".join(alphabet)) and found.to_json()["alphabet"] == alphabet
-
-
-def test_a_box_is_for_robustness_and_is_shown(stating):
+def test_a_box_is_for_robustness(stating):
     box = {"box": [[["1", "2"]]]}
-    assert "only a statement of robustness" in stating({"relation": "equiv"} | box, "x > 0", "true").reason
-    assert stating({"relation": "robust", "answer": True} | box, "x > 0").to_json()["box"] == {"x": [["1", "2"]]}
+    assert "only a statement of robustness" in stating({"relation": "equiv"} | box, "x > 0", "true")
+    assert stating({"relation": "robust", "answer": True} | box, "x > 0") is None
 
 
-def test_too_many_lengths_are_a_rejection_with_the_usual_keys(stating):
-    found = stating({"relation": "empty", "lengths": [[1, 10**7]]}, "false").to_json()
-    assert (found["verdict"], found["relation"], found["lengths"]) == ("refuted", None, [])
-    assert "limit" in found["reason"]
+def test_too_many_lengths_are_rejected(stating):
+    assert "limit" in stating({"relation": "empty", "lengths": [[1, 10**7]]}, "false")
+
+
+def test_constants_whose_texts_are_cut_alike_are_not_taken_for_one(stating):
+    steps = "".join(f"c{k + 1} = sin(c{k}) + cos(c{k})\n" for k in range(17))
+    low, high = ((".uhat", f"inputs x\nc0 = sin(1)\n{steps}accept x > c17{more}") for more in ("", " + 1/10^60"))
+    assert "the same text" in stating({"relation": "equiv"}, low, high)
+    assert stating({"relation": "equiv"}, low, low) is None
+
+
+def test_close_roots_of_one_polynomial_are_not_taken_for_one():
+    polynomial, middle, gap = [-2, 4 * 10**20, -2 * 10**40, 0, 0, 1], mpq(1, 10**20), mpq(1, 10**30)
+    below, above = polynomial_root(polynomial, middle - gap, middle), polynomial_root(polynomial, middle, middle + gap)
+    assert below < above and str(below) == str(above)
+    with pytest.raises(RejectedError, match="the same text"):
+        equal(constant(below), constant(above))
 
 
 def test_a_proof_of_less_than_was_asked_certifies_nothing(monkeypatch):
@@ -102,6 +108,7 @@ def test_cvc5_checks_the_steps_of_its_proof(monkeypatch):
     assert queries.ask([x > y, y > 1], x > 0) == "unsat"
     checked = solvers[0].getStatistics()["ProofCheckerStatistics::ruleChecks"]["value"]
     assert {"EQ_RESOLVE", "ARITH_SUM_UB"} <= checked.keys()
+    assert not [rule for rule in solvers[0].getStatistics()["finalProof::ruleCount"]["value"] if "TRUST" in rule]
 
 
 def test_rewrites_are_checked_for_the_size_that_was_asked(cli):

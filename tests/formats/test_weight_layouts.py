@@ -140,6 +140,6 @@ def test_a_certificate_for_a_predicted_verdict(tmp_path, order):
         (tmp_path / f"{name}.uhat").write_text(f"inputs x\n{text}")
     both, same, other = (tmp_path / f"{name}.uhat" for name in texts)
     verdict = equivalent(*(both, same)[::order], certificate=(proof := tmp_path / "proof.json"))
-    assert isinstance(verdict, Holds) and recheck(proof, *(both, same)[::order]).verdict == "holds"
-    assert recheck(proof, *(both, other)[::order]).verdict != "holds"
+    assert isinstance(verdict, Holds) and recheck(proof, equivalent, *(both, same)[::order]).verdict == "holds"
+    assert recheck(proof, equivalent, *(both, other)[::order]).verdict != "holds"
     assert isinstance(satisfies(both, "answer = 1 <-> x > 1", certify=True), Holds)

@@ -48,9 +48,7 @@ def test_a_model_keeps_its_predictions_or_outputs(name):
 @pytest.mark.parametrize("name", CERTIFICATES)
 def test_a_certificate_still_proves_its_query(name, cli, monkeypatch):
     monkeypatch.chdir((STORED / name).parents[1])
-    query = shlex.split(CERTIFICATES[name])
-    languages = query[1:3] if query[0] in ("equiv", "subset", "satisfies") else query[1:2]
-    rechecked = cli("recheck", STORED / name, *languages)
+    rechecked = cli("recheck", STORED / name, *shlex.split(CERTIFICATES[name]))
     assert rechecked.status == 0, rechecked
 
 
@@ -74,4 +72,9 @@ def test_a_circuit_keeps_its_function():
 @pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
 def test_claims_still_pass(release):
     report = uhatsmt.check(STORED / release, cache=False)
-    assert [outcome.result for outcome in report.outcomes] == ["passed"] * 7, [o.message for o in report.outcomes]
+    assert len(report.outcomes) == 7
+    for outcome in report.outcomes:
+        if outcome.claim.query[0] == "recheck":  # these name no query, so their certificates chose their own
+            assert outcome.result == "invalid" and "needs the query as it was asked" in outcome.message
+        else:
+            assert outcome.result == "passed", outcome.message

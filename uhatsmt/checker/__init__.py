@@ -9,4 +9,5 @@ Read it in this order:
     meaning/        what each kind of language means, as a term
     statement.py    what a verdict says, as terms that must be among the lemmas
     certificate.py  the file, from its text to the statement that it proves
+    strength.py     whether that statement is as strong as the query
 """

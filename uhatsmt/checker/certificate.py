@@ -1,11 +1,13 @@
 """From the text of a certificate to the statement that it proves. It names no file, and nothing in it is run."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from uhatsmt.checker.proof import Step, check_step, rational, read_steps
 from uhatsmt.checker.statement import RELATIONS, Statement
+from uhatsmt.checker.strength import require_as_strong
 from uhatsmt.checker.terms import TRUE, RejectedError
 from uhatsmt.errors import InputError
 from uhatsmt.formats.json_text import parse_json
@@ -20,30 +22,47 @@ MAX_LENGTHS = 1_000_000
 def check(text: str, languages: Sequence[Language]) -> Statement:
     """The certificate's statement about these languages, if it proves it."""
     statement, steps = read(text, languages)
-    claimed = {TRUE, *(step.claim for step in steps)}
+    _require_proof(statement, steps)
+    return statement
+
+
+def check_against(text: str, asked: Statement) -> None:
+    """Raises `RejectedError` unless the certificate proves at least what is asked."""
+    statement, steps = read(text, asked.languages)
+    with _rejecting():
+        require_as_strong(statement, asked)
+    _require_proof(statement, steps)
+
+
+@contextmanager
+def _rejecting() -> Iterator[None]:
+    """The user's files have been read by now, so bad input is the certificate's fault."""
     try:
-        claims = statement.claims()
+        yield
     except InputError as error:
         raise RejectedError(str(error)) from None
+
+
+def _require_proof(statement: Statement, steps: Sequence[Step]) -> None:
+    claimed = {TRUE, *(step.claim for step in steps)}
+    with _rejecting():
+        claims = statement.claims()
     for name, claim in claims.items():
         if claim not in claimed:
             raise RejectedError(f"no lemma claims {name}: it is about other languages or lengths, or is not whole")
     for step in steps:
         check_step(step)
-    return statement
 
 
 def read(text: str, languages: Sequence[Language]) -> tuple[Statement, list[Step]]:
     if len(text) > MAX_CHARACTERS:
         raise RejectedError(f"it is longer than the limit of {MAX_CHARACTERS} characters")
-    try:
+    with _rejecting():
         match parse_json(text):
             case {"format": str(name), "statement": dict(statement), "terms": list(terms), "lemmas": list(lemmas)}:
                 if name != FORMAT:
                     raise RejectedError(f"its format is {name[:40]!r}, and this version reads {FORMAT}")
                 return _statement(statement, languages), read_steps(terms, lemmas)
-    except InputError as error:
-        raise RejectedError(str(error)) from None
     raise RejectedError("it is no certificate: that is a JSON object with a format, a statement, terms and lemmas")
 
 

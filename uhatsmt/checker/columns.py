@@ -5,6 +5,7 @@ every word, so a certificate may make any it likes. The axioms hold at all integ
 """
 
 from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
 from gmpy2 import mpq
 
@@ -34,6 +35,7 @@ IN_WORD = (I >= 1) & (I <= N)
 
 ARITIES = {"pi": 0, "/": 2, "%": 2, "^": 2, "root": 2, "sqrt": 1, "exp": 1, "log": 1, "sin": 1, "cos": 1, "prime": 1}
 _PRECISION = 64  # bits to which an irrational number is known
+_constants = WeakKeyDictionary[Term, Number]()  # the number that each term of an irrational stands for
 
 
 def at(term: Term, position: Term) -> Term:
@@ -137,11 +139,15 @@ def irrational(text: str, low: mpq, high: mpq) -> Term:
 
 
 def constant(value: Number) -> Term:
+    """A text may be cut or rounded, so it is checked that no term stands for two numbers."""
     if isinstance(value, mpq):
         return number(value)
     if isinstance(square := value * value, mpq):
         return call("sqrt", number(square)) * (1 if value > 0 else -1)
-    return irrational(str(value), *value.enclosure(_PRECISION))
+    term = irrational(str(value), *value.enclosure(_PRECISION))
+    if _constants.setdefault(term, value) != value:
+        raise RejectedError(f"two constants near {float(value):g} have the same text, so no lemma can tell them apart")
+    return term
 
 
 def _function(kind: str, definition: tuple[object, ...], free: frozenset[Term], sort: Sort) -> Term:

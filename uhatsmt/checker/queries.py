@@ -8,11 +8,11 @@ from gmpy2 import mpq
 from uhatsmt.checker.terms import Sort, Term, subterms
 
 _OPERATORS = {"and": "and", "not": "not", "if": "ite", "product": "*", "positive": ">", "zero": "=", "mod": "mod"}
-# cvc5 takes a step of its rewriter on trust. Preprocessing only makes small proofs longer.
+# Preprocessing only makes small proofs longer.
 _OPTIONS = {
     "check-proofs": "true",
     "proof-check": "lazy",  # without this, it checks that the proof is closed, but few of its steps
-    "proof-granularity": "theory-rewrite",
+    "proof-granularity": "dsl-rewrite",  # without this, it takes each step of its rewriter on trust
     "simplification": "none",
     "incremental": "false",
 }

@@ -44,6 +44,10 @@ class Statement:
     answer: bool | mpq | None = None  # for robust: the one that every such word gets
     assumed_texts: Sequence[str] = ()  # the assumptions as a certificate gives them, to be shown
 
+    def listed_lengths(self) -> list[int]:
+        """Those of its runs, in order."""
+        return sorted({length for shortest, longest in self.lengths or () for length in range(shortest, longest + 1)})
+
     def claims(self) -> dict[str, Term]:
         """What a certificate must prove."""
         reading = Reading(self.signature)
@@ -51,7 +55,7 @@ class Statement:
             asked = TRUE
         else:
             asked = any_of((shortest <= N) & (longest >= N) for shortest, longest in self.lengths)
-        assumed = all_of([*(_accepts(each, reading) for each in self.assumptions), self._in_box(reading)])
+        assumed = all_of([*(accepts(each, reading) for each in self.assumptions), self._in_box(reading)])
         holds = self._holds(reading)
         return {
             "the statement": implies(asked, implies(assumed, holds)),
@@ -75,29 +79,29 @@ class Statement:
             case "equiv" if first.kind == second.kind == "output":
                 return _same_outputs(_model(first), _model(second), reading)
             case "equiv":
-                return equal(_accepts(first, reading), _accepts(second, reading))
+                return equal(accepts(first, reading), accepts(second, reading))
             case "subset":
-                return implies(_accepts(first, reading), _accepts(second, reading))
+                return implies(accepts(first, reading), accepts(second, reading))
             case "satisfies":
                 answers = _answers(_model(first), reading)
                 # A name that is both read and answered has a meaning only if the two agree.
                 both = [name for name in second.inputs if name in answers and name in reading.names]
                 reading.require([equal(answers[name], reading.names[name]) for name in both], N)
                 reading.names = answers | reading.names
-                return _accepts(second, reading)
+                return accepts(second, reading)
             case "empty":
-                return ~_accepts(first, reading)
+                return ~accepts(first, reading)
             case "ties" | "ties --average":
                 rules = [Tie.LEFTMOST, Tie.RIGHTMOST] if self.relation == "ties" else list(Tie)
                 return _same_answer(_model(first), reading, rules)
             case "robust" if isinstance(self.answer, bool):
-                return equal(_accepts(first, reading), truth(self.answer))
+                return equal(accepts(first, reading), truth(self.answer))
             case "robust" if self.answer is not None and first.kind == "predict":
                 return equal(transformers.read_out(_model(first), reading), number(self.answer))
         raise RejectedError("its relation does not apply to these languages")
 
 
-def _accepts(language: Language, reading: Reading) -> Term:
+def accepts(language: Language, reading: Reading) -> Term:
     if language.kind != "accept":
         raise RejectedError(f"it is about acceptance, but {language.source} {language.kind.verb}")
     if not (language.alphabet or language.reads_strings) and (unknown := set(language.inputs) - set(reading.names)):
@@ -132,7 +136,7 @@ def _model(language: Language) -> Transformer:
 
 def _prediction(model: Transformer, reading: Reading) -> Term:
     if model.predicts_verdict:
-        return as_number(_accepts(model, reading))
+        return as_number(accepts(model, reading))
     if model.kind != "predict":
         raise RejectedError(f"it is about predictions, but {model.source} {model.kind.verb}")
     return transformers.read_out(model, reading)

@@ -1,21 +1,22 @@
-"""Rechecks a certificate against the languages that the user names."""
+"""Rechecks a certificate against the query that the user asks."""
 
+import inspect
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from uhatsmt.checker.certificate import MAX_CHARACTERS, check
+from uhatsmt.checker.certificate import MAX_CHARACTERS, check_against
 from uhatsmt.checker.statement import Statement
 from uhatsmt.checker.terms import RejectedError
-from uhatsmt.errors import UndecidedError
+from uhatsmt.errors import InputError, UndecidedError
 from uhatsmt.evidence.base_verdict import BaseVerdict, VerdictWord
 from uhatsmt.files import PathLike, read_bytes
-from uhatsmt.formats.loading import LanguageArgument, as_language
 from uhatsmt.languages.formula import Formula
 from uhatsmt.languages.language import Language
 from uhatsmt.processes.workers import DEFAULT_MEMORY, DEFAULT_SECONDS, Budget, confined
+from uhatsmt.queries.statements import STATEMENTS
 
 _SENTENCES = {
     "equiv": "{} and {} give the same answer",
@@ -31,7 +32,7 @@ _SENTENCES = {
 
 @dataclass(frozen=True)
 class Rechecked(BaseVerdict):
-    """The verdict is "holds" if the certificate proves `statement`, and "refuted" if the checker rejects it."""
+    """The verdict is "holds" if the certificate proves the query, which is `statement`, and else "refuted"."""
 
     verdict: VerdictWord
     reason: str = ""
@@ -58,21 +59,32 @@ class Rechecked(BaseVerdict):
 
 def recheck(
     certificate: PathLike,
-    first: LanguageArgument,
-    second: LanguageArgument | None = None,
-    *,
+    query: str | Callable[..., object],
+    /,
+    *arguments: Any,
     timeout: float = DEFAULT_SECONDS,
     memory: int = DEFAULT_MEMORY,
+    **options: Any,
 ) -> Rechecked:
-    """Whether the certificate in this file proves its statement about these languages."""
-    name = os.fspath(certificate)
+    """Whether the certificate in this file proves the query, which is a function or the name of its command.
+
+    Its arguments follow as they were asked: `recheck("proof.json", subset, a, b, "1..8", assume=f)`.
+    """
+    name, called = os.fspath(certificate), getattr(query, "__name__", str(query))
+    if (state := STATEMENTS.get("equiv" if called == "equivalent" else called)) is None:
+        raise InputError(f"recheck needs the query after the certificate; it is one of {', '.join(STATEMENTS)}")
+    try:
+        inspect.signature(state).bind(*arguments, **options)
+    except TypeError as error:
+        raise InputError(f"recheck of {called}: {error}") from None
 
     def outcome() -> Rechecked:
-        languages = [as_language(each) for each in (first, second) if each is not None]
+        asked = state(*arguments, timeout=timeout, memory=memory, **options)
         try:
-            return _proved(check(_text(name), languages))
+            check_against(_text(name), asked)
         except RejectedError as error:
             return Rechecked("refuted", f"{name}: {error}")
+        return _proved(asked)
 
     try:
         return confined(outcome, Budget(timeout, memory))
@@ -95,13 +107,13 @@ def _proved(statement: Statement) -> Rechecked:
     sources = [language.source for language in statement.languages]
     parts = [_SENTENCES[statement.relation].format(*sources, answer=answer or statement.answer), _lengths(runs)]
     parts += [f"on strings over {', '.join(map(_visible, alphabet))}"] if alphabet else []
-    assumptions = tuple(map(_assumed, statement.assumptions, statement.assumed_texts))
+    assumptions = tuple(map(_assumed, statement.assumptions))
     parts += [f"assuming {text}" for text in assumptions]
     box = {}
     for name, limits in zip(statement.signature.inputs, statement.box, strict=False):
         box[name] = [[str(low), str(high)] for low, high in limits]
         parts.append(f"with {name} in {' '.join(f'[{low}, {high}]' for low, high in limits)}")
-    lengths = "all" if runs is None else tuple(sorted({n for low, high in runs for n in range(low, high + 1)}))
+    lengths = "all" if runs is None else tuple(statement.listed_lengths())
     return Rechecked("holds", "", ", ".join(parts), statement.relation, lengths, assumptions, alphabet, box)  # type: ignore[arg-type]
 
 
@@ -112,10 +124,10 @@ def _lengths(runs: Sequence[tuple[int, int]] | None) -> str:
     return f"for {'length' if spans.isdigit() else 'lengths'} {spans}"
 
 
-def _assumed(language: Language, given: str) -> str:
-    """All of it, on one line: the certificate chose it, and it may be one that no word meets."""
+def _assumed(language: Language) -> str:
+    """A formula is shown whole, on one line."""
     if not isinstance(language, Formula):
-        return f"the {language.source.removeprefix('the assumption')} file {given!r}"
+        return _visible(language.source)
     definitions = [f"{name} := {expression.text}" for name, expression in language.used_definitions]
     return _visible(" ".join("; ".join([*definitions, language.expression.text]).split()))
 

@@ -37,6 +37,13 @@ def with_heads(language: Language) -> Language:
     return brasp_transformer(language, position_rule, heads_apart=True)
 
 
+def tie_assertion(posed: Question, average: bool) -> Assertion:
+    """A language without heads is compared with itself."""
+    if not isinstance(language := posed.sides[0], Transformer | BraspProgram):
+        return against(posed, language).assertion
+    return Assertion("ties --average" if average else "ties", (language,), posed.signature, posed.assumptions)
+
+
 def ask_about_ties(posed: Question, lengths: LengthsArgument, average: bool, settings: Settings) -> Verdict:
     """`posed` is an equivalence that has only its first side."""
     model, signature = with_heads(posed.sides[0]), posed.signature
@@ -47,8 +54,7 @@ def ask_about_ties(posed: Question, lengths: LengthsArgument, average: bool, set
     if settings.size is not None and settings.size < 3:
         raise InputError("ties needs a size bound of 3 or more")
     question = switched_question(posed, model, others := other_rules(model, average))
-    stated = Assertion("ties --average" if average else "ties", posed.sides[:1], signature, posed.assumptions)
-    question, wanted = replace(question, stands_for=stated), lengths_of(posed, lengths)
+    question, wanted = replace(question, stands_for=tie_assertion(posed, average)), lengths_of(posed, lengths)
     verdict = ask(question, lengths if wanted == "all" else wanted, settings)
     match verdict := replace(verdict, over="strings") if signature.alphabet else verdict:
         case Refuted(witness):

@@ -16,6 +16,7 @@ def solve_script(script: str) -> Solution:
     solver, symbols = cvc5.Solver(terms), cvc5.SymbolManager(terms)
     # Without proof-check, cvc5 checks that its proof is closed, but few of the steps.
     options = {"check-proofs": "true", "proof-check": "lazy", "produce-models": "true", "incremental": "false"}
+    options["proof-granularity"] = "dsl-rewrite"  # or else it takes each step of its rewriter on trust
     for option, value in options.items():
         solver.setOption(option, value)
     parser = cvc5.InputParser(solver, symbols)

@@ -49,7 +49,7 @@ def decide(near: Near, settings: Settings, budget: Budget, tidy: bool = True) ->
     if settings.size is not None or settings.check_rewrites:
         raise InputError("robust does not take size or check_rewrites")
     centre, box = near.centre, near.box if isinstance(near, Neighbourhood) else None
-    question = replace(near.question, stands_for=_assertion(near)) if settings.certifies else near.question
+    question = replace(near.question, stands_for=assertion_of(near)) if settings.certifies else near.question
     verdict = answer(Task(question, (len(centre.word),), settings, box=box), budget, is_met=True)
     if isinstance(verdict, Holds) and not centre.meets_assumption():
         return _unless_empty(verdict, near, settings, budget)
@@ -64,7 +64,7 @@ def decide(near: Near, settings: Settings, budget: Budget, tidy: bool = True) ->
     return replace(verdict, witness=Witness(word, (centre.other_answer(word),)))
 
 
-def _assertion(near: Near) -> Assertion:
+def assertion_of(near: Near) -> Assertion:
     """The whole box, before any assumption cuts it. Strings that are near are those that a formula describes."""
     centre, assumed = near.centre, near.centre.assumption
     if not isinstance(centre.answer, bool | mpq):
