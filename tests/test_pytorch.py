@@ -43,7 +43,7 @@ def test_a_model_trains_and_is_imported(tmp_path, options):
     save_with_samples(model, tmp_path / "m.safetensors", words, read="last", alphabet="abc", scale="sqrt")
     imported = import_weights(tmp_path / "m.safetensors", label=0)
     assert model.training and imported.model.alphabet == ("a", "b", "c")
-    assert imported.parts["layers"] == "layers.0, layers.1" and imported.parts["samples"].startswith("all 32")
+    assert imported.parts["layers"] == "layers.0, layers.1" and imported.parts["samples"].endswith("words of 6 letters")
 
 
 def test_the_manual_goes_from_training_to_a_count(tmp_path, monkeypatch):

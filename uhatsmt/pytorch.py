@@ -3,8 +3,8 @@
 Nothing else in the package imports this module, or PyTorch.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, TypeAlias
 
 import safetensors.torch
 import torch
@@ -12,9 +12,20 @@ from torch import nn
 
 from uhatsmt.errors import InputError
 from uhatsmt.files import PathLike, write_file
-from uhatsmt.formats.weights.roles import is_position
-from uhatsmt.formats.weights.samples import INPUTS, OUTPUTS
+from uhatsmt.formats.weights.files import INPUTS, OUTPUTS, Stored
+from uhatsmt.formats.weights.importing import ROLES, Names, names_in_order
+from uhatsmt.formats.weights.names import named_weights
+from uhatsmt.formats.weights.probes import probe_words, probes_for
+from uhatsmt.formats.weights.roles import assign_roles, is_position
 
+Run: TypeAlias = tuple[torch.Tensor, torch.Tensor]  # words of one length, and the outputs for them
+
+# The modules of PyTorch that an import has a meaning for, or that do nothing of their own in eval mode.
+_MODELLED = (
+    *(nn.Linear, nn.Embedding, nn.LayerNorm, nn.ReLU, nn.GELU, nn.MultiheadAttention, nn.AdaptiveAvgPool1d),
+    *(nn.Sequential, nn.ModuleList, nn.ModuleDict, nn.ParameterList, nn.ParameterDict),
+    *(nn.TransformerEncoder, nn.TransformerEncoderLayer, nn.Identity, nn.Dropout, nn.Flatten, nn.Unflatten),
+)
 _ACTIVATIONS: dict[str, Any] = {"relu": nn.ReLU, "gelu": nn.GELU, "gelu_tanh": lambda: nn.GELU("tanh")}
 
 
@@ -61,30 +72,122 @@ class HardAttentionLayer(nn.Module):  # type: ignore[misc]
 
 
 def save_with_samples(
-    model: nn.Module, path: PathLike, words: torch.Tensor, *, read: str, alphabet: Sequence[str] = (), **options: Any
+    model: nn.Module, path: PathLike, words: torch.Tensor, *, read: str, alphabet: Names = (), **options: Any
 ) -> None:
-    """Writes a safetensors file for `uhatsmt import`, with `model(words)` in eval mode as the samples.
+    """Writes a safetensors file for `uhatsmt import`, with the model's outputs in eval mode as the samples.
 
-    `read`, `alphabet` and `options` are those of the import. Each `HardAttentionLayer` supplies its own.
+    To `words` it adds short and long ones, with every token. `read`, `alphabet` and `options` are those of the import.
+    Each `HardAttentionLayer` and layer norm supplies its own.
     """
-    layers = [module.options for module in model.modules() if isinstance(module, HardAttentionLayer)]
-    if any(layer != layers[0] for layer in layers):
-        raise InputError("all layers must have the same heads, norm, activation and mask")
-    metadata: dict[str, Any] = (
-        (layers[0] if layers else {}) | {"read": read} | ({"alphabet": alphabet} if alphabet else {}) | options
-    )
+    for name, module in model.named_modules():
+        for cause in _unmodelled(module):
+            raise InputError(f"{name or 'the model'} cannot be imported: {cause}")
+    given = {"read": read} | ({"alphabet": alphabet} if alphabet else {}) | options
+    metadata = {name: _text(name, value) for name, value in _with_own_options(model, given).items()}
+    tables = {name: buffer for name, buffer in model.named_buffers() if is_position(name)}  # even if not persistent
+    weights = {name: t.detach().cpu().contiguous().clone() for name, t in (tables | model.state_dict()).items()}
     modes = {module: module.training for module in model.modules()}
     try:
         with torch.no_grad():
-            samples = {INPUTS: words, OUTPUTS: model.eval()(words)}
+            model.eval()
+            runs = [(batch, model(batch)) for batch in _unpadded(words)]
+            runs += _where_defined(model, _probes(weights, metadata, words))
     finally:
         for module, mode in modes.items():
             module.training = mode
-    tables = {name: buffer for name, buffer in model.named_buffers() if is_position(name)}  # even if not persistent
-    tensors = {
-        name: t.detach().cpu().contiguous().clone() for name, t in (tables | model.state_dict() | samples).items()
+    write_file(path, safetensors.torch.save(weights | _samples(runs, read == "every"), metadata))
+
+
+def _unmodelled(module: nn.Module) -> Iterator[str]:
+    """What an import would get wrong, perhaps on so few words that no sample shows it."""
+    kind = next(kind for kind in type(module).__mro__ if kind.__module__.startswith("torch."))
+    is_loss = kind.__module__ == nn.MSELoss.__module__  # a model may keep one for its training
+    if not (kind is nn.Module or issubclass(kind, _MODELLED) or is_loss):
+        yield f"it is a {kind.__name__}, and an import has only linear maps, ReLU, GELU, layer norm and attention"
+    if isinstance(module, nn.MultiheadAttention) and module.add_zero_attn:
+        yield "add_zero_attn adds a key that belongs to no position"
+    if isinstance(module, nn.Embedding) and module.max_norm is not None:
+        yield "max_norm rescales the rows of a table as they are used"
+    if isinstance(module, nn.LayerNorm) and len(module.normalized_shape) > 1:
+        yield "this layer norm is over more than one position's vector"
+
+
+def _with_own_options(model: nn.Module, given: dict[str, Any]) -> dict[str, Any]:
+    layers = [module.options for module in model.modules() if isinstance(module, HardAttentionLayer)]
+    if any(layer != layers[0] for layer in layers):
+        raise InputError("all layers must have the same heads, norm, activation and mask")
+    # Samples seldom show the epsilon.
+    epsilons = {module.eps for module in model.modules() if isinstance(module, nn.LayerNorm)}
+    if "epsilon" in given:
+        epsilons.add(float(given["epsilon"]))
+    if len(epsilons) > 1:
+        raise InputError(f"an import has one epsilon for all layer norms, not {' and '.join(map(str, epsilons))}")
+    return (layers[0] if layers else {}) | ({"epsilon": epsilons.pop()} if epsilons else {}) | given
+
+
+def _text(option: str, value: Any) -> str:
+    if option not in ("alphabet", "inputs"):
+        return str(value)
+    names = names_in_order(value)
+    for name in names:
+        if "," in name or name != name.strip():
+            raise InputError(f"{option}: {name!r} cannot be stored, as it has a comma or begins or ends with a blank")
+    return ",".join(names)
+
+
+def _unpadded(words: torch.Tensor) -> list[torch.Tensor]:
+    """Batches in the order of the words. The model must not see the padding, which the import takes off."""
+    if words.ndim < 2 or not words.numel():
+        raise InputError("the words need the shape [words, letters] or [words, letters, inputs], and at least one")
+    padding = words.isnan() if words.is_floating_point() else words == -1
+    if not padding.any():
+        return [words]
+    return [word[None, ~absent.reshape(len(word), -1).all(1)] for word, absent in zip(words, padding, strict=True)]
+
+
+def _probes(weights: dict[str, torch.Tensor], metadata: dict[str, str], words: torch.Tensor) -> list[torch.Tensor]:
+    """The words on which the import compares the models that fit the samples."""
+    like = max(_unpadded(words), key=torch.numel).detach().cpu().double().numpy()
+    reads_tokens = not words.is_floating_point()
+    stored = Stored({name: tensor.double().numpy() for name, tensor in weights.items()}, {}, {})
+    try:
+        named = {role: metadata[role] for role in ROLES if role in metadata}
+        roles = assign_roles(named_weights(stored, (), (), {}), named, reads_tokens)
+    except InputError:  # the import may yet be told to rename or ignore tensors
+        tokens = len(metadata["alphabet"].split(",")) if "alphabet" in metadata else int(words.max().nan_to_num()) + 1
+        batches = probe_words(tokens if reads_tokens else None, words.shape[1], like)
+    else:
+        if roles.is_plain and like.ndim == 2:  # each row is one letter
+            batches = [batch[:, 0] for batch in probes_for(roles, like[:, None])]
+        else:
+            batches = probes_for(roles, like)
+    return [torch.as_tensor(batch).to(words) for batch in batches]
+
+
+def _where_defined(model: nn.Module, batches: list[torch.Tensor]) -> list[Run]:
+    """A model may take only one length. Then it fails on two letters, and passes on one only by broadcasting."""
+    runs, failed = [], set()
+    for batch in batches:
+        try:
+            runs.append((batch, model(batch)))
+        except (RuntimeError, IndexError, ValueError, AssertionError):
+            failed.add(batch.shape[1])
+    return [(batch, outputs) for batch, outputs in runs if batch.shape[1] > 1 or 2 not in failed]
+
+
+def _samples(runs: list[Run], at_every_letter: bool) -> dict[str, torch.Tensor]:
+    """Shorter words, and their outputs at every letter, are padded at the end."""
+    words: list[torch.Tensor] = []
+    outputs: list[torch.Tensor] = []
+    for batch, result in runs:
+        words += batch.cpu() if batch.is_floating_point() else batch.cpu().long()
+        outputs += result.cpu().reshape(*batch.shape[: 1 + at_every_letter], -1)
+    if not at_every_letter and len({len(output) for output in outputs}) > 1:
+        raise InputError(
+            'the model has more outputs on longer words; for a read-out at every letter, give read="every"'
+        )
+    padding = torch.nan if words[0].is_floating_point() else -1
+    return {
+        INPUTS: nn.utils.rnn.pad_sequence(words, batch_first=True, padding_value=padding),
+        OUTPUTS: nn.utils.rnn.pad_sequence(outputs, batch_first=True),
     }
-    texts = {
-        name: ",".join(value) if name in ("alphabet", "inputs") else str(value) for name, value in metadata.items()
-    }
-    write_file(path, safetensors.torch.save(tensors, texts))

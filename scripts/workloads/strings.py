@@ -108,6 +108,7 @@ def import_tokens(symbols: int, rng: Random) -> Trial:
     weights = load_file(ENCODINGS / "trained" / "factor.safetensors")
     weights["embed.weight"] = generator.normal(size=(symbols, task.width)).astype("float32")
     weights["sample_inputs"] = words = generator.integers(symbols, size=(16, task.length))
+    words[0, :2] = 0, symbols - 1  # an import needs both, as either may be padding
     weights["sample_outputs"] = outputs = token_tasks.logits(weights, task, words)
     save_file(weights, "net.safetensors")
     answers = {tuple(word): output > 0 for word, (output,) in zip(words, outputs, strict=True)}

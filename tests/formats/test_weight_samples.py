@@ -23,14 +23,21 @@ VARIETIES = [
 ]
 
 
+def padded(network, long, short):
+    filled = np.full_like(long[: len(short)], -1 if network.tokens else np.nan)
+    filled[:, : short.shape[1]] = short
+    outputs = [network.outputs(word) for word in (*long, *short)]
+    return {"sample_inputs": np.concatenate([long, filled]), "sample_outputs": np.array(outputs)}
+
+
 @pytest.mark.parametrize("variety", VARIETIES, ids=str)
 def test_the_exact_model_has_the_networks_outputs(tmp_path, variety):
     network = Network(**variety)
     words, bias = network.words(12, 4), network.weights["head.2.bias" if network.deep_readout else "head.bias"]
     outputs = np.array([network.outputs(word)[0] for word in words])
     bias -= (middle := (outputs.min() + outputs.max()) / 2)
-    imported = import_weights(network.save(tmp_path))
-    assert imported.parts["samples"].startswith("all 24 reproduced")
+    imported = import_weights(network.save(tmp_path, **padded(network, network.words(), network.words(length=1))))
+    assert imported.parts["samples"].startswith("all 48 reproduced")
     spelt = [[f"t{token}" for token in word] if network.tokens else word.tolist() for word in words]
     for path in (tmp_path / "m.json", tmp_path / "m.uhat"):
         save(imported.model, path)
@@ -68,9 +75,73 @@ def test_samples_that_fit_another_model_are_too_weak(tmp_path):
         import_weights(network.save(tmp_path, network.words(length=1)))
 
 
-def test_ample_samples_say_which_rare_choice_they_leave_open(tmp_path):
+def test_many_long_samples_that_leave_a_stated_choice_open_are_too_weak(tmp_path):
     network = Network(read="first", class_token=True, rows=0, tokens=0, scale="sqrt")
-    assert "do not rule out --mask 'j>i'" in import_weights(network.save(tmp_path)).parts["samples"]
+    with pytest.raises(InputError, match="also reproduced with --mask 'j>i'"):
+        import_weights(network.save(tmp_path))
+
+
+def test_samples_whose_ends_are_alike_do_not_show_which_is_read(tmp_path):
+    network = Network(rows=0, read="first")
+    words = network.words(32, 8)
+    words[:, -1] = words[:, 0]
+    with pytest.raises(InputError, match="also reproduced with --read first"):
+        import_weights(network.save(tmp_path, words), read="last")
+
+
+def test_tokens_that_no_sample_has(tmp_path):
+    network = Network(tokens=5)
+    words = network.words()
+    for token in (0, 4):
+        with pytest.raises(InputError, match=f"no word has t{token}.*padding"):
+            import_weights(network.save(tmp_path, np.where(words == token, 1, words)))
+    assert import_weights(network.save(tmp_path, np.where(words == 2, 1, words))).parts["samples"].endswith("has t2")
+
+
+class RmsNetwork(Network):
+    def normed(self, x, name, place):
+        if self.norm != place:
+            return x
+        x = x / np.sqrt((x * x).mean(-1, keepdims=True) + 1e-5)
+        return x * self.weights[f"{name}.weight"] + self.weights[f"{name}.bias"]
+
+
+def test_rms_norm_is_not_taken_for_layer_norm(tmp_path):
+    network = RmsNetwork(norm="before")
+    with pytest.raises(InputError, match="They are reproduced with RMS norm"):
+        import_weights(network.save(tmp_path))
+    # Where the vectors are nearly centred, the difference is lost in the rounding of half precision.
+    for name, tensor in network.weights.items():
+        if name.startswith(("embed", "pos", "blocks.0.attn.out_proj", "blocks.0.mlp.2")):
+            tensor -= 0.998 * tensor.mean(0 if name.startswith("blocks") else 1, keepdims=True)
+    outputs = network.samples()["sample_outputs"].astype(np.float16)
+    with pytest.raises(InputError, match="also reproduced with RMS norm"):
+        import_weights(network.save(tmp_path, sample_outputs=outputs))
+
+
+@pytest.mark.parametrize("classes", [1, 3])
+def test_a_cause_is_named_only_if_it_explains_every_sample(tmp_path, classes):
+    network = Network(classes=classes)
+    raw = network.samples()["sample_outputs"]
+    outputs = raw - np.logaddexp.reduce(raw, 1, keepdims=True)
+
+    def blames_log_softmax():
+        with pytest.raises(InputError, match="not reproduced") as caught:
+            import_weights(network.save(tmp_path, sample_outputs=outputs))
+        return "log_softmax" in str(caught.value)
+
+    assert blames_log_softmax() == (classes > 1)
+    outputs[-1] -= 1
+    assert not blames_log_softmax()
+
+
+def test_a_vocabulary_is_ordered_by_its_numbers(tmp_path):
+    path = Network().save(tmp_path)
+    for vocabulary in ({"b": 1, "c": 2, "a": 0}, {2: "c", 0: "a", 1: "b"}):
+        assert import_weights(path, alphabet=vocabulary).model.alphabet == ("a", "b", "c")
+    for vocabulary in ({"a": 1, "b": 2, "c": 3}, {"a": 0, "b": 0, "c": 2}, set("abc"), {"b": 1, "c": 2, "a": 0}.keys()):
+        with pytest.raises(InputError, match="number"):
+            import_weights(path, alphabet=vocabulary)
 
 
 def test_a_near_tie_may_go_either_way_but_a_clear_winner_may_not(tmp_path):

@@ -20,6 +20,7 @@ Tensor: TypeAlias = Any
 Tensors: TypeAlias = dict[str, Tensor]  # of float64, which holds every shorter float exactly
 
 MAX_WEIGHTS = 2_000_000
+INPUTS, OUTPUTS = "sample_inputs", "sample_outputs"
 
 _TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BOOL": "?"}
 _TYPES |= {f"{kind}{8 * size}": f"<{kind.lower()}{size}" for kind in "IU" for size in (1, 2, 4, 8)}
@@ -75,7 +76,7 @@ def _safetensors(content: bytes) -> Stored:
         entries = sorted(safetensors.deserialize(content))  # type: ignore[no-untyped-call]
     except safetensors.SafetensorError as error:
         raise InputError(f"not a safetensors file: {error}") from None
-    check_count(sum(prod(entry["shape"]) for _, entry in entries))
+    check_count(sum(prod(entry["shape"]) for name, entry in entries if name not in (INPUTS, OUTPUTS)))
     header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
     stored = Stored({}, {}, header.get("__metadata__") or {})
     for name, entry in entries:

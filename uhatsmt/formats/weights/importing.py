@@ -1,8 +1,9 @@
 """From a file of weights to a model that reproduces the file's samples."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from uhatsmt.errors import InputError, located
 from uhatsmt.files import PathLike
@@ -12,10 +13,10 @@ from uhatsmt.formats.weights.architecture import Choices, NormPlace, Pooling, Ro
 from uhatsmt.formats.weights.building import build_model
 from uhatsmt.formats.weights.checking import SINGLE_PRECISION, SampleCheck
 from uhatsmt.formats.weights.choices import read_choices
-from uhatsmt.formats.weights.files import read_tensors
+from uhatsmt.formats.weights.files import INPUTS, OUTPUTS, read_tensors
 from uhatsmt.formats.weights.names import named_weights
 from uhatsmt.formats.weights.roles import assign_roles
-from uhatsmt.formats.weights.samples import INPUTS, OUTPUTS, has_samples, may_be_tokens, read_samples
+from uhatsmt.formats.weights.samples import has_samples, may_be_tokens, read_samples
 from uhatsmt.languages.alphabet import check_plain_symbols
 from uhatsmt.languages.language import check_inputs
 from uhatsmt.languages.names import listed
@@ -23,7 +24,9 @@ from uhatsmt.languages.transformer import Transformer
 
 NOTICE = "This is the hard-attention model: each head picks its best position, with no softmax."
 
-_ROLES = ("embedding", "projection", "position", "class_token", "readout")
+Names: TypeAlias = Sequence[str] | Mapping[str, int] | Mapping[int, str]  # in order, or with their numbers
+
+ROLES = ("embedding", "projection", "position", "class_token", "readout")
 _NO_SAMPLES = (
     f"no samples. Weights do not show the code around them, so add the tensors {INPUTS} and {OUTPUTS} (some words, "
     "and your model's outputs for them), here or with --samples FILE; or give --unchecked"
@@ -45,8 +48,8 @@ def import_weights(
     label: int | None = None,
     heads: int | None = None,
     read: str | None = None,
-    inputs: Sequence[str] | None = None,
-    alphabet: Sequence[str] | None = None,
+    inputs: Names | None = None,
+    alphabet: Names | None = None,
     mask: str | None = None,
     tie: str | None = None,
     scale: float | str | None = None,
@@ -87,7 +90,7 @@ def import_weights(
     with located(path):
         ignored = [ignore] if isinstance(ignore, str) else ignore
         weights = named_weights(stored, [*given, "inputs", "alphabet"], ignored, rename or {})
-        roles = assign_roles(weights, {role: options[role] for role in _ROLES if role in options}, reads_tokens)
+        roles = assign_roles(weights, {role: options[role] for role in ROLES if role in options}, reads_tokens)
         choices, alphabet = read_choices(options, roles), _alphabet(alphabet, roles)
         model, meaning = build_model(roles, choices, _inputs(inputs, roles), alphabet, label, os.fspath(path))
     parts, checked = _parts(model, roles, choices, meaning), "not checked"
@@ -97,7 +100,7 @@ def import_weights(
                 raise InputError(_NO_SAMPLES)
             batches = read_samples(sampled, roles, choices)
             bits = min(SINGLE_PRECISION, sampled.bits[OUTPUTS])  # stored doubles were often computed in less
-            check = SampleCheck(roles, bits, alphabet, options.keys() & vars(choices), listed_parts(parts))
+            check = SampleCheck(roles, bits, alphabet, listed_parts(parts))
             checked = check.confirm(choices, batches)
     return Imported(model, parts | {"samples": checked})
 
@@ -106,9 +109,21 @@ def listed_parts(parts: Mapping[str, str]) -> str:
     return "\n".join(f"  {role + ':':<12}{part}" for role, part in parts.items())
 
 
-def _names(given: Sequence[str] | None, stored: str | None) -> tuple[str, ...] | None:
+def names_in_order(given: Names) -> list[str]:
+    """A vocabulary, in either direction, is sorted by its numbers."""
+    if isinstance(given, Set):
+        raise InputError("a set of names does not say which has which number; give a list, or a mapping to the numbers")
+    if not isinstance(given, Mapping):
+        return list(given)
+    by_number = dict(pair[::-1] if isinstance(pair[0], str) else pair for pair in given.items())
+    if by_number.keys() != set(range(len(given))):
+        raise InputError(f"the {len(given)} names must have the numbers 0 to {len(given) - 1}, one each")
+    return [str(by_number[number]) for number in range(len(given))]
+
+
+def _names(given: Names | None, stored: str | None) -> tuple[str, ...] | None:
     names = stored.split(",") if given is None and stored is not None else given
-    return None if names is None else tuple(name.strip() for name in names)
+    return None if names is None else tuple(name.strip() for name in names_in_order(names))
 
 
 def _inputs(names: tuple[str, ...] | None, roles: Roles) -> tuple[str, ...]:

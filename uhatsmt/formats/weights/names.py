@@ -9,8 +9,7 @@ import numpy as np
 
 from uhatsmt.errors import InputError
 from uhatsmt.formats.decimals import excerpt
-from uhatsmt.formats.weights.files import Stored, Tensor, Tensors, check_count, check_finite
-from uhatsmt.formats.weights.samples import INPUTS, OUTPUTS
+from uhatsmt.formats.weights.files import INPUTS, OUTPUTS, Stored, Tensor, Tensors, check_count, check_finite
 
 _ATTENTION_MAPS = {
     role: rf"(w_?|to_)?({names})(_?proj|_linear)?"

@@ -6,9 +6,8 @@ import numpy as np
 
 from uhatsmt.errors import InputError
 from uhatsmt.formats.weights.architecture import Choices, Pooling, Roles, longest_word
-from uhatsmt.formats.weights.files import Stored, Tensor, check_finite
+from uhatsmt.formats.weights.files import INPUTS, OUTPUTS, Stored, Tensor, check_finite
 
-INPUTS, OUTPUTS = "sample_inputs", "sample_outputs"
 MAX_SCORES = 1 << 24  # pairs of positions, in all samples together
 
 
@@ -20,7 +19,7 @@ class SampleBatch:
     words: Tensor
     outputs: Tensor  # a row for each word
 
-    def __getitem__(self, part: slice) -> "SampleBatch":
+    def __getitem__(self, part: slice | Tensor) -> "SampleBatch":
         return SampleBatch(self.numbers[part], self.words[part], self.outputs[part])
 
 

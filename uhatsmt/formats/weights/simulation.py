@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from enum import Enum
 from typing import assert_never
 
 import numpy as np
@@ -20,6 +21,13 @@ from uhatsmt.formats.weights.architecture import (
 from uhatsmt.formats.weights.files import Tensor
 
 _erf = np.vectorize(math.erf, otypes=[float])
+
+
+class Unmodelled(Enum):
+    """Usual code that cannot be imported, and that leaves no mark on the weights. It is run only to be told apart."""
+
+    SOFTMAX = "softmax attention"
+    RMS_NORM = "RMS norm in place of layer norm"
 
 
 @dataclass(frozen=True)
@@ -43,9 +51,9 @@ class Simulation:
         choices: Choices,
         rounding: Rounding,
         attention: list[Tensor] | None = None,
-        soft: bool = False,
+        unmodelled: Unmodelled | None = None,
     ) -> None:
-        self.roles, self.choices, self.rounded, self.soft = roles, choices, rounding, soft
+        self.roles, self.choices, self.rounded, self.unmodelled = roles, choices, rounding, unmodelled
         self.attention = attention or []
 
     def outputs(self, words: Tensor) -> Tensor:
@@ -82,7 +90,9 @@ class Simulation:
         return self.rounded(self.rounded(x) @ part.weight.T + (0 if part.bias is None else part.bias))
 
     def _norm(self, x: Tensor, part: Part | None) -> Tensor:
-        x = (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + self.choices.epsilon)
+        if self.unmodelled is not Unmodelled.RMS_NORM:
+            x = x - x.mean(-1, keepdims=True)
+        x = x / np.sqrt((x * x).mean(-1, keepdims=True) + self.choices.epsilon)
         return x if part is None else x * part.weight + (0 if part.bias is None else part.bias)
 
     def _block(self, x: Tensor, block: Block, number: int) -> Tensor:
@@ -111,9 +121,9 @@ class Simulation:
         for i in range(length):
             allowed[i, self.choices.mask.allowed(i, length) or i] = True
         scores = np.where(allowed, scores, -np.inf)
-        scores -= scores.max(-1, keepdims=True)
-        shares = np.exp(scores) if self.soft else scores == 0
-        if not self.soft and not tie.averages:
+        best, is_soft = scores.max(-1, keepdims=True), self.unmodelled is Unmodelled.SOFTMAX
+        shares = np.exp(scores - best) if is_soft else scores == best
+        if not is_soft and not tie.averages:
             shares &= shares[..., :: tie.step].cumsum(-1)[..., :: tie.step] == 1
         return shares / shares.sum(-1, keepdims=True)
 
