@@ -6,7 +6,7 @@ few different letters, in runs. The order is always the same, and only processor
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import cycle, product
 from random import Random
 from time import thread_time
 
@@ -54,7 +54,9 @@ class _Words:
     def __init__(self, signature: Signature, programs: Sequence[Program], lengths: Sequence[int]) -> None:
         self.signature, self.lengths, self.random = signature, lengths, Random(0)
         nodes = [node for program in programs for node in program.graph.nodes]
-        self.window = max([abs(node.offset) for node in nodes if type(node) is Shift], default=0)
+        window = max([abs(node.offset) for node in nodes if type(node) is Shift], default=0)
+        # Random words are mostly just longer than the shortest, and now and then long enough to leave any window.
+        self.spans = cycle([(5, 7), (1, 4), (5, 7), (_SHORT, 3 * _SHORT + 2 * window), (5, 7), (5, _SHORT)])
         if signature.alphabet:
             self.plain = self.varied = [mpq(code) for code in range(len(signature.alphabet))]
         else:
@@ -77,16 +79,15 @@ class _Words:
 
     def _random(self) -> Word:
         random, length = self.random, self._length()
-        letters = [random.choices(self.varied, k=len(self.signature.inputs)) for _ in range(random.choice((2, 3, 8)))]
+        drawn = [tuple(random.choices(self.varied, k=len(self.signature.inputs))) for _ in range(_SHORT)]
+        letters = list(dict.fromkeys(drawn))[: random.choice((2, 3, 8))]
         chance_of_change, word = random.choice((1, 1, 1 / 2, 2 / length)), [random.choice(letters)]
         while len(word) < length:
             word.append(random.choice(letters) if random.random() < chance_of_change else word[-1])
         return self._word(word)
 
     def _length(self) -> int:
-        """Mostly short, and now and then long enough to leave the widest window."""
-        longest = self.random.choice((4, _SHORT, _SHORT, 3 * _SHORT + 2 * self.window))
-        place = bisect_left(self.lengths, self.random.randint(1, longest))
+        place = bisect_left(self.lengths, self.random.randint(*next(self.spans)))
         return self.lengths[min(place, len(self.lengths) - 1)]
 
     def _word(self, letters: Sequence[Sequence[Number]]) -> Word:
