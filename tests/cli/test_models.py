@@ -3,6 +3,10 @@ import json
 import pytest
 
 from support.paths import ENCODINGS
+from uhatsmt.constructions.compiler.counts import Counts
+from uhatsmt.evidence import trial_words
+from uhatsmt.formats import saving
+from uhatsmt.programs.nodes import Linear
 
 
 @pytest.mark.parametrize("options", [[], ["--masked"], ["--inputs", "y,x"], ["--alphabet", "x,y,z"]])
@@ -48,3 +52,44 @@ def test_giving_up_leaves_the_output_whole(cli, tmp_path):
     (target := tmp_path / "m.json").write_text("old")
     outcome = cli("compile", "X F " * 2000 + "p", "-o", target, "--timeout", "0.001")
     assert (outcome.status, target.read_text()) == (3, "old")
+
+
+WINDOWS = {
+    "equal_to_two.crasp": "ALPHABET: a b\nOut = #<(1,2) (0 < 1) = 2",
+    "equal_to_a_count.crasp": "ALPHABET: a b\nOut = #<(1,2) (0 < 1) = #a",
+    "sum.ltl": "d := 1\nF(count(a) = sum(d[-4..-1]))",
+}
+TRANSLATIONS = [("compile", name) for name in WINDOWS] + [("convert", name) for name in WINDOWS if "crasp" in name]
+
+
+@pytest.mark.parametrize(("command", "name"), TRANSLATIONS)
+def test_a_window_over_a_constant_keeps_its_language(cli, tmp_path, command, name):
+    (source := tmp_path / name).write_text(WINDOWS[name])
+    assert cli(command, source, "-o", tmp_path / "m.uhat", "--alphabet", "a,b").status == 0
+    assert cli("equiv", source, tmp_path / "m.uhat", "-n", "1..7").status == 0
+
+
+@pytest.mark.parametrize(("command", "name"), TRANSLATIONS)
+def test_a_model_that_differs_from_its_source_is_not_written(cli, tmp_path, monkeypatch, command, name):
+    """The planted fault loses the constant of each sum in a window."""
+    terms = Counts._window_terms
+
+    def without_constant(self, id, offset, weight):
+        found = terms(self, id, offset, weight)
+        return found[:-1] if isinstance(self.formula[id], Linear) else found
+
+    monkeypatch.setattr(Counts, "_window_terms", without_constant)
+    monkeypatch.setattr(trial_words, "SECONDS", 10)  # the test ends at the first difference, however slow the machine
+    (source := tmp_path / name).write_text(WINDOWS[name])
+    outcome = cli(command, source, "-o", tmp_path / "m.uhat")
+    assert (outcome.status, (tmp_path / "m.uhat").exists()) == (4, False)
+    assert "differs from it on" in outcome.err
+
+
+@pytest.mark.parametrize("slip", [("accept y > 0", "accept y >= 0"), ("2*x", "3*x")])
+def test_a_text_that_differs_from_its_model_is_not_printed(cli, tmp_path, monkeypatch, slip):
+    (source := tmp_path / "m.uhat").write_text(text := "inputs x\ny = 2*x\noutput y\naccept y > 0\n")
+    monkeypatch.setitem(saving._WRITERS, ".uhat", lambda model: text.replace(*slip))
+    outcome = cli("convert", source)
+    assert (outcome.status, outcome.out) == (4, "")
+    assert "differs from it on" in outcome.err

@@ -75,13 +75,12 @@ def compose_command(first: str, second: str, keep_marker: bool, **delivery: Any)
 
 
 def _deliver(make: Callable[[], "Transformer"], output: str | None, timeout: float, memory: int, as_json: bool) -> None:
-    from uhatsmt.formats.model_text.writer import write_model_text
-    from uhatsmt.formats.saving import file_text
     from uhatsmt.languages.transformer import Attention
+    from uhatsmt.queries.models import tested_text
 
     def made() -> tuple[int, int, int, str]:
         model = make()
-        text = write_model_text(model) if output is None else file_text(model, output)
+        text = tested_text(model, "model.uhat" if output is None else output)
         return len(model.layers), sum(isinstance(layer, Attention) for layer in model.layers), max(model.widths), text
 
     layers, attention, width, text = confined(made, Budget(timeout, memory))

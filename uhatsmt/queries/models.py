@@ -1,26 +1,30 @@
 """Making transformers from formulas and from other transformers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from time import thread_time
 
 from uhatsmt.constructions.brasp import brasp_transformer
 from uhatsmt.constructions.compiler.formulas import compiled
 from uhatsmt.constructions.compose import composition
 from uhatsmt.constructions.network import Network
 from uhatsmt.errors import InputError, located
-from uhatsmt.formats.loading import LanguageArgument, as_language
+from uhatsmt.evidence.same_language import check_same_language
+from uhatsmt.evidence.trial_words import seconds_for
+from uhatsmt.formats.loading import LanguageArgument, as_language, read_language
 from uhatsmt.formats.matrices.reader import default_inputs, position_rule
+from uhatsmt.formats.saving import file_text
 from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.brasp import BraspProgram
 from uhatsmt.languages.crasp import CraspProgram
 from uhatsmt.languages.formula import Formula
-from uhatsmt.languages.language import Signature, check_inputs, signature_of
+from uhatsmt.languages.language import Language, Signature, check_inputs, signature_of
 from uhatsmt.languages.transformer import Transformer
 
 
 def as_transformer(argument: LanguageArgument, alphabet: Sequence[str] | None = None) -> Transformer:
     model = as_language(argument, alphabet)
     if isinstance(model, BraspProgram):
-        return brasp_transformer(model, position_rule)
+        return _tested(model, lambda: brasp_transformer(model, position_rule))
     if isinstance(model, CraspProgram):
         return compile_formula(model, masked=True)
     if not isinstance(model, Transformer):
@@ -53,7 +57,14 @@ def compile_formula(
         check_inputs(names)
     program = language.program(Signature(names))
     with located(language.source):
-        return compiled(program, lambda: Network(names, embedding), masked, position_rule)
+        return _tested(language, lambda: compiled(program, lambda: Network(names, embedding), masked, position_rule))
+
+
+def _tested(source: Language, translate: Callable[[], Transformer]) -> Transformer:
+    started = thread_time()
+    model = translate()
+    check_same_language(source, model, seconds_for(thread_time() - started))
+    return model
 
 
 def compose(
@@ -68,3 +79,12 @@ def compose(
     `second` gets the zero letter at the end marker, or with `keep_marker` whatever `first` outputs there.
     """
     return composition(as_transformer(first, alphabet), as_transformer(second), keep_marker)
+
+
+def tested_text(model: Transformer, path: str) -> str:
+    """The text of the model's file. It is read back and tested, as a writer is a translation too."""
+    started = thread_time()
+    text = file_text(model, path)
+    seconds = seconds_for(thread_time() - started) / 2  # the model itself may have had a test already
+    check_same_language(model, read_language(text, path), seconds)
+    return text
