@@ -52,6 +52,8 @@ def test_bounded_until_needs_its_left_side_from_the_start():
 def test_a_plain_next_beside_spots_strong_one_gets_a_hint():
     assert "write wX" in formula("X[!] a | X b").hints[0]
     assert not formula("X[!] a | wX b").hints
+    assert "this F[a,b] is strong" in formula("F[1,2!] a | F[1,2] b").hints[0]
+    assert [uhatsmt.run("F[1,2!] a", word) for word in ([1], [0, 0], [0, 1])] == [False, False, True]
 
 
 def test_bounded_operators_take_few_nodes():
@@ -119,7 +121,7 @@ def test_errors(text, message):
 def test_a_reserved_name_cannot_also_be_an_input(name):
     text = "G(x > 0 | last)" if name == "last" else f"G(x > {name} - {name})"
     assert run("G(x > 0)", [[1, 1]], ["x", name])
-    with pytest.raises(InputError, match=f"{name} means .* but a column is called"):
+    with pytest.raises(InputError, match=f"{name} means .* but a column has that name"):
         run(text, {"x": [1], name: [1]})
     with pytest.raises(InputError, match=f"{name} means .* has that name"):
         run(text, [[1, 1]], ["x", name])

@@ -4,16 +4,18 @@ import re
 
 from uhatsmt.errors import InputError, located
 from uhatsmt.formats.decimals import excerpt
-from uhatsmt.formats.grammar.parsing import QUOTED, parse, unquoted
+from uhatsmt.formats.grammar.parsing import QUOTED, unquoted
 from uhatsmt.formats.ltl import DEFINITION, Statement, definitions_of, statements
 from uhatsmt.languages.alphabet import check_symbols
 from uhatsmt.languages.automaton import Automaton, Transition
+from uhatsmt.languages.expression import Expression, Step
 from uhatsmt.languages.language import Signature, check_inputs
 
 _TRANSITION = re.compile(r"\s*(\w+)\s*(?:->|→)\s*(\w++)\s*+(:|;?\s*\Z)")
 _DECLARATION = re.compile(rf"(?i)\s*(start|accept|inputs|alphabet)\b\s*+:?((?:[\w\s,]|{QUOTED})*+);?\s*\Z")
 _OPENING = re.compile(r"\s*\w+\s*(:=|(->|→)\s*\w+\s*(:|;?$))")  # however it is indented
 _FORMS = "`p -> q: guard`, `name := expression`, or start, accept, inputs or alphabet followed by names"
+_ANY_LETTER = Expression("(true)", (Step("true"),))  # it has no keyword, as a symbol may be called true
 
 
 def read_automaton(text: str, source: str) -> Automaton:
@@ -25,7 +27,7 @@ def read_automaton(text: str, source: str) -> Automaton:
             if DEFINITION.match(statement.text):
                 defining.append(statement)
             elif match := _TRANSITION.match(statement.text):
-                guard = statement.expression(match.end()) if match[3] == ":" else parse("true", statement.line)
+                guard = statement.expression(match.end()) if match[3] == ":" else _ANY_LETTER
                 transitions.append(Transition(match[1], guard, match[2]))
             elif match := _DECLARATION.match(statement.text):
                 with located(f"line {statement.line}"):

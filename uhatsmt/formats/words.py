@@ -21,7 +21,7 @@ from uhatsmt.formats.rows import SAMPLE_ROWS, Labels, arranged, telling_columns
 from uhatsmt.formats.sources import DataSource
 from uhatsmt.formats.table_layout import parse_table
 from uhatsmt.formats.tables import Table
-from uhatsmt.languages.formula_lowering import RESERVED
+from uhatsmt.languages.formula_lowering import RESERVED, clash
 from uhatsmt.languages.language import Signature
 from uhatsmt.languages.names import cut, listed
 from uhatsmt.languages.word import Word
@@ -50,7 +50,7 @@ def single_characters(argument: WordArgument) -> set[str]:
 class WordReader:
     signature: Signature
     ordered: bool = True  # whether the user chose the order of the inputs
-    reserved: Collection[str] = ()  # those of i, n, pi and last that the language uses, which no column may be called
+    keywords: Collection[str] = ()  # those of the language, which no column may be called
     given: DataSource = field(default_factory=lambda: DataSource(None))
 
     def read(self, argument: WordArgument) -> tuple[Word, Table | None]:
@@ -112,9 +112,9 @@ class WordReader:
     def _match(self, names: Sequence[str]) -> list[int]:
         """The column of each input."""
         for name in names:
-            if (lower := name.casefold()) in self.reserved and lower not in self.signature.places:
-                clash = f"{lower} means {RESERVED[lower]} in a formula, but a column is called {name}"
-                raise InputError(f"{clash}; rename the column, or write '{lower}' in quotes to mean the column")
+            word = name.casefold() if name.casefold() in RESERVED else name
+            if word in self.keywords and self.signature.places.keys().isdisjoint([word, name.casefold()]):
+                raise clash(word, "a column")
         return find_columns(names, self._wanted(), numbered=self.given.columns is not None)
 
     def _text(self, text: str) -> Word:

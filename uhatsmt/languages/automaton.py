@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from uhatsmt.languages.expression import Expression
-from uhatsmt.languages.formula import Definitions, are_propositional, inputs_of, mentioned, needed
+from uhatsmt.languages.formula import Definitions, are_propositional, inputs_of, keywords_in, needed, spot_hints
 from uhatsmt.languages.formula_lowering import FormulaLowering
 from uhatsmt.languages.language import Language, Signature
 from uhatsmt.programs.graph import Graph, Program
@@ -57,10 +57,14 @@ class Automaton(Language):
         ends = [state for transition in self.transitions for state in (transition.origin, transition.target)]
         return tuple(dict.fromkeys([*self.initial, *ends, *self.accepting]))
 
-    @cached_property
-    def names(self) -> set[str]:
-        """The inputs and the reserved names that its guards mention."""
-        return mentioned(self.guards, self.definitions)
+    @property
+    def keywords(self) -> frozenset[str]:
+        return keywords_in(self.guards, self.definitions)
+
+    @property
+    def hints(self) -> tuple[str, ...]:
+        expressions = [*dict(needed(self.guards, self.definitions)).values(), *self.guards]
+        return tuple(f"{self.source}: {hint}" for hint in spot_hints(expressions))
 
     def run(self, graph: Graph, signature: Signature) -> Run:
         """Its states are numbered as in `states`."""

@@ -15,7 +15,7 @@
 | `&` and the bar for "or"          | two or more  |                                                             |
 | `-> <-> xor U R W S`              | two          | `bounds`: (a, b) in `U[a,b]` and `S[a,b]`                   |
 | `X wX Y Z`                        | one          | `bounds`: (k,) in `X^k`, and (1,) in `X`; `payload`: "[!]"  |
-| `F G O H`                         | one          | `bounds`: (a, b) in `F[a,b]`, and () in `F`                 |
+| `F G O H`                         | one          | `bounds`: (a, b) in `F[a,b]`, () in `F`; `payload`: "[!]"   |
 """
 
 from collections.abc import Callable, Sequence
@@ -44,6 +44,7 @@ class Step:
     index: int | str = 0
     bounds: tuple[int, ...] = ()
     quoted: bool = False  # a name that was written in quotes
+    keyword: str = ""  # its spelling, where a name could stand as well: `true`, or the `H` of `H - L > 0`
 
     @property
     def place(self) -> str:

@@ -1,12 +1,12 @@
 """A formula of (LT)²L with past operators, as a language."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeAlias
 
 from uhatsmt.languages.expression import CONNECTIVES, TEMPORAL, Expression, Step
-from uhatsmt.languages.formula_lowering import COUNTS, RESERVED, FormulaLowering
+from uhatsmt.languages.formula_lowering import COUNTS, RESERVED, FormulaLowering, keyword_of
 from uhatsmt.languages.invariants import hints_for
 from uhatsmt.languages.language import Language, Signature
 from uhatsmt.programs.graph import Graph, Program
@@ -36,6 +36,22 @@ def inputs_of(expressions: Sequence[Expression], definitions: Definitions) -> tu
     used = [*expressions, *dict(needed(expressions, definitions)).values()]
     quoted = {step.payload for expression in used for step in expression.steps if step.quoted}
     return tuple(sorted(name for name in mentioned(expressions, definitions) if name not in RESERVED or name in quoted))
+
+
+def keywords_in(expressions: Sequence[Expression], definitions: Definitions) -> frozenset[str]:
+    used = [*expressions, *dict(needed(expressions, definitions)).values()]
+    return frozenset(keyword_of(step) for expression in used for step in expression.steps) - {""}
+
+
+def spot_hints(expressions: Sequence[Expression]) -> Iterator[str]:
+    """A ! in brackets shows that the text was written for Spot, where the same operators are weak without one."""
+    steps = [step for each in expressions for step in each.steps if step.operator in ("X", "F") and step.bounds]
+    if any(step.payload for step in steps):
+        plain = {step.operator: step for step in reversed(steps) if not step.payload}
+        if "X" in plain:
+            yield f"{plain['X'].place}: this X is strong, like X[!]; for Spot's weak X, write wX"
+        if "F" in plain:
+            yield f"{plain['F'].place}: this F[a,b] is strong, like F[a,b!]; for Spot's weak one, add | wX^b false"
 
 
 def _takes_conditions(step: Step) -> bool:
@@ -96,20 +112,16 @@ class Formula(Language):
     def hints(self) -> tuple[str, ...]:
         """Remarks on what is probably not meant."""
         hints = list(hints_for(self._checked.graph, self._checked.root, self._invariants))
-        expressions = (self.expression, *dict(self.used_definitions).values())
-        nexts = {step.payload: step for each in expressions for step in each.steps if step.operator == "X"}
-        if len(nexts) > 1:
-            hints.append(f"{nexts[None].place}: this X is strong, like X[!]; for Spot's weak X, write wX")
+        hints += spot_hints([*dict(self.used_definitions).values(), self.expression])
         return tuple(f"{self.source}: {hint}" for hint in hints)
 
     @cached_property
     def used_definitions(self) -> Definitions:
         return needed([self.expression], self.definitions)
 
-    @cached_property
-    def names(self) -> set[str]:
-        """The inputs and the reserved names that it mentions."""
-        return mentioned([self.expression], self.definitions)
+    @property
+    def keywords(self) -> frozenset[str]:
+        return keywords_in([self.expression], self.definitions)
 
     def lowering(self, graph: Graph, signature: Signature) -> FormulaLowering:
         """One that knows the named subformulas."""

@@ -42,6 +42,20 @@ def _is_reserved(step: Step) -> bool:
     return step.payload in RESERVED and not step.quoted
 
 
+def keyword_of(step: Step) -> str:
+    """The word that has a meaning of its own here, although a name could stand in its place; or else ""."""
+    return str(step.payload) if step.operator != "call" and _is_reserved(step) else step.keyword
+
+
+def clash(keyword: str, bearer: str) -> InputError:
+    """For a keyword that is also the name of the `bearer`, such as "an input"."""
+    meaning = RESERVED.get(keyword, "a truth value" if keyword.lower() in CONNECTIVES else "a temporal operator")
+    advice = f"rename it, or write '{keyword}' in quotes to mean it"
+    if keyword.lower() in CONNECTIVES:
+        advice += f"; the truth value is also written {keyword.swapcase()[0]}{keyword[1:]}"
+    return InputError(f"{keyword} means {meaning} here, but {bearer} has that name; {advice}")
+
+
 def _extremes(offsets: Sequence[int]) -> tuple[int, ...]:
     return (min(offsets), max(offsets)) if offsets else ()
 
@@ -64,6 +78,7 @@ class FormulaLowering:
     ) -> None:
         self.graph, self.signature = graph, signature
         self.terms = _Terms(graph, source)
+        self._bearer = "a symbol" if signature.alphabet else "an input"
         self.defined: dict[str, Value] = {}
         self.invariants: dict[Id, Step] = {}  # each G and H without bounds
         # Long formulas repeat a few names and offsets.
@@ -88,6 +103,8 @@ class FormulaLowering:
 
     def _step(self, step: Step, operands: Sequence[Value]) -> Value:
         operator = step.operator
+        if step.keyword and step.keyword in self.signature.places:
+            raise clash(step.keyword, self._bearer)
         if operator in ("name", "index", "window"):
             return self._name(step)
         if operator == "number":
@@ -137,8 +154,7 @@ class FormulaLowering:
             return Value(self._letters[name], step)
         if _is_reserved(step):
             if name in self.signature.places:
-                clash = f"{name} means {RESERVED[name]} in a formula, but an input has that name"
-                raise InputError(f"{clash}; rename it, or write '{name}' in quotes to mean the input")
+                raise clash(name, self._bearer)
             if step.operator != "name":
                 raise InputError(f"{name} means {RESERVED[name]}, and takes no index")
             last = name == "last"

@@ -111,6 +111,11 @@ class Language(ABC):
         return False
 
     @property
+    def keywords(self) -> frozenset[str]:
+        """The words that it reads as keywords where a name could stand. Nothing that it reads may have such a name."""
+        return frozenset()
+
+    @property
     def hints_without_alphabet(self) -> tuple[str, ...]:
         """Remarks on what is probably not meant, if nothing in the query has an alphabet."""
         return ()

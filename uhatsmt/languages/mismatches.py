@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from gmpy2 import mpq
 
-from uhatsmt.errors import InputError
+from uhatsmt.errors import InputError, located
 from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.languages.answers import VERDICT, Answer, AnswerColumns, Kind, differ
+from uhatsmt.languages.formula_lowering import clash
 from uhatsmt.languages.language import Language, Signature, accepts
 from uhatsmt.languages.names import listed
 from uhatsmt.languages.transformer import Nonlinearity, Transformer
@@ -136,6 +137,9 @@ class Violation(Mismatch):
             offered.setdefault(_NAMES[kind], kind)
         self.offered = tuple(name for name in offered if name not in self._letters)
         names = specification.inputs if mentions_names(specification) else ()
+        for keyword in sorted(specification.keywords.intersection([*self._letters, *offered])):
+            with located(specification.source):
+                raise clash(keyword, f"something that {model.source} reads or outputs")
         for name in names:
             if name not in offered and name not in self._letters:
                 known = listed([*self._letters, *self.offered])

@@ -159,6 +159,7 @@ class Transformer(Language):
     outputs: tuple[str, ...] = field(default=(), kw_only=True, compare=False)
     # A model that accepts may stand for two classes. It then also predicts: 1 if it accepts, and otherwise 0.
     predicts_verdict: bool = field(default=False, kw_only=True)
+    hints: tuple[str, ...] = field(default=(), kw_only=True, compare=False)  # on what is probably not meant
 
     declares_inputs = True
 

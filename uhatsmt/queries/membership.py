@@ -6,9 +6,6 @@ from uhatsmt.decide.membership import Trial
 from uhatsmt.formats.loading import LanguageArgument, as_language
 from uhatsmt.formats.words import WordArgument, WordReader, single_characters
 from uhatsmt.languages.answers import Answer
-from uhatsmt.languages.automaton import Automaton
-from uhatsmt.languages.formula import Formula
-from uhatsmt.languages.formula_lowering import RESERVED
 from uhatsmt.languages.language import Language, Signature, signature_of
 from uhatsmt.languages.word import Word
 from uhatsmt.processes.workers import DEFAULT_MEMORY, DEFAULT_SECONDS, Budget, confined
@@ -35,8 +32,7 @@ def trial(
 
 
 def word_reader(language: Language, signature: Signature, inputs: Sequence[str] | None) -> WordReader:
-    reserved = language.names & set(RESERVED) if isinstance(language, Formula | Automaton) else ()
-    return WordReader(signature, language.declares_inputs or inputs is not None, reserved)
+    return WordReader(signature, language.declares_inputs or inputs is not None, language.keywords)
 
 
 def run(

@@ -87,10 +87,11 @@ class Parser:
     def _sum(self) -> Term:
         parts = [self._unary()]
         while self._next in ("+", "-"):
-            parts.append(self._unary() if self._take() == "+" else ("-", self._unary()))
+            sign, term = self._take(), self._unary(follows_sign=True)
+            parts.append(term if sign == "+" else ("-", term))
         return parts[0] if len(parts) == 1 else ("+", *parts)
 
-    def _unary(self) -> Term:
+    def _unary(self, follows_sign: bool = False) -> Term:
         if self._next == "#":
             return self._counted(self._operand)
         if self._next == "-" or self._next[0].isdigit():
@@ -105,7 +106,14 @@ class Parser:
         if (term[0] == "rule" or term[0] in CONDITIONS) and self._skip("?"):
             then = self._nested(self._sum)
             self._need(":")
-            return "?", term, then, self._nested(self._sum)
+            return "?", term, then, self._nested(self._last_branch if follows_sign else self._sum)
+        return term
+
+    def _last_branch(self) -> Term:
+        """Of a conditional inside a sum. The Python tool ends it at the next sign, and the Scala tool refuses it."""
+        term = self._unary(follows_sign=True)
+        if self._next in ("+", "-"):
+            self._fail("add brackets: a + (G ? b : c) + d and a + (G ? b : c + d) differ")
         return term
 
     def _operand(self) -> Term:

@@ -3,7 +3,7 @@
     expression := operand (INFIX operand)*           U and S may be followed by [a,b]
     operand    := PREFIX operand | NUMBER | TRUTH | NAME | NAME[NAME] | NAME[k] | NAME[a..b]
                 | NAME(expression, ...) | (expression)
-    PREFIX     := + | - | ! | X | X[!] | X^k | F | F[a,b], and the like
+    PREFIX     := + | - | ! | X | X[!] | X^k | F | F[a,b] | F[a,b!], and the like
 
 It is written by hand because a table-driven parser in Python is ten times slower, and is slow to load.
 """
@@ -12,8 +12,9 @@ from typing import TypeAlias
 
 from gmpy2 import mpq
 
+from uhatsmt.errors import InputError
 from uhatsmt.formats.decimals import decimal, excerpt
-from uhatsmt.formats.grammar.tokens import END, TRUTHS, Tokens, is_name_token, is_number, unquoted
+from uhatsmt.formats.grammar.tokens import END, KEYWORDS, TRUTHS, Tokens, is_name_token, is_number, unquoted
 from uhatsmt.languages.expression import Step
 from uhatsmt.languages.names import checked_name
 
@@ -23,6 +24,8 @@ _FRAMES_PER_LEVEL = 3  # as in "a | b & ("
 
 # How tightly each kind of operator binds, loosest first. Plain integers, as the main loop compares them.
 _GROUP, _CLOSE, _IFF, _IMPLIES, _XOR, _OR, _AND, _UNTIL, _UNARY, _COMPARE, _SUM, _PRODUCT, _SIGN, _POWER = range(14)
+# Other tools group these otherwise, so one cannot be an operand of the other without brackets. The looser is first.
+_DISPUTED = {(_IFF, _IMPLIES), (_XOR, _OR)}
 
 
 def _table(spellings: dict[int, str]) -> dict[str, int]:
@@ -59,6 +62,8 @@ class Parser:
         self.tokens = tokens
         self.steps: list[Step] = []
         self._bounds: dict[int, tuple[int, ...]] = {}  # by the index of the operator's token
+        self._strong: set[int] = set()  # those that have Spot's ! in their brackets
+        self._before_sign: set[int] = set()
         self._leaves: dict[str, tuple[str, mpq | str | None, bool]] = {}  # operator, payload, and whether quoted
 
     def parse(self) -> tuple[Step, ...]:
@@ -77,6 +82,8 @@ class Parser:
                 stack.append(top)
                 top = (level, [at], [])
                 at = self._after_prefix(at) if level == _UNARY else at + 1
+                if token in KEYWORDS and _PREFIX.get(texts[at]) == _SIGN:
+                    self._before_sign.add(top[1][0])
                 continue
             operator, payload, quoted = leaves.get(token) or self._leaf(at)
             following = texts[at + 1]
@@ -91,7 +98,8 @@ class Parser:
                 self._call(at, ())
                 at += 3
             else:
-                steps.append(Step(operator, (), payload, lines[at], columns[at], 0, (), quoted))
+                keyword = token if token in TRUTHS else ""
+                steps.append(Step(operator, (), payload, lines[at], columns[at], 0, (), quoted, keyword))
                 at += 1
 
             while True:  # the operand is the latest step; close what it completes
@@ -99,8 +107,12 @@ class Parser:
                 if (level := _INFIX.get(token)) is None:
                     raise tokens.unexpected(at, "an operator")
                 while top[0] > level:
+                    if (level, top[0]) in _DISPUTED:
+                        raise self._ungrouped(top[1][-1], at)
                     self._reduce(top)
                     top = stack.pop()
+                if (top[0], level) in _DISPUTED:
+                    raise self._ungrouped(top[1][-1], at)
                 if level != _CLOSE:
                     break
                 if not stack:
@@ -146,17 +158,22 @@ class Parser:
             self._add(first, _OPERATORS[texts[first]], tuple(operands))
             if first in self._bounds:
                 self.steps[-1].bounds = self._bounds[first]
-                self.steps[-1].payload = "[!]" if texts[first + 1 : first + 3] == ["[", "!"] else None
+                self.steps[-1].payload = "[!]" if first in self._strong else None
+            if first in self._before_sign:
+                self.steps[-1].keyword = texts[first]
         elif level == _COMPARE:
             links = [self._add(at, _OPERATORS[texts[at]], tuple(operands[k : k + 2])) for k, at in enumerate(marks)]
             self._add(first, "&", tuple(links))
         elif level in (_IMPLIES, _UNTIL):
-            one, two = texts[first], texts[marks[1]]
-            raise self.tokens.error(marks[1], f"add parentheses: (a {one} b) {two} c and a {one} (b {two} c) differ")
+            raise self._ungrouped(first, marks[1])
         else:
             result = operands[0]
             for at, operand in zip(marks, operands[1:], strict=True):
                 result = self._add(at, _OPERATORS[texts[at]], (result, operand))
+
+    def _ungrouped(self, first: int, second: int) -> InputError:
+        one, two = self.tokens.texts[first], self.tokens.texts[second]
+        return self.tokens.error(second, f"add parentheses: (a {one} b) {two} c and a {one} (b {two} c) differ")
 
     def _leaf(self, at: int) -> tuple[str, mpq | str | None, bool]:
         token = self.tokens.texts[at]
@@ -201,13 +218,21 @@ class Parser:
             self._bounds[at] = (self._whole(at + 2),)
             return at + 3
         self._bounds[at] = (1,)
-        return self.tokens.after(at + 3, "]") if texts[at : at + 3] == ["X", "[", "!"] else at + 1
+        if texts[at : at + 3] != ["X", "[", "!"]:
+            return at + 1
+        self._strong.add(at)
+        return self.tokens.after(at + 3, "]")
 
     def _after_range(self, at: int) -> int:
         if self.tokens.texts[at + 1] != "[":
             return at + 1
         self._bounds[at] = self._ordered(at, self._whole(at + 2), self._whole(self.tokens.after(at + 3, ",")))
-        return self.tokens.after(at + 5, "]")
+        if self.tokens.texts[at + 5] != "!":
+            return self.tokens.after(at + 5, "]")
+        if self.tokens.texts[at] != "F":
+            raise self.tokens.error(at + 5, "only X and F take a !; for Spot's G[a,b!] p, write G[a,b] p & X^b true")
+        self._strong.add(at)
+        return self.tokens.after(at + 6, "]")
 
     def _offset(self, at: int) -> tuple[int, int]:
         if _PREFIX.get(sign := self.tokens.texts[at]) != _SIGN:

@@ -55,6 +55,9 @@ def _parts(clause: Clause) -> dict[str, Clause] | None:
 def _default(values: ValueReader, clause: Clause) -> Empty | Id:
     word = clause.text.strip()
     if word in tuple(Empty) or (word.isalpha() and word not in {*values.defined, *TRUTHS, "pi"}):
+        if word in values.defined:  # not an error, as `convert` writes such files
+            meant = f'else {word} is the rule, and not the value of that name; for the value, write else "{word}"'
+            values.hints.append(f"line {clause.statement.line}: {meant}")
         return Empty(clause.word(word, *Empty))
     value = values.score(clause.expression())
     with clause.here():

@@ -15,8 +15,10 @@ from uhatsmt.languages.transformer import Read, Transformer
 
 def finished(values: ValueReader, given: Mapping[str, Sequence[Clause]], where: str, source: str) -> Transformer:
     """`where` is the position that is read."""
-    model = _answering(values, given, where, source)
-    return replace(model, predicts_verdict=True) if given["accept"] and given["predict"] else model
+    model, hints = _answering(values, given, where, source), list(values.hints)
+    if (predicts_verdict := bool(given["accept"] and given["predict"])) and VERDICT in values.defined:
+        hints.append(f"predict {VERDICT} predicts the verdict, and not the value of that name")
+    return replace(model, predicts_verdict=predicts_verdict, hints=tuple(f"{source}: {hint}" for hint in hints[:3]))
 
 
 def _answering(values: ValueReader, given: Mapping[str, Sequence[Clause]], where: str, source: str) -> Transformer:

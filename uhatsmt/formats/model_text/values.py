@@ -13,6 +13,7 @@ from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.formats.matrices.reader import position_rule
 from uhatsmt.formats.matrices.values import suggestion
 from uhatsmt.languages.expression import Expression, Step
+from uhatsmt.languages.formula_lowering import clash
 from uhatsmt.languages.lowering import Lowering
 from uhatsmt.languages.transformer import Affine
 from uhatsmt.programs.nodes import Function, Id, Nonlinear
@@ -26,6 +27,7 @@ class ValueReader(Lowering):
         self.net, self.operations = net, Operations(net, position_rule)
         self.defined = dict(zip(net.inputs, net.letter, strict=True))
         self.search: Search | None = None  # of the latest `attend`
+        self.hints: list[str] = []
         self._in_score = False
 
     def define(self, name: str, value: Id) -> None:
@@ -56,6 +58,8 @@ class ValueReader(Lowering):
         return self.graph.difference(larger, smaller), "=" not in root.operator
 
     def step(self, step: Step, operands: Sequence[Id]) -> Id:
+        if step.keyword in self.defined:
+            raise clash(step.keyword, "a value")
         return self.as_number(super().step(step, operands))
 
     def as_truth(self, value: Id) -> Id:
