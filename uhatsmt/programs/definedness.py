@@ -6,27 +6,34 @@ from collections.abc import Iterator, Sequence
 from uhatsmt.errors import InputError
 from uhatsmt.programs.exact import Exact
 from uhatsmt.programs.graph import Graph, Program
-from uhatsmt.programs.nodes import Call, Id, Linear, Lookup, Rule
+from uhatsmt.programs.nodes import Id, Linear, Lookup
+from uhatsmt.programs.totality import unproved_rules
 from uhatsmt.programs.unroll import columns, needed_positions
 
 _EDGE = 500
-_FIRST_LENGTHS, _CRITICAL_LENGTHS = 16, 64
+_FIRST_LENGTHS, _CRITICAL_LENGTHS = 64, 64
 
 
 def doubtful_rules(program: Program) -> list[Id]:
-    graph = program.graph
-    if not any(isinstance(node, Rule) for node in graph.nodes):
-        return []
-    return [id for id in graph.cone([program.root]) if _may_fail(graph, id)]
+    """Those that are not proved to be defined at every length."""
+    return unproved_rules(program)
 
 
 def check_position_rules(program: Program, lengths: Sequence[int], endless: bool) -> None:
-    """Raises an input error for a rule that fails at the first lengths, a long one, or where an operand nears zero."""
-    if rules := doubtful_rules(program):
-        places = {bisect_left(lengths, length) for length in _critical_lengths(program.graph, rules)}
-        critical = [lengths[place] for place in sorted(places)[:_CRITICAL_LENGTHS] if place < len(lengths)]
-        for length in sorted({*lengths[:_FIRST_LENGTHS], *critical, 2 * _EDGE if endless else lengths[-1]}):
-            _evaluate(program, rules, length, _EDGE)
+    """Raises an input error unless each rule is defined wherever these lengths, or if `endless` all, need it."""
+    rules = unproved_rules(program) if endless else unproved_rules(program, lengths[0], lengths[-1])
+    if not rules:
+        return
+    # The likely places come first, so that a gap is named quickly.
+    places = {bisect_left(lengths, length) for length in _critical_lengths(program.graph, rules)}
+    critical = [lengths[place] for place in sorted(places)[:_CRITICAL_LENGTHS] if place < len(lengths)]
+    for length in sorted({*lengths[:_FIRST_LENGTHS], *critical, 2 * _EDGE if endless else lengths[-1]}):
+        _evaluate(program, rules, length, _EDGE)
+    if endless:
+        place = program.graph.places.get(rules[0], "a position rule")
+        raise InputError(f"{place}: cannot prove that this is defined at every length; give lengths, as in -n 1..64")
+    for length in lengths:
+        _evaluate(program, rules, length, length + 1)
 
 
 def end_of_tables(program: Program, limit: int) -> int | None:
@@ -64,15 +71,3 @@ def _critical_lengths(graph: Graph, rules: Sequence[Id]) -> Iterator[int]:
             for slope in filter(None, {*weights, sum(weights)}):
                 root = int(abs(node.constant / slope))
                 yield from range(root - 1, root + 3)
-
-
-def _may_fail(graph: Graph, id: Id) -> bool:
-    """Powers such as 1/4^i are common, costly and always defined."""
-    match graph[id]:
-        case Call("sin" | "cos" | "exp" | "prime"):
-            return False
-        case Call("^", (base, _)) if (value := graph.number(base)) is not None and value > 0:
-            return False
-        case Call("/", (_, divisor)) if isinstance(power := graph[divisor], Call) and power.function == "^":
-            return _may_fail(graph, divisor)
-    return isinstance(graph[id], Rule)

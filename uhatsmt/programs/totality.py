@@ -1,0 +1,165 @@
+"""Proves that a position rule is defined wherever a program reads it, for a whole range of lengths at once.
+
+A region is a set of places, given by bounds on the position i, on the distance n - i to the end, and on the length n.
+Each node gets a region that holds every place at which `unroll` would evaluate it. Interval arithmetic then shows that
+no divisor is 0 there, and so on. Where it cannot, the region is cut in two. A failure says nothing about the rule.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from math import inf
+from typing import NamedTuple
+
+from gmpy2 import gcd, lcm, mpq
+
+from uhatsmt.exact.numbers import ONE, ZERO
+from uhatsmt.programs import nodes
+from uhatsmt.programs.graph import Graph, Program
+from uhatsmt.programs.nodes import Id, Node, operands
+from uhatsmt.programs.spans import Bound, Span, applied, around, linear, product
+
+_MAX_REGIONS = 1000
+
+
+class _Region(NamedTuple):
+    position: Span
+    distance: Span
+    length: Span
+
+    def narrowed(self) -> "_Region":
+        """By the equation that ties the three together."""
+        position = self.position.within(linear([(self.length, ONE), (self.distance, -ONE)], ZERO))
+        distance = self.distance.within(linear([(self.length, ONE), (self.position, -ONE)], ZERO))
+        return _Region(position, distance, self.length.within(linear([(position, ONE), (distance, ONE)], ZERO)))
+
+    @property
+    def is_empty(self) -> bool:
+        return any(span.low > span.high for span in self)
+
+
+def unproved_rules(program: Program, shortest: int = 1, longest: Bound = inf) -> list[Id]:
+    """The rules that may be undefined at some place where a word of one of these lengths needs them."""
+    graph = program.graph
+    if not any(isinstance(node, nodes.Rule) for node in graph.nodes):
+        return []
+    regions = _regions(program, _whole(shortest, longest))
+    return [id for id in sorted(regions) if isinstance(graph[id], nodes.Rule) and not _proved(graph, id, regions[id])]
+
+
+def _whole(low: Bound, high: Bound) -> Span:
+    return Span(mpq(low), high if high == inf else mpq(high), whole=True)
+
+
+def _regions(program: Program, lengths: Span) -> dict[Id, _Region]:
+    everywhere = _Region(_whole(1, inf), _whole(-int(program.end_marker), inf), lengths)
+    regions = {program.root: everywhere._replace(position=_whole(1, 1))}
+    for id in reversed(program.graph.cone([program.root])):
+        node = program.graph[id]
+        if id in regions:
+            for operand, region in zip(operands(node), _needs(node, regions[id], everywhere), strict=True):
+                known = regions.get(operand, region)
+                regions[operand] = region if known == region else _Region(*map(Span.hull, known, region))
+    return regions
+
+
+def _needs(node: Node, own: _Region, everywhere: _Region) -> list[_Region]:
+    """The region of each operand. A region may be empty."""
+    count = len(operands(node))
+    match node:
+        case nodes.Shift(_, offset):
+            position = linear([(own.position, ONE)], mpq(offset)).within(everywhere.position)
+            distance = linear([(own.distance, ONE)], mpq(-offset)).within(everywhere.distance)
+            return [_Region(position, distance, own.length)]
+        case nodes.At(_, 0):
+            return [everywhere._replace(position=_whole(1, 1))]
+        case nodes.At(_, -1):
+            return [everywhere._replace(distance=_whole(everywhere.distance.low, everywhere.distance.low))]
+        case nodes.Until(_, _, 1) | nodes.Sum(_, 1):
+            ahead = _whole(own.position.low, inf), _whole(everywhere.distance.low, own.distance.high)
+            return [_Region(*ahead, own.length)] * count
+        case nodes.Until(_, _, -1) | nodes.Sum(_, -1) | nodes.Run():
+            return [_Region(_whole(1, own.position.high), _whole(own.distance.low, inf), own.length)] * count
+        case nodes.Head() | nodes.Mean():
+            return [own] * len(node.query) + [everywhere] * (count - len(node.query))
+        case nodes.Pick():
+            return [own, everywhere, own]
+    return [own if isinstance(node, nodes.Pointwise) else everywhere] * count
+
+
+def _proved(graph: Graph, rule: Id, region: _Region) -> bool:
+    cone, pending = graph.cone([rule]), [(region, 0)]
+    for _ in range(_MAX_REGIONS):
+        if not pending:
+            return True
+        region, depth = pending.pop()
+        if region.is_empty or (region := region.narrowed()).is_empty or _is_defined(graph, cone, region):
+            continue
+        if not (halves := list(_halves(region, depth))):
+            return False
+        pending += [(half, depth + 1) for half in reversed(halves)]
+    return False
+
+
+def _halves(region: _Region, depth: int) -> Iterator[_Region]:
+    """The position and the distance are cut in turn."""
+    wide = [k for k in (0, 1) if region[k].low < region[k].high]
+    if wide:
+        k = wide[depth % len(wide)]
+        low, high = region[k].low, region[k].high
+        middle = min(low + abs(low), (low + high) // 2) if high < inf else low + abs(low)
+        for half in (_whole(low, middle), _whole(middle + 1, high)):
+            yield region._replace(position=half) if k == 0 else region._replace(distance=half)
+
+
+def _is_defined(graph: Graph, cone: Sequence[Id], region: _Region) -> bool:
+    spans: dict[Id, Span] = {}
+    for id in cone:
+        if (span := _span(graph, graph[id], spans, region)) is None:
+            return False
+        spans[id] = span
+    return True
+
+
+def _span(graph: Graph, node: Node, spans: dict[Id, Span], region: _Region) -> Span | None:
+    """None if the node may be undefined. A truth value, and any number that is not understood, may be anything."""
+    match node:
+        case nodes.Constant(value):
+            return around(value)
+        case nodes.Index():
+            return region.position
+        case nodes.Length():
+            return region.length
+        case nodes.Linear():
+            return _linear(graph, node, spans, region)
+        case nodes.Product(left, right):
+            span = product(spans[left], spans[right])
+            return span.within(Span(low=ZERO)) if left == right else span
+        case nodes.Relu(operand):
+            return Span(max(spans[operand].low, ZERO), max(spans[operand].high, ZERO), spans[operand].whole)
+        case nodes.Choice(_, then, otherwise):
+            return spans[then].hull(spans[otherwise])
+        case nodes.Call(function, arguments):
+            return applied(function, [spans[argument] for argument in arguments])
+        case nodes.Lookup(table, index):
+            return Span() if spans[index].high <= len(table) else None
+    return Span()
+
+
+def _linear(graph: Graph, node: nodes.Linear, spans: dict[Id, Span], region: _Region) -> Span:
+    """The terms in i and n are also bounded through the distance, which knows that n - i is never far below 0."""
+    a = sum((weight for id, weight in node.terms if isinstance(graph[id], nodes.Index)), ZERO)
+    b = sum((weight for id, weight in node.terms if isinstance(graph[id], nodes.Length)), ZERO)
+    rest = [(spans[id], weight) for id, weight in node.terms if not isinstance(graph[id], nodes.Index | nodes.Length)]
+    position, distance, length = region
+    forms = [(position, a), (length, b)], [(position, a + b), (distance, b)], [(length, a + b), (distance, -a)]
+    span = reduce(Span.within, (linear([*form, *rest], node.constant) for form in forms))
+    return span._replace(avoids_zero=True) if _steps_over_zero(node, spans) else span
+
+
+def _steps_over_zero(node: nodes.Linear, spans: dict[Id, Span]) -> bool:
+    """Whole terms keep a sum such as 2*i - 3 on a lattice, which may not pass through 0."""
+    if not node.terms or not all(spans[id].whole for id, _ in node.terms):
+        return False
+    weights = [weight for _, weight in node.terms]
+    step = mpq(gcd(*(weight.numerator for weight in weights)), lcm(*(weight.denominator for weight in weights)))
+    return bool(step) and (node.constant / step).denominator != 1
