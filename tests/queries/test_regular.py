@@ -156,3 +156,22 @@ def test_the_most_propositions_have_guards():
 def test_a_rule_of_positions_is_not_asked_about_the_empty_word(tmp_path):
     (path := tmp_path / "m.uhat").write_text("alphabet a, b\nposition t = 1/min(n, 2)\nattend j > i\naccept b[j] > t")
     assert minimal_dfa(path) == minimal_dfa("X b", alphabet=["a", "b"])
+
+
+@pytest.mark.parametrize(
+    "lines", ["attend rightmost j < i\naccept a[j] + t > 0", "end_marker off\naccept a + t > 0"], ids=["marker", "none"]
+)
+def test_a_dfa_says_that_it_ends_with_the_position_table(cli, tmp_path, lines):
+    (model := tmp_path / "m.uhat").write_text(f"alphabet a, b\nposition t = table(0, 1, 0, 1)\nread last\n{lines}")
+    for form in ("sfa", "dot", "hoa"):
+        assert "table ends at length 4" in cli("dfa", model, "--format", form).out
+    assert "table ends at length 4" in cli("dfa", model, "-o", tmp_path / "m.sfa").out
+    assert cli("dfa", model, "--json").json["longest"] == 4
+    assert cli("equiv", model, tmp_path / "m.sfa").status == 0
+    assert cli("run", tmp_path / "m.sfa", "aaaaa").status == 1
+
+
+def test_a_long_label_is_cut_into_strings_that_graphviz_takes():
+    symbols = [f"symbol{k}" for k in range(4000)]
+    text = minimal_dfa(" | ".join(symbols[:2000]), alphabet=symbols).to_dot()
+    assert max(map(len, text.split('"'))) < 16384 and "symbol1999" in text

@@ -14,6 +14,7 @@ from uhatsmt.claims.runner import DEFAULT_CLAIM_SECONDS, Runner
 from uhatsmt.cli.common import Command, json_option, memory_option, progress_line, show
 from uhatsmt.cli.status import Status
 from uhatsmt.files import write_file
+from uhatsmt.languages.names import legible
 from uhatsmt.processes.executors import scheduler
 from uhatsmt.processes.supervision import finish_loading
 
@@ -109,6 +110,6 @@ class _Table:
         result = click.style(f"{outcome.result:7}", fg=_COLOURS.get(outcome.result, "red"))
         spent = "cached" if outcome.cached else f"{outcome.seconds:.2f} s"
         message = textwrap.shorten(outcome.message, 100, placeholder=" ...")
-        click.echo(f"{result}  {outcome.claim.name:{self.width}}  {spent:>8}  {message}")
+        click.echo(result + legible(f"  {outcome.claim.name:{self.width}}  {spent:>8}  {message}"))
         for hint in outcome.hints:
-            click.echo(f"{'':7}  hint: {hint}")
+            click.echo(legible(f"{'':7}  hint: {hint}"))

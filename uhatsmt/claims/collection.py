@@ -10,6 +10,7 @@ from uhatsmt.claims import HINT
 from uhatsmt.claims.claim import Claim, read_claims
 from uhatsmt.claims.runner import Runner
 from uhatsmt.errors import InputError
+from uhatsmt.languages.names import legible
 
 
 class ClaimFile(pytest.File):
@@ -35,9 +36,9 @@ class ClaimItem(pytest.Item):
             root=[start / root for root in given.get("uhatsmt_root") or ()],
         )
         (outcome,) = runner.run([self.claim]).outcomes
-        self.user_properties += [(HINT, hint) for hint in outcome.hints]
+        self.user_properties += [(HINT, legible(hint)) for hint in outcome.hints]
         if not outcome.passed:
-            pytest.fail(f"{outcome.result}: {outcome.message}\n{self.claim}", pytrace=False)
+            pytest.fail(legible(f"{outcome.result}: {outcome.message}\n{self.claim}"), pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"claim {self.name}"

@@ -8,19 +8,25 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import wraps
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from uhatsmt.cli.outputs import declare_outputs
 from uhatsmt.cli.status import Status
 from uhatsmt.errors import located
+from uhatsmt.languages.names import legible
 from uhatsmt.processes.budget import DEFAULT_MEMORY, DEFAULT_SECONDS, MAX_SECONDS, Budget
 from uhatsmt.processes.supervision import lift_limits, supervised
+
+if TYPE_CHECKING:
+    from uhatsmt.languages.language import Language
 
 T = TypeVar("T")
 
 _QUIET_SECONDS = 0.5
+_LOADED = "uhatsmt.languages"
+_OTHER_LANGUAGES = ("assume", "specification", "second")  # they take their letters from the first one
 
 
 class Command(click.Command):
@@ -127,16 +133,24 @@ def certificate_options(command: Callable[..., T]) -> Callable[..., T]:
     return click.option("--certify", is_flag=True, help="Say holds only with a certificate.")(command)
 
 
+def loaded(argument: str, alphabet: list[str] | None = None) -> "Language":
+    """The language that an argument names. `show` will add the hints about it."""
+    from uhatsmt.formats.loading import as_language
+
+    language = as_language(argument, alphabet)
+    click.get_current_context().meta.setdefault(_LOADED, []).append(language)
+    return language
+
+
 def over_alphabet(*arguments: str) -> Callable[[Callable[..., T]], Callable[..., T]]:
-    """Adds `--alphabet`. With it, the command gets these arguments as languages of strings over those symbols."""
+    """Adds `--alphabet`. The command gets its languages `loaded`, and these arguments over those symbols."""
 
     def decorator(command: Callable[..., T]) -> Callable[..., T]:
         @wraps(command)
         def wrapped(alphabet: list[str] | None, **given: Any) -> T:
-            if alphabet is not None:
-                from uhatsmt.formats.loading import as_language
-
-                given |= {name: as_language(given[name], alphabet) for name in arguments if given.get(name) is not None}
+            for name in (*arguments, *_OTHER_LANGUAGES):
+                if given.get(name) is not None:
+                    given[name] = loaded(given[name], alphabet if name in arguments else None)
             return command(**given)
 
         return alphabet_option(wrapped)
@@ -144,9 +158,27 @@ def over_alphabet(*arguments: str) -> Callable[[Callable[..., T]], Callable[...,
     return decorator
 
 
-def show(as_json: bool, data: Mapping[str, Any], text: str) -> None:
+def show(as_json: bool, data: Mapping[str, Any], text: str, is_file: bool = False) -> None:
+    """Prints a result with its hints. If it `is_file`, a pipe gets it unchanged, and hints go to standard error."""
+    hints = list(dict.fromkeys([*data.get("hints", ()), *_hints()]))
     lift_limits()
-    click.echo(json.dumps(data) if as_json else text)
+    if as_json:
+        click.echo(json.dumps({**data, "hints": hints} if hints else data))
+        return
+    if is_file and not sys.stdout.isatty():
+        click.echo(text, color=True)  # or else click would drop what looks like a colour code
+    else:
+        click.echo(legible(text))
+    for hint in hints:
+        click.echo(legible(f"hint: {hint}"), err=is_file)
+
+
+def _hints() -> list[str]:
+    if not (languages := click.get_current_context().meta.get(_LOADED)):
+        return []
+    from uhatsmt.languages.language import hints_about
+
+    return hints_about(languages)
 
 
 def status_of(data: Mapping[str, Any]) -> Status:
@@ -164,7 +196,7 @@ def progress_line() -> Iterator[Callable[[str], None] | None]:
 
     def report(text: str) -> None:
         if (elapsed := time.monotonic() - started) > _QUIET_SECONDS:
-            line = f"{elapsed:.0f} s: {text}"[: shutil.get_terminal_size().columns - 1]
+            line = legible(f"{elapsed:.0f} s: {text}")[: shutil.get_terminal_size().columns - 1]
             click.echo(f"\r\x1b[K{line}", err=True, nl=False)
 
     try:

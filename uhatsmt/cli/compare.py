@@ -162,7 +162,7 @@ def _answer(
         additions, text = explain(question.views(verdict.witness.word), trace, report)
         data, lines = data | additions, [*lines, text] if text else lines
     if hints := question.hints:
-        data, lines = data | {"hints": hints}, [*lines, *(f"hint: {hint}" for hint in hints)]
+        data["hints"] = hints
     show(as_json, data, "\n".join(lines))
     return status_of(data)
 

@@ -170,7 +170,7 @@ def _deliver(
     measures, text = built.measures(), write(built)
     summary = ", ".join(f"{name} {value}" for name, value in measures.items())
     if output is None:
-        show(as_json, extra | measures | {"text": text}, f"# {summary}\n{text.rstrip()}")
+        show(as_json, extra | measures | {"text": text}, f"# {summary}\n{text.rstrip()}", is_file=True)
     else:
         write_file(output, text)
         show(as_json, extra | measures | {"output": output}, f"wrote {output}: {summary}")

@@ -10,6 +10,7 @@ from uhatsmt.cli.common import (
     alphabet_option,
     inputs_option,
     json_option,
+    loaded,
     memory_option,
     progress_line,
     show,
@@ -32,8 +33,11 @@ from uhatsmt.queries.count import count
 @json_option
 def count_command(a: str, b: str | None, lengths: str | None, as_json: bool, **options: Any) -> None:
     """Count the strings in A, or those on which A and B give different answers."""
+    alphabet, assume = options.pop("alphabet"), options.pop("assume")
+    first = loaded(a, alphabet)
+    second = b if b is None or b.replace(".", "").isdigit() else loaded(b, alphabet)  # digits are the lengths
     with progress_line() as progress:
-        found = count(a, b, lengths, progress=progress, **options)
+        found = count(first, second, lengths, assume=assume and loaded(assume), progress=progress, **options)
     digits = sys.get_int_max_str_digits()
     sys.set_int_max_str_digits(0)  # the limit guards against input, and these numbers are ours
     try:

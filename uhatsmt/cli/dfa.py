@@ -2,7 +2,7 @@
 
 import click
 
-from uhatsmt.cli.common import Command, alphabet_option, json_option, memory_option, show, timeout_option
+from uhatsmt.cli.common import Command, alphabet_option, json_option, loaded, memory_option, show, timeout_option
 from uhatsmt.cli.outputs import output_option
 from uhatsmt.decide.strings.minimal_dfa import FORMATS, format_of
 from uhatsmt.errors import InputError
@@ -32,10 +32,10 @@ def dfa_command(
     """
     if output is not None and format_of(output) != (format or format_of(output)):
         raise InputError(f"{output}: with --format {format}, the file must end in .{format}")
-    dfa = minimal_dfa(language, alphabet=alphabet, timeout=timeout, memory=memory)
+    dfa = minimal_dfa(loaded(language, alphabet), timeout=timeout, memory=memory)
     if output is not None:
         dfa.save(output)
-        text = f"wrote {output}: {dfa.states} state{'s' * (dfa.states > 1)}"
+        text = f"wrote {output}: {dfa.states} state{'s' * (dfa.states > 1)}{dfa.caveat and '; '}{dfa.caveat}"
     else:
         text = "" if as_json else dfa.text(format or "sfa").rstrip()
-    show(as_json, dfa.to_json() if as_json else {}, text)
+    show(as_json, dfa.to_json() if as_json else {}, text, is_file=output is None)

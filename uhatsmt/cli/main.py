@@ -13,6 +13,7 @@ import click
 
 from uhatsmt.cli.status import Status
 from uhatsmt.errors import InputError, InternalError, UndecidedError
+from uhatsmt.languages.names import legible
 from uhatsmt.processes.streams import guard
 from uhatsmt.processes.supervision import become_command
 
@@ -87,7 +88,7 @@ def execute(commands: click.Group, arguments: list[str], owns_process: bool = Fa
     def fail(status: Status, message: str) -> int:
         if "--json" in arguments:
             click.echo(json.dumps({"error": message}))
-        click.echo(f"uhatsmt: {message}", err=True)
+        click.echo(legible(f"uhatsmt: {message}"), err=True)
         return status
 
     try:
@@ -102,7 +103,7 @@ def execute(commands: click.Group, arguments: list[str], owns_process: bool = Fa
     except (UndecidedError, MemoryError) as error:
         reason = str(error) or "out of memory"
         unknown = json.dumps({"verdict": "unknown", "lengths": [], "reason": reason})
-        click.echo(unknown if "--json" in arguments else f"unknown: {reason}")
+        click.echo(unknown if "--json" in arguments else legible(f"unknown: {reason}"))
         return Status.UNKNOWN
     except click.Abort:
         return fail(Status.INTERRUPTED, "interrupted")

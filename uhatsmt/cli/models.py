@@ -10,6 +10,7 @@ from uhatsmt.cli.common import (
     alphabet_option,
     inputs_option,
     json_option,
+    loaded,
     memory_option,
     over_alphabet,
     show,
@@ -41,7 +42,8 @@ def compile_command(
     """Write a transformer that accepts exactly the words of FORMULA, which may also be a program."""
     from uhatsmt.queries.models import compile_formula
 
-    _deliver(lambda: compile_formula(formula, masked, inputs=inputs, alphabet=alphabet), **delivery)
+    language = loaded(formula)
+    _deliver(lambda: compile_formula(language, masked, inputs=inputs, alphabet=alphabet), **delivery)
 
 
 @click.command(cls=Command)
@@ -86,7 +88,7 @@ def _deliver(make: Callable[[], "Transformer"], output: str | None, timeout: flo
     layers, attention, width, text = confined(made, Budget(timeout, memory))
     shape = {"layers": layers, "attention": attention, "width": width}
     if output is None:
-        show(as_json, shape | {"text": text}, text.rstrip())
+        show(as_json, shape | {"text": text}, text.rstrip(), is_file=True)
     else:
         write_file(output, text, MODEL_TEXT)
         summary = f"wrote {output}: {layers} layer{'s' * (layers != 1)} ({attention} of attention), width {width}"

@@ -4,17 +4,24 @@ from typing import Any
 
 import click
 
-from uhatsmt.cli.common import Command, alphabet_option, inputs_option, json_option, memory_option, show, timeout_option
+from uhatsmt.cli.common import (
+    Command,
+    alphabet_option,
+    inputs_option,
+    json_option,
+    loaded,
+    memory_option,
+    show,
+    timeout_option,
+)
 from uhatsmt.cli.explain import explain, explanation_options
 from uhatsmt.cli.status import Status
 from uhatsmt.cli.table_options import as_source, table_options
 from uhatsmt.decide.membership import Trial
 from uhatsmt.evidence.question import View
 from uhatsmt.formats.binary_words import to_binary
-from uhatsmt.formats.loading import as_language
 from uhatsmt.formats.sources import DataSource
 from uhatsmt.languages.answers import Kind
-from uhatsmt.languages.formula import Formula
 from uhatsmt.processes.workers import Budget, confined
 from uhatsmt.queries.membership import trial
 
@@ -50,14 +57,12 @@ def run_command(
     paper's binary encoding.
     """
 
+    tried = loaded(language, alphabet)
+
     def answer() -> tuple[dict[str, Any], list[str], Trial | None]:
-        loaded = as_language(language)
-        given = trial(loaded, word, inputs, alphabet)
+        given = trial(tried, word, inputs)
         result = given.result(outputs)
         data, lines = result.to_json(), [str(result)]
-        if isinstance(loaded, Formula) and loaded.hints:
-            data["hints"] = list(loaded.hints)
-            lines += [f"hint: {hint}" for hint in loaded.hints]
         if binary:
             data["binary"] = to_binary(given.word)
             lines.append(data["binary"])

@@ -9,6 +9,7 @@ from uhatsmt.languages.formula import Formula
 from uhatsmt.languages.invariants import conjuncts, violation
 from uhatsmt.languages.language import Language, Signature, accepts
 from uhatsmt.languages.mismatches import with_outputs
+from uhatsmt.languages.names import legible
 from uhatsmt.languages.word import Word
 from uhatsmt.programs.exact import Exact
 from uhatsmt.programs.unroll import columns
@@ -26,7 +27,8 @@ class Failure:
     def __str__(self) -> str:
         place = f"letter {self.position}" if self.row is None else f"row {self.row}"
         others = f", and at {self.count - 1} more" if self.count > 1 else " alone"
-        return f"G fails at {place}{f' ({self.label})' if self.label else ''}{others}"
+        label = legible(" ".join(self.label.split()))
+        return f"G fails at {place}{f' ({label})' if label else ''}{others}"
 
 
 @dataclass(frozen=True)

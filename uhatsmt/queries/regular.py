@@ -1,17 +1,20 @@
 """Languages over finitely many letters: their minimal DFA."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from uhatsmt.decide.lengths import MAX_LENGTH
+from uhatsmt.decide.lengths import MAX_LENGTH, resolve_lengths
 from uhatsmt.decide.letters import is_propositional
 from uhatsmt.decide.strings.acceptors import MAX_PROPOSITIONS, Acceptor
 from uhatsmt.decide.strings.minimal_dfa import Dfa
 from uhatsmt.decide.tokens.scope import is_token_model
 from uhatsmt.errors import InputError
+from uhatsmt.exact.numbers import ZERO
 from uhatsmt.formats.loading import LanguageArgument, as_language
 from uhatsmt.languages.language import Language, Signature, signature_of
+from uhatsmt.languages.transformer import Transformer
 from uhatsmt.processes.workers import DEFAULT_MEMORY, DEFAULT_SECONDS, Budget, confined, load_within
-from uhatsmt.programs.definedness import end_of_tables
+from uhatsmt.programs.definedness import check_position_rules
 
 
 def minimal_dfa(
@@ -36,11 +39,20 @@ def _exported(language: Language, signature: Signature) -> Dfa:
     from uhatsmt.decide.strings.automata import acceptor_of
     from uhatsmt.decide.strings.minimising import minimal
 
-    if is_token_model(language) and (end := end_of_tables(language.program(signature), MAX_LENGTH)):
-        from uhatsmt.decide.tokens.automaton import table_automaton
+    program = language.program(signature)
+    lengths = resolve_lengths(None, [language], [program]) if is_token_model(language) else "all"
+    if lengths == "all":
+        check_position_rules(program, range(1, MAX_LENGTH + 1), endless=True)
+        return Dfa(signature.names, not signature.alphabet, acceptor_of(language, signature))
+    from uhatsmt.decide.tokens.automaton import table_automaton
 
-        moves, flags = table_automaton(language, signature, range(1, end + 1))
-        acceptor = minimal(Acceptor.of_rows(moves.tolist(), flags.tolist()))
-    else:
-        acceptor = acceptor_of(language, signature)
-    return Dfa(signature.names, not signature.alphabet, acceptor)
+    assert is_token_model(language)
+    check_position_rules(program, lengths, endless=False)
+    moves, flags = table_automaton(_padded(language, lengths[-1] + 1), signature, lengths)
+    return Dfa(signature.names, False, minimal(Acceptor.of_rows(moves.tolist(), flags.tolist())), lengths[-1])
+
+
+def _padded(model: Transformer, rows: int) -> Transformer:
+    """The engine evaluates every position, even one whose row no answer needs. Any number will do in such a row."""
+    position = [rule + (ZERO,) * (rows - len(rule)) if isinstance(rule, tuple) else rule for rule in model.position]
+    return replace(model, position=tuple(position))

@@ -1,6 +1,7 @@
 """A minimal DFA as users get it: with named letters, as JSON, and as a `.sfa`, DOT or HOA file."""
 
 import os
+import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +19,7 @@ from uhatsmt.languages.formula_lowering import RESERVED
 LISTED_PROPOSITIONS = 10  # with more, JSON has guards in place of a column for each letter
 MAX_CELLS = 1 << 24
 MAX_HOA_SYMBOLS = 2048
+_DOT_WIDTH = 500  # characters in a line of a label, since Graphviz also limits the length of an edge
 FORMATS = {"sfa": AUTOMATON, "dot": DOT, "hoa": HOA}
 
 
@@ -31,6 +33,13 @@ class Dfa:
     names: tuple[str, ...]
     propositional: bool
     acceptor: Acceptor
+    longest: int | None = None  # the length at which the model's position table ends, if it does
+
+    @property
+    def caveat(self) -> str:
+        if self.longest is None:
+            return ""
+        return f"the position table ends at length {self.longest}, so it rejects every longer word"
 
     @property
     def states(self) -> int:
@@ -63,6 +72,8 @@ class Dfa:
             "start": 0,
             "accepting": list(self.accepting),
         }
+        if self.longest is not None:
+            data |= {"longest": self.longest, "note": self.caveat}
         if not self.propositional or len(self.names) <= LISTED_PROPOSITIONS:
             return data | {"transitions": [list(row) for row in self.transitions]}
         guards = self._guards(_written)
@@ -71,6 +82,8 @@ class Dfa:
 
     def to_sfa(self) -> str:
         lines = [f"# The minimal DFA, with {self.states} state{'s' * (self.states > 1)}."]
+        if self.caveat:
+            lines.append(f"# Note: {self.caveat}.")
         if self.names:
             lines.append(f"{'inputs' if self.propositional else 'alphabet'} {', '.join(map(_written, self.names))}")
         lines += ["start q0", f"accept {', '.join(f'q{state}' for state in self.accepting)}".rstrip(), ""]
@@ -83,8 +96,9 @@ class Dfa:
         lines = ["digraph dfa {", "  rankdir=LR", "  start [shape=point]", "  start -> q0"]
         lines += [f"  q{q} [shape={'double' * (q in accepting)}circle]" for q in range(self.states)]
         lines += [f"  q{p} -> q{q} [label={_dot(guard or 'true')}]" for p, guard, q in self._edges(guards, _shown)]
-        if guards.definitions:
-            lines.append(f"  label={_dot(*(f'{name} := {text}' for name, text in guards.definitions.items()))}")
+        caption = [*filter(None, [self.caveat]), *(f"{name} := {text}" for name, text in guards.definitions.items())]
+        if caption:
+            lines.append(f"  label={_dot(*caption)}")
         return "\n".join([*lines, "}", ""])
 
     def to_hoa(self) -> str:
@@ -99,7 +113,8 @@ class Dfa:
             every = numbers.values()
             aliases = {f"@s{own}": "&".join("!" * (k != own) + k for k in every) for own in every}
             edges = [(p, " | ".join(f"@s{k}" for k in chosen), q) for p, chosen, q in self._symbol_edges()]
-        lines = ["HOA: v1", 'name: "the minimal DFA; it reads finite words"', f"States: {self.states}", "Start: 0"]
+        title = "; ".join(filter(None, ["the minimal DFA", "it reads finite words", self.caveat]))
+        lines = ["HOA: v1", f'name: "{title}"', f"States: {self.states}", "Start: 0"]
         lines.append(" ".join(["AP:", str(len(self.names)), *map(_quoted, self.names)]))
         lines += [f"Alias: {name} {text}" for name, text in (aliases | guards.definitions).items()]
         lines += ["acc-name: Buchi", "Acceptance: 1 Inf(0)", "properties: explicit-labels state-acc deterministic"]
@@ -165,5 +180,6 @@ def _quoted(text: str) -> str:
 
 
 def _dot(*lines: str) -> str:
-    """Graphviz reads HTML entities in a label."""
-    return '"' + "\\n".join(_quoted(line.replace("&", "&amp;"))[1:-1] for line in lines) + '"'
+    """Graphviz reads HTML entities in a label. It refuses a string of over 16 KiB, but joins shorter ones with +."""
+    rows = [row for line in lines for row in textwrap.wrap(line, _DOT_WIDTH, break_on_hyphens=False)]
+    return '"' + '\\n" + "'.join(_quoted(row.replace("&", "&amp;"))[1:-1] for row in rows) + '"'

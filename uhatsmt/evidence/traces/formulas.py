@@ -13,7 +13,7 @@ from uhatsmt.programs.nodes import Id
 
 MAX_ROWS = 200
 _MAX_TEXT = 100
-_BINDING = {"<->": -1, "->": 0, "xor": 1, "|": 2, "&": 3, **dict.fromkeys("URWS", 4), **dict.fromkeys(COMPARISONS, 5)}
+_BINDING = {"<->": 1, "->": 1, "xor": 2, "|": 2, "&": 3, **dict.fromkeys("URWS", 4), **dict.fromkeys(COMPARISONS, 5)}
 _BINDING |= {"+": 6, "*": 7, "/": 7, "%": 7, "neg": 8, "^": 9}
 _PREFIX, _ATOM = 6, 10
 
@@ -99,7 +99,8 @@ def _printed(step: Step, operands: Sequence[tuple[str, int]]) -> tuple[str, int]
     )
     if len(operands) > 1:
         return (operator if operator in ("*", "^") else f" {operator}{bounds} ").join(parts), binding
-    bounds += str(step.payload or "")
+    if step.payload:
+        bounds = f"{bounds[:-1]}!]" if bounds else "[!]"
     return f"{operator}{bounds}{'' if operator == '!' or parts[0].startswith('(') else ' '}{parts[0]}", binding
 
 
