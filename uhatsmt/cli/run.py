@@ -63,6 +63,8 @@ def run_command(
         given = trial(tried, word, inputs)
         result = given.result(outputs)
         data, lines = result.to_json(), [str(result)]
+        if given.table is not None and given.table.hints:
+            data["hints"] = list(given.table.hints)
         if binary:
             data["binary"] = to_binary(given.word)
             lines.append(data["binary"])

@@ -22,6 +22,7 @@ def table_options(ordered: bool = True) -> Callable[[F], F]:
     """They go to the parameter whose callback is `as_source`. The rows of a word are `ordered`."""
     flags: dict[str, dict[str, Any]] = {
         "--row-names/--no-row-names": {"default": None, "help": "Whether the first column names the rows."},
+        "--header/--no-header": {"default": None, "help": "Whether a first row that could be data is a header."},
         "--columns": {
             "metavar": "INPUT=COLUMN,..." if ordered else "A,B",
             "help": "The columns to read, by name or by number from 1.",

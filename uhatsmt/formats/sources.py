@@ -19,6 +19,7 @@ class DataSource:
     row_order: Literal["file", "reversed"] | None = None
     totals: Literal["skip", "keep"] | None = None  # for rows that look like totals
     row_names: bool | None = None  # whether the first column names the rows
+    header: bool | None = None  # whether a first row that could be data is a header
     columns: Sequence[str | int] | Mapping[str, str | int] | None = None  # names, or numbers from 1; or by input
 
     def __post_init__(self) -> None:

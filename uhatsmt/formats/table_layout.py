@@ -10,17 +10,19 @@ from uhatsmt.errors import InputError
 from uhatsmt.formats.cells import is_value
 from uhatsmt.formats.columns import folded
 from uhatsmt.formats.rows import SAMPLE_ROWS, names_time
+from uhatsmt.formats.sources import DataSource
 from uhatsmt.formats.tables import Table, has_data, records
 
-_SEPARATORS = ";\t|,"  # a tie goes to the first, so that "a;1,5" has a decimal comma
+SEPARATORS = ";\t|,"  # a tie goes to the first, so that "a;1,5" has a decimal comma
+_NO_OPTIONS = DataSource(None)
 
 
-def parse_table(text: str, source: str, names: Sequence[str] = (), row_names: bool | None = None) -> Table:
+def parse_table(text: str, source: str, names: Sequence[str] = (), given: DataSource = _NO_OPTIONS) -> Table:
     """`names` are columns that the caller expects, if it knows any. They only help to find the header."""
     declared = re.match(r'"?sep=([^\w\r\n"])"?(?=[\r\n])', text)  # as Excel reads and some programs write
     content = text[declared.end() if declared else 0 :].encode()
-    wanted = set(map(folded, names))
-    tables = [_layout(source, content, separator, wanted) for separator in (declared[1] if declared else _SEPARATORS)]
+    wanted, row_names = set(map(folded, names)), given.row_names
+    tables = [_layout(source, content, separator, wanted) for separator in (declared[1] if declared else SEPARATORS)]
     tables = [_with_row_names(table) if row_names and _is_header_short(table) else table for table in tables]
 
     def fitness(table: Table) -> tuple[int, int, int]:
@@ -31,7 +33,27 @@ def parse_table(text: str, source: str, names: Sequence[str] = (), row_names: bo
     if row_names is None and _is_header_short(table) and _may_name_rows(table):
         cause = "each row has one cell more than the header, as when R writes the names of the rows"
         raise InputError(f"{source}: {cause}; give --row-names if the first cell is one, or else --no-row-names")
-    return table
+    return table if table.header is not None or not table.sample else _below_numbered_header(table, given.header)
+
+
+def _below_numbered_header(table: Table, has_header: bool | None) -> Table:
+    """pandas heads unnamed columns with 0, 1, ..., and years may head columns too. Such a row looks like data."""
+    first, *others = table.sample
+    line = next(table.rows())[0]
+    if has_header is not None:
+        return replace(table, top=line, sample=others) if has_header else table
+    names = [cell for cell in first if cell]
+    if not others or not all(name.isdigit() for name in names):
+        return table
+    counts = names == [str(k) for k in range(len(names))]
+    # A program that writes 5.0 would not have written the first row's numbers without a mark.
+    columns = [table.first_cells(k)[1:] for k, cell in enumerate(first) if cell]
+    unlike = [cells for cells in columns if not any(re.fullmatch(r"[-+]?[0-9]+", cell) for cell in cells)]
+    has_marks = len(unlike) == len(columns) and any(re.search(r"[.,]0$", cell) for cells in unlike for cell in cells)
+    doubt = f"{table.source}: row {line} may be a header that numbers the columns; say so with --header or --no-header"
+    if has_marks or (counts and (unlike or len(names) > 2 or not first[0])):
+        raise InputError(doubt)
+    return replace(table, hints=(f"{doubt}. It was read as data",)) if counts else table
 
 
 def _is_header_short(table: Table) -> bool:

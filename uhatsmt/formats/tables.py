@@ -31,6 +31,7 @@ class Table:
     sample: Sequence[Sequence[str]]  # the first rows of data
     closed: bool = False  # the header ends in a separator
     chosen: Sequence[int] | None = None  # the rows that were read, in the order of the letters
+    hints: tuple[str, ...] = ()  # on what is perhaps not meant
 
     @property
     def names(self) -> Sequence[str]:

@@ -19,6 +19,7 @@ from uhatsmt.formats.json_text import parse_json
 from uhatsmt.formats.printed_words import NotPrintedError, printed_letters
 from uhatsmt.formats.rows import SAMPLE_ROWS, Labels, arranged, telling_columns
 from uhatsmt.formats.sources import DataSource
+from uhatsmt.formats.symbol_tables import is_column, table_symbols
 from uhatsmt.formats.table_layout import parse_table
 from uhatsmt.formats.tables import Table
 from uhatsmt.languages.formula_lowering import RESERVED, clash
@@ -56,8 +57,8 @@ class WordReader:
     def read(self, argument: WordArgument) -> tuple[Word, Table | None]:
         """The word, and the table if it came from one."""
         if isinstance(argument, DataSource):
-            if argument.has_options and self.signature.alphabet:
-                raise InputError("the options for tables do not apply to a string of symbols")
+            if self.signature.alphabet and replace(argument, columns=None, header=None).has_options:
+                raise InputError("the options for tables do not apply to a string, except --columns and --header")
             return replace(self, given=argument).read(argument.data)
         if isinstance(argument, os.PathLike) or (isinstance(argument, str) and self._is_path(argument)):
             return self._file(os.fspath(argument))
@@ -83,13 +84,18 @@ class WordReader:
     def _file(self, path: str) -> tuple[Word, Table | None]:
         text, extension = read_text(path), Path(path).suffix.lower()
         tabular = extension in (".csv", ".tsv")
+        if (alphabet := self.signature.alphabet) and extension != ".json":
+            is_table = tabular or self.given.has_options or is_column(text)
+            if is_table and (symbols := table_symbols(text, path, alphabet, self.given)) is not None:
+                with located(path):
+                    return self._letters(symbols), None
         spelt_out = not tabular and (_looks_json(text) or looks_binary(text))
         if extension == ".json" or self.signature.alphabet or spelt_out:
             with located(path):
                 return self._value(parse_json(text)) if extension == ".json" else self._text(text), None
         with located(path):
             wanted = self._wanted()
-        table = parse_table(text, path, [name for name in wanted if not name.isdigit()], self.given.row_names)
+        table = parse_table(text, path, [name for name in wanted if not name.isdigit()], self.given)
         with located(path):
             chosen = self._columns(table)
         table, rows, columns = table.read(chosen, self.given)
@@ -170,6 +176,8 @@ class WordReader:
         """Columns by name, or what a query prints with --json."""
         if isinstance(value.get("witness"), Mapping):
             value = value["witness"]
+        if "word" not in value and self.signature.alphabet:
+            raise InputError('a string in JSON is a list of symbols, such as ["a", "b"], and not an object')
         if "word" not in value or "word" in self.signature.inputs:
             wanted = set(map(folded, self._wanted()))
             found = from_object(value, lambda keys: wanted <= {folded(str(key)) for key in keys})

@@ -31,7 +31,7 @@ def load_dataset(
     if isinstance(given.columns, Mapping):
         raise InputError("--columns takes a list of columns here, such as height,width")
     wanted = [str(name) for name in (*(given.columns or ()), label) if name is not None]
-    table = parse_table(read_text(source), source, [name for name in wanted if not name.isdigit()], given.row_names)
+    table = parse_table(read_text(source), source, [name for name in wanted if not name.isdigit()], given)
     with located(source):
         last = _label_column(table) if label is None else find_columns(table.names, [str(label)], numbered=True)[0]
         coordinates = _coordinates(table, given, last)
