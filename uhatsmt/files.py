@@ -11,6 +11,7 @@ from pathlib import Path
 
 from uhatsmt.errors import InputError
 from uhatsmt.file_kinds import TEXT, Kind, kind_of
+from uhatsmt.terminal import legible
 
 MAX_FILE_BYTES = 1 << 28
 _MAX_PATH = 4096
@@ -157,7 +158,7 @@ def _append(path: Path, data: bytes) -> None:
     for stream in filter(None, (sys.stdout, sys.stderr)):
         stream.flush()
     with path.open("ab") if own is None else os.fdopen(os.dup(own), "wb") as file:
-        file.write(data)
+        file.write(legible(data.decode(errors="backslashreplace")).encode() if file.isatty() else data)
 
 
 def _is_stream(path: Path) -> bool:

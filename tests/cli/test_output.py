@@ -1,6 +1,11 @@
 """What every command adds to its output, and keeps out of it."""
 
+import os
+import pty
+
 import pytest
+
+from uhatsmt.files import write_file
 
 FILES = {
     "mixed.ltl": "G(req -> X[!] ack) & G(ack -> X !ack)",
@@ -56,3 +61,11 @@ def test_control_characters_are_shown_as_text(cli, arguments):
     outcome = cli(*arguments)
     printed = outcome.out + outcome.err
     assert printed.replace("\n", "").isprintable() and ("\\x1b" in printed or "\\u001b" in printed)
+
+
+def test_a_file_that_is_written_to_a_terminal_is_legible():
+    reading, writing = pty.openpty()
+    write_file(f"/dev/fd/{writing}", "a\x1bc")
+    assert os.read(reading, 100) == b"a\\x1bc"
+    os.close(reading)
+    os.close(writing)

@@ -22,6 +22,7 @@ def saved(tmp_path):
     ("name", "text", "options"),
     [
         ("word.csv", "token\ne\na\nt\n", {"header": True}),
+        ("word.csv", "x\ne\na\nt\n", {"header": True}),
         ("word.txt", "token\ne\na\nt\n", {"header": True}),
         ("word.csv", "Words\n\nToken\ne\na\nt\n", {"columns": ["token"]}),
         ("word.csv", "x;token\nb;e\nb;a\nb;t\n", {"columns": ["token"]}),

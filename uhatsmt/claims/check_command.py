@@ -14,9 +14,9 @@ from uhatsmt.claims.runner import DEFAULT_CLAIM_SECONDS, Runner
 from uhatsmt.cli.common import Command, json_option, memory_option, progress_line, show
 from uhatsmt.cli.status import Status
 from uhatsmt.files import write_file
-from uhatsmt.languages.names import legible
 from uhatsmt.processes.executors import scheduler
 from uhatsmt.processes.supervision import finish_loading
+from uhatsmt.terminal import legible
 
 _STATUSES = {
     Result.PASSED: Status.HOLDS,

@@ -10,7 +10,7 @@ from uhatsmt.claims import HINT
 from uhatsmt.claims.claim import Claim, read_claims
 from uhatsmt.claims.runner import Runner
 from uhatsmt.errors import InputError
-from uhatsmt.languages.names import legible
+from uhatsmt.terminal import legible
 
 
 class ClaimFile(pytest.File):

@@ -15,9 +15,9 @@ import click
 from uhatsmt.cli.outputs import declare_outputs
 from uhatsmt.cli.status import Status
 from uhatsmt.errors import located
-from uhatsmt.languages.names import legible
 from uhatsmt.processes.budget import DEFAULT_MEMORY, DEFAULT_SECONDS, MAX_SECONDS, Budget
 from uhatsmt.processes.supervision import lift_limits, supervised
+from uhatsmt.terminal import legible
 
 if TYPE_CHECKING:
     from uhatsmt.languages.language import Language

@@ -13,9 +13,9 @@ import click
 
 from uhatsmt.cli.status import Status
 from uhatsmt.errors import InputError, InternalError, UndecidedError
-from uhatsmt.languages.names import legible
 from uhatsmt.processes.streams import guard
 from uhatsmt.processes.supervision import become_command
+from uhatsmt.terminal import legible
 
 # Each module defines its commands under the name NAME_command.
 _MODULES = {

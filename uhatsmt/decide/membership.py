@@ -9,10 +9,10 @@ from uhatsmt.languages.formula import Formula
 from uhatsmt.languages.invariants import conjuncts, violation
 from uhatsmt.languages.language import Language, Signature, accepts
 from uhatsmt.languages.mismatches import with_outputs
-from uhatsmt.languages.names import legible
 from uhatsmt.languages.word import Word
 from uhatsmt.programs.exact import Exact
 from uhatsmt.programs.unroll import columns
+from uhatsmt.terminal import legible
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from uhatsmt.formats.tables import records
 from uhatsmt.languages.alphabet import CARRIER
 from uhatsmt.languages.names import cut
 
+_SHORT_HEADERS = ("x", "y", "w", "s", "0")  # usual names of a column that could also be symbols
 _Row = tuple[int, list[str]]  # the line, and the cells
 
 
@@ -33,11 +34,17 @@ def table_symbols(text: str, source: str, alphabet: Sequence[str], given: DataSo
             return None
         if 1 < len(rows) < len(cells):
             raise InputError(f"{source}: it has several rows and columns; name the column of symbols with --columns")
+        if given.header is None and len(rows) > 1 and _may_be_header([cell for _, cell in cells]):
+            raise InputError(f"{source}: row {rows[0][0]} may be a header or a letter; give --header or --no-header")
     for line, cell in cells:
         if cell not in symbols:
             advice = "; if it is a header, give --header" * (line == cells[0][0] and not given.has_options)
             raise InputError(f"{source}: row {line}: {cut(cell)!r} is not a symbol of the alphabet{advice}")
     return [cell for _, cell in cells]
+
+
+def _may_be_header(column: Sequence[str]) -> bool:
+    return column[0] in _SHORT_HEADERS and column[0] not in column[1:]
 
 
 def _rows(text: str, source: str, separator: str) -> list[_Row]:
