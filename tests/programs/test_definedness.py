@@ -49,6 +49,7 @@ def test_an_automaton_needs_every_length():
         *(f"G({term} > a)" for term in ("1/log(i + 1)", "1/sqrt(n)", "1/(2 + sin(i))", "1/(2^i - 1)", "1/(i % 2 + 1)")),
         *(f"G({term} > a)" for term in ("1/max(i - 1, 1)", "1/max(1, n - 1)", "1/((i - 3)^2 + 1)", "log(1/i)")),
         "G(sin(i/10000^(2/3)) + cos(pi*i/(2*n)) + 1/exp(n - i) > a)",
+        "G(1/min(n, 2) + 1/min(i, n + 1 - i) + 1/(abs(i - n/2) + 1) + 1/max(i, n) > a)",
         "X G(1/(i - 1) > a)",
         "1/(i - 2) > a",
     ],

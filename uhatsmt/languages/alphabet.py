@@ -15,7 +15,7 @@ MAX_ONE_HOT = 1 << 12  # the vectors take the square of this
 _SYMBOL = re.compile(r"[^\x00-\x1f\ud800-\udfff]+")
 _NOTATIONS = [
     (re.compile(r"[{\[(][^}\])]+$|[^{\[(]+[}\])]$"), "a list of symbols has no brackets round it"),
-    (re.compile(r"""['"‘’“”]|.*[’”]$"""), "these quotes would be part of the symbol"),
+    (re.compile(r"""['"‘’“”](\w|.*['"]$)|.*[’”]$"""), "these quotes would be part of the symbol"),
     (re.compile(r"\w(-|\.\.+)\w$|\.\.\.$"), "a list of symbols has no ranges"),
     (re.compile(r"\w+(;|\|\w)"), "symbols are not separated by ; or |"),
     (re.compile(r"\w+#|//|/\*"), "a comment begins with a blank and #"),

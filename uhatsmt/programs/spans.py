@@ -60,29 +60,30 @@ def linear(terms: Sequence[tuple[Span, mpq]], constant: mpq) -> Span:
 
 def applied(function: str, arguments: Sequence[Span]) -> Span | None:
     """For one of `exact.functions`. None unless it is defined for all such arguments."""
-    match function, *arguments:
-        case "/", dividend, divisor if divisor.is_nonzero:
-            return product(dividend, _reciprocal(divisor))
-        case "%", dividend, divisor if divisor.is_nonzero:
-            gap = int(whole := dividend.whole and divisor.whole)
-            return Span(min(ZERO, divisor.low + gap), max(ZERO, divisor.high - gap), whole)
-        case "^", base, exponent:
-            return _power(base, exponent)
-        case "sqrt", radicand if radicand.low >= 0:
-            return _root(radicand)
-        case "root", radicand, index if index.whole and index.low >= 1:
-            if radicand.low >= 0:
-                return _root(radicand)
-            is_odd = index.low == index.high and index.low % 2 == 1
-            return Span(avoids_zero=radicand.is_nonzero) if is_odd else None
-        case "log", argument if argument.is_positive:  # 1 - 1/x <= log(x) <= x - 1
-            return Span(1 - _reciprocal(argument).high, argument.high - 1)
-        case "exp", argument:  # 1 + x <= exp(x), and below 1 also exp(x) <= 1/(1 - x)
-            high = ONE / (1 - argument.high) if argument.high < 1 else inf
-            return Span(max(ZERO, 1 + argument.low), high, avoids_zero=True)
-        case "sin" | "cos", _:
+    first, second = arguments[0], arguments[-1]
+    match function:
+        case "/" if second.is_nonzero:
+            return product(first, _reciprocal(second))
+        case "%" if second.is_nonzero:
+            gap = int(whole := first.whole and second.whole)
+            return Span(min(ZERO, second.low + gap), max(ZERO, second.high - gap), whole)
+        case "^":
+            return _power(first, second)
+        case "sqrt" if first.low >= 0:
+            return _root(first)
+        case "root" if second.whole and second.low >= 1:
+            if first.low >= 0:
+                return _root(first)
+            is_odd = second.low == second.high and second.low % 2 == 1
+            return Span(avoids_zero=first.is_nonzero) if is_odd else None
+        case "log" if first.is_positive:  # 1 - 1/x <= log(x) <= x - 1
+            return Span(1 - _reciprocal(first).high, first.high - 1)
+        case "exp":  # 1 + x <= exp(x), and below 1 also exp(x) <= 1/(1 - x)
+            high = ONE / (1 - first.high) if first.high < 1 else inf
+            return Span(max(ZERO, 1 + first.low), high, avoids_zero=True)
+        case "sin" | "cos":
             return Span(-ONE, ONE)
-        case "prime", _:
+        case "prime":
             return Span(ZERO, ONE, whole=True)
     return None
 

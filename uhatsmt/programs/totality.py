@@ -19,6 +19,7 @@ from uhatsmt.programs.nodes import Id, Node, operands
 from uhatsmt.programs.spans import Bound, Span, applied, around, linear, product
 
 _MAX_REGIONS = 1000
+_MAX_RELUS = 3  # that are opened in one sum
 
 
 class _Region(NamedTuple):
@@ -130,7 +131,7 @@ def _span(graph: Graph, node: Node, spans: dict[Id, Span], region: _Region) -> S
         case nodes.Length():
             return region.length
         case nodes.Linear():
-            return _linear(graph, node, spans, region)
+            return _piecewise(graph, node, spans, region, _MAX_RELUS)
         case nodes.Product(left, right):
             span = product(spans[left], spans[right])
             return span.within(Span(low=ZERO)) if left == right else span
@@ -143,6 +144,22 @@ def _span(graph: Graph, node: Node, spans: dict[Id, Span], region: _Region) -> S
         case nodes.Lookup(table, index):
             return Span() if spans[index].high <= len(table) else None
     return Span()
+
+
+def _piecewise(graph: Graph, node: nodes.Linear, spans: dict[Id, Span], region: _Region, relus: int) -> Span:
+    """A ReLU is 0 or its operand. Trying both lets terms cancel, as in n - relu(n - 2), which is min(n, 2)."""
+    span = _linear(graph, node, spans, region)
+    for k, (id, weight) in enumerate(node.terms):
+        if relus and isinstance(relu := graph[id], nodes.Relu):
+            off = nodes.Linear(node.terms[:k] + node.terms[k + 1 :], node.constant)
+            inner = graph[relu.operand]
+            inner = inner if isinstance(inner, nodes.Linear) else nodes.Linear(((relu.operand, ONE),), ZERO)
+            terms = off.terms + tuple((term, weight * factor) for term, factor in inner.terms)
+            on = nodes.Linear(terms, node.constant + weight * inner.constant)
+            operand = spans[relu.operand]
+            cases = [on] if operand.low >= 0 else [off] if operand.high <= 0 else [on, off]
+            return span.within(reduce(Span.hull, (_piecewise(graph, case, spans, region, relus - 1) for case in cases)))
+    return span
 
 
 def _linear(graph: Graph, node: nodes.Linear, spans: dict[Id, Span], region: _Region) -> Span:
