@@ -8,7 +8,7 @@ no divisor is 0 there, and so on. Where it cannot, the region is cut in two. A f
 from collections.abc import Iterator, Sequence
 from functools import reduce
 from math import inf
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from gmpy2 import gcd, lcm, mpq
 
@@ -18,8 +18,10 @@ from uhatsmt.programs.graph import Graph, Program
 from uhatsmt.programs.nodes import Id, Node, operands
 from uhatsmt.programs.spans import Bound, Span, applied, around, linear, product
 
-_MAX_REGIONS = 1000
-_MAX_RELUS = 3  # that are opened in one sum
+_MAX_REGIONS = 400
+_MAX_RELUS = 2  # that are opened in one sum
+
+_Cone: TypeAlias = dict[Id, Node]  # a rule and all that it is made of, operands first
 
 
 class _Region(NamedTuple):
@@ -88,17 +90,32 @@ def _needs(node: Node, own: _Region, everywhere: _Region) -> list[_Region]:
 
 
 def _proved(graph: Graph, rule: Id, region: _Region) -> bool:
-    cone, pending = graph.cone([rule]), [(region, 0)]
+    cone: _Cone = {}
+    for id in graph.cone([rule]):
+        node = graph[id]
+        cone[id] = _flattened(cone, node.terms, node.constant) if isinstance(node, nodes.Linear) else node
+    pending = [(region, 0)]
     for _ in range(_MAX_REGIONS):
         if not pending:
             return True
         region, depth = pending.pop()
-        if region.is_empty or (region := region.narrowed()).is_empty or _is_defined(graph, cone, region):
+        if region.is_empty or (region := region.narrowed()).is_empty or _is_defined(cone, region):
             continue
         if not (halves := list(_halves(region, depth))):
             return False
         pending += [(half, depth + 1) for half in reversed(halves)]
     return False
+
+
+def _flattened(cone: _Cone, terms: Sequence[tuple[Id, mpq]], constant: mpq) -> nodes.Linear:
+    """With the sums among its terms opened, and like terms collected."""
+    weights: dict[Id, mpq] = {}
+    for id, weight in terms:
+        inner = node if isinstance(node := cone[id], nodes.Linear) else nodes.Linear(((id, ONE),), ZERO)
+        constant += weight * inner.constant
+        for part, factor in inner.terms:
+            weights[part] = weights.get(part, ZERO) + weight * factor
+    return nodes.Linear(tuple((id, weight) for id, weight in weights.items() if weight), constant)
 
 
 def _halves(region: _Region, depth: int) -> Iterator[_Region]:
@@ -112,16 +129,16 @@ def _halves(region: _Region, depth: int) -> Iterator[_Region]:
             yield region._replace(position=half) if k == 0 else region._replace(distance=half)
 
 
-def _is_defined(graph: Graph, cone: Sequence[Id], region: _Region) -> bool:
+def _is_defined(cone: _Cone, region: _Region) -> bool:
     spans: dict[Id, Span] = {}
-    for id in cone:
-        if (span := _span(graph, graph[id], spans, region)) is None:
+    for id, node in cone.items():
+        if (span := _span(cone, node, spans, region)) is None:
             return False
         spans[id] = span
     return True
 
 
-def _span(graph: Graph, node: Node, spans: dict[Id, Span], region: _Region) -> Span | None:
+def _span(cone: _Cone, node: Node, spans: dict[Id, Span], region: _Region) -> Span | None:
     """None if the node may be undefined. A truth value, and any number that is not understood, may be anything."""
     match node:
         case nodes.Constant(value):
@@ -131,7 +148,7 @@ def _span(graph: Graph, node: Node, spans: dict[Id, Span], region: _Region) -> S
         case nodes.Length():
             return region.length
         case nodes.Linear():
-            return _piecewise(graph, node, spans, region, _MAX_RELUS)
+            return _piecewise(cone, node, spans, region, _MAX_RELUS)
         case nodes.Product(left, right):
             span = product(spans[left], spans[right])
             return span.within(Span(low=ZERO)) if left == right else span
@@ -146,27 +163,29 @@ def _span(graph: Graph, node: Node, spans: dict[Id, Span], region: _Region) -> S
     return Span()
 
 
-def _piecewise(graph: Graph, node: nodes.Linear, spans: dict[Id, Span], region: _Region, relus: int) -> Span:
-    """A ReLU is 0 or its operand. Trying both lets terms cancel, as in n - relu(n - 2), which is min(n, 2)."""
-    span = _linear(graph, node, spans, region)
+def _piecewise(cone: _Cone, node: nodes.Linear, spans: dict[Id, Span], region: _Region, relus: int) -> Span:
+    """Opening a ReLU lets terms cancel, as in min(n, 2), which is n - relu(n - 2), and abs(x), which is 2*relu(x) - x.
+
+    relu(x) is 0 or x, and it is never below 0, x/2 or x.
+    """
+    span = _linear(cone, node, spans, region)
     for k, (id, weight) in enumerate(node.terms):
-        if relus and isinstance(relu := graph[id], nodes.Relu):
-            off = nodes.Linear(node.terms[:k] + node.terms[k + 1 :], node.constant)
-            inner = graph[relu.operand]
-            inner = inner if isinstance(inner, nodes.Linear) else nodes.Linear(((relu.operand, ONE),), ZERO)
-            terms = off.terms + tuple((term, weight * factor) for term, factor in inner.terms)
-            on = nodes.Linear(terms, node.constant + weight * inner.constant)
-            operand = spans[relu.operand]
-            cases = [on] if operand.low >= 0 else [off] if operand.high <= 0 else [on, off]
-            return span.within(reduce(Span.hull, (_piecewise(graph, case, spans, region, relus - 1) for case in cases)))
+        if relus and isinstance(relu := cone[id], nodes.Relu):
+            others = node.terms[:k] + node.terms[k + 1 :]
+            shares = (ZERO, weight / 2, weight)
+            sums = (_flattened(cone, [*others, (relu.operand, share)], node.constant) for share in shares)
+            off, half, on = (_piecewise(cone, each, spans, region, relus - 1) for each in sums)
+            if weight > 0:
+                return span.within(Span(max(off.low, half.low, on.low), max(off.high, on.high)))
+            return span.within(Span(min(off.low, on.low), min(off.high, half.high, on.high)))
     return span
 
 
-def _linear(graph: Graph, node: nodes.Linear, spans: dict[Id, Span], region: _Region) -> Span:
+def _linear(cone: _Cone, node: nodes.Linear, spans: dict[Id, Span], region: _Region) -> Span:
     """The terms in i and n are also bounded through the distance, which knows that n - i is never far below 0."""
-    a = sum((weight for id, weight in node.terms if isinstance(graph[id], nodes.Index)), ZERO)
-    b = sum((weight for id, weight in node.terms if isinstance(graph[id], nodes.Length)), ZERO)
-    rest = [(spans[id], weight) for id, weight in node.terms if not isinstance(graph[id], nodes.Index | nodes.Length)]
+    a = sum((weight for id, weight in node.terms if isinstance(cone[id], nodes.Index)), ZERO)
+    b = sum((weight for id, weight in node.terms if isinstance(cone[id], nodes.Length)), ZERO)
+    rest = [(spans[id], weight) for id, weight in node.terms if not isinstance(cone[id], nodes.Index | nodes.Length)]
     position, distance, length = region
     forms = [(position, a), (length, b)], [(position, a + b), (distance, b)], [(length, a + b), (distance, -a)]
     span = reduce(Span.within, (linear([*form, *rest], node.constant) for form in forms))
