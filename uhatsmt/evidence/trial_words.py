@@ -79,7 +79,9 @@ class _Words:
 
     def _random(self) -> Word:
         random, length = self.random, self._length()
-        drawn = [tuple(random.choices(self.varied, k=len(self.signature.inputs))) for _ in range(_SHORT)]
+        # Many inputs are propositions, and most numbers would make those false.
+        values = self.varied if self.signature.alphabet or random.random() < 0.5 else [ZERO, ONE]
+        drawn = [tuple(random.choices(values, k=len(self.signature.inputs))) for _ in range(_SHORT)]
         letters = list(dict.fromkeys(drawn))[: random.choice((2, 3, 8))]
         chance_of_change, word = random.choice((1, 1, 1 / 2, 2 / length)), [random.choice(letters)]
         while len(word) < length:
