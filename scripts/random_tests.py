@@ -14,7 +14,7 @@ from uhatsmt.decide.strategies import STRATEGIES
 from uhatsmt.processes.workers import Budget, confined
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-from support import answers, any_query, counting, differential, machines, strategies, string_engines
+from support import answers, any_query, counting, differential, machines, strategies, string_engines, translations
 from support.shrinking import shrunk
 
 CHECKS = [
@@ -47,9 +47,9 @@ CHECKS = [
     machines.machine_agrees_with_evaluation,
     machines.dfa_agrees_with_evaluation,
     machines.verdict_agrees_with_bounded,
-    string_engines.circuit_agrees_with_oracle,
-    string_engines.engines_agree,
-    string_engines.automaton_agrees_with_oracle,
+    translations.idioms_keep_their_language,
+    translations.idioms_keep_their_answers,
+    translations.compiled_idioms_keep_their_language,
     *(partial(strategies.strategy_agrees_with_naive, strategy.name) for strategy in STRATEGIES),
 ]
 

@@ -1,0 +1,30 @@
+"""Counts the rewrite rules that fire, in whichever rewriter."""
+
+from collections import Counter
+from contextlib import contextmanager
+from unittest.mock import patch
+
+from uhatsmt.decide.counters import rules as counter_rules
+from uhatsmt.rewriting.rewriter import Rewriter
+from uhatsmt.rewriting.rules.tables import THRESHOLDS
+
+_TABLES = [*THRESHOLDS, *counter_rules.COUNTERS, [counter_rules.earlier_place, counter_rules.some_ratio_exceeds]]
+RULES = sorted({rule.__name__ for rules in _TABLES for rule in rules})
+
+
+@contextmanager
+def counting_rules():
+    """A rule fires where it gives something other than the node that it was shown."""
+    fired, apply = Counter(), Rewriter.apply
+
+    def watched(rule):
+        def attempt(graph, node):
+            result = rule(graph, node)
+            fired[rule.__name__] += result is not None and graph[result] != node
+            return result
+
+        attempt.__name__ = rule.__name__
+        return attempt
+
+    with patch.object(Rewriter, "apply", lambda graph, rules, node: apply(graph, list(map(watched, rules)), node)):
+        yield fired
