@@ -59,7 +59,7 @@ class Intervals:
             case nodes.Choice():
                 return _hull(bounds(node.then), bounds(node.otherwise))
             case nodes.Relu():
-                return ZERO, bounds(node.operand)[1]
+                return ZERO, _hull(bounds(node.operand), _ZERO)[1]
             case nodes.Product() if node.left == node.right:
                 return ZERO, None
             case nodes.Call("^", (base, _)) if isinstance(value := graph.number(base), mpq) and value > 0:
