@@ -96,7 +96,7 @@ class _Words:
         return Word.of(self.signature.inputs, letters)
 
 
-def _thresholds(graph: Graph) -> Iterator[Number]:
+def _thresholds(graph: Graph) -> Iterator[mpq]:
     """The numbers at which an affine function of one column is zero, as 17/3 is for `3*x > 17`."""
     lines: dict[Id, tuple[mpq, mpq]] = {}  # slope and offset
     for id, node in enumerate(graph.nodes):
