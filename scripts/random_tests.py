@@ -14,7 +14,17 @@ from uhatsmt.decide.strategies import STRATEGIES
 from uhatsmt.processes.workers import Budget, confined
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-from support import answers, any_query, counting, differential, machines, strategies, string_engines, translations
+from support import (
+    answers,
+    any_query,
+    counting,
+    differential,
+    machines,
+    strategies,
+    string_engines,
+    translations,
+    value_tables,
+)
 from support.shrinking import shrunk
 
 CHECKS = [
@@ -43,6 +53,7 @@ CHECKS = [
     counting.damaged_crasp_is_read_or_refused,
     string_engines.circuit_agrees_with_oracle,
     string_engines.engines_agree,
+    value_tables.tables_agree_with_naive,
     string_engines.automaton_agrees_with_oracle,
     machines.machine_agrees_with_evaluation,
     machines.dfa_agrees_with_evaluation,

@@ -6,6 +6,7 @@ import pytest
 
 from uhatsmt.__main__ import cli as commands
 from uhatsmt.cli.main import execute
+from uhatsmt.decide.ledger import Ledger
 from uhatsmt.processes import child, workers
 
 # Its `recheck` claims name no query. stored/test_released_formats.py runs it, and expects those to be refused.
@@ -18,8 +19,20 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     """A test's own thread forks its workers, whatever threads pytest has, so they inherit what it monkeypatches."""
+    config.addinivalue_line("markers", "drops: it plants a fault, for the net to catch")
     forks = not config.getoption("--fork-server")
     workers.may_fork = lambda: child.is_worker or (forks and threading.current_thread() is threading.main_thread())
+
+
+@pytest.fixture(autouse=True)
+def nothing_is_dropped(request, monkeypatch):
+    """The net would hide a wrong finding behind a right verdict, so only a test that plants a fault may meet one."""
+
+    def fail(_ledger, strategy, cause):
+        raise AssertionError(f"{strategy} proves what the net refutes: {cause}")
+
+    if not request.node.get_closest_marker("drops"):
+        monkeypatch.setattr(Ledger, "_drop", fail)
 
 
 @dataclass

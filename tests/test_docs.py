@@ -14,7 +14,6 @@ import pytest
 import uhatsmt
 from support.paths import ROOT
 from uhatsmt.__main__ import cli as group
-from uhatsmt.decide.counts.methods import METHODS
 from uhatsmt.decide.strategies import STRATEGIES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -63,7 +62,7 @@ def test_the_links_lead_somewhere(page):
     [
         ("commands.md", [*uhatsmt.__all__, *group.list_commands(None)]),
         ("threshold.md", uhatsmt.threshold.__all__),
-        ("strategies.md", [row.name for row in (*STRATEGIES, *METHODS)]),
+        ("strategies.md", [row.name for row in STRATEGIES]),
     ],
     ids=["commands", "threshold", "strategies"],
 )

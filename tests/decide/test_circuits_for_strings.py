@@ -11,10 +11,10 @@ from support.random_models import as_transformer
 from support.shrinking import Random
 from support.string_cases import finite_case, proposition_case
 from support.string_engines import automaton_agrees_with_oracle, circuit_agrees_with_oracle, engines_agree
-from uhatsmt.decide.counts.automata import count_by_automata
 from uhatsmt.decide.settings import Settings
 from uhatsmt.decide.strings import explicit, proof, sweeping
 from uhatsmt.decide.strings.circuit import OFF, Circuit
+from uhatsmt.decide.strings.counting import count_by_automata
 from uhatsmt.decide.strings.events import Safe, Trace
 from uhatsmt.decide.strings.ic3 import find_invariant
 from uhatsmt.decide.strings.machine import FALSE, TRUE, Machine

@@ -12,6 +12,8 @@ from uhatsmt.decide.counters.hulls import AffineHull
 from uhatsmt.decide.counters.machine import Machine
 from uhatsmt.decide.counters.proof import CounterProof, Induction
 from uhatsmt.decide.counters.readings import readings
+from uhatsmt.decide.settings import Settings
+from uhatsmt.decide.task import Task
 from uhatsmt.evidence.question import Relation
 from uhatsmt.formats.model_text.reader import read_model_text
 from uhatsmt.languages.language import accepts
@@ -95,7 +97,7 @@ def test_counts_over_numbers_go_to_the_other_strategies():
 def test_the_size_of_a_mean_of_means_is_not_guessed():
     twice = model("alphabet a, b\nattend average j <= i\nm = a[j]\nattend average j\naccept m[j] > 1/3")
     assert "mean of ratios" in uhatsmt.empty(twice, 30, strategy="counter states").reason
-    assert uhatsmt.count(twice, 5).methods == ("decision diagrams",)
+    assert uhatsmt.count(twice, 5).count == sum(uhatsmt.run(twice, word) for word in counting.strings("ab", 5)[-32:])
 
 
 def test_a_proof_without_its_lemmas_fails_its_check(monkeypatch):
@@ -191,7 +193,7 @@ accept 0 >= out_of_order[j] + abs(a[j] - b[j]) + abs(b[j] - c[j])"""
 @pytest.mark.parametrize("detail", Detail)
 def test_each_kind_of_guess_is_a_lemma(detail):
     question = pose(Relation.EQUIV, [DYCK, 'count_past("(") = 1 & F(count_past(")") = 3)'])
-    form = readings(normal_form(question), 2)[0]
+    form = readings(Task(question, [9], Settings(), normal_form(question)))[0]
     lemma = Guesser(Induction(Machine(form, 2))).lemma([], detail, 60)
     checks = [solve_script(query).status for query in Induction(Machine(form, 2)).failures(lemma, [])]
     assert checks == ["unsat", "unsat"] and lemma.column != TRUE

@@ -7,7 +7,7 @@ import pytest
 
 import uhatsmt
 from support.shrinking import Random, shrunk
-from support.strategies import CIRCUITS, strategy_agrees_with_naive
+from support.strategies import CIRCUITS, TABLES, strategy_agrees_with_naive
 from uhatsmt import Holds, InputError, Refuted
 from uhatsmt.decide import normalising
 from uhatsmt.decide.boxes.relaxation import Relaxation
@@ -23,6 +23,7 @@ from uhatsmt.decide.strings.circuit import FIRST_STEP, ON
 from uhatsmt.decide.strings.query import query_for
 from uhatsmt.decide.tokens import trees
 from uhatsmt.decide.unrolled import cubes
+from uhatsmt.decide.values import sums
 from uhatsmt.evidence.question import Relation
 from uhatsmt.languages.lowering import Lowering
 from uhatsmt.languages.nearby import Nearby
@@ -56,6 +57,7 @@ EXAMPLES = {
     **dict.fromkeys(CIRCUITS, (partial(subset, *STAYS, "all"), partial(subset, "F p", "p", "all"))),
     "circuits": (partial(subset, "G p", "!F !p", "all"), partial(subset, "F p", "p", "all")),
     "SAT unrolling": (partial(subset, *STAYS, "1..20"), partial(subset, "F p", "p", 30)),
+    **dict.fromkeys(TABLES, (partial(subset, *MORE, "1..6"), partial(subset, *MORE[::-1], 6))),
     "tokens": (partial(subset, FIRST, "F a", "1..4"), partial(subset, FIRST, "G a", 3)),
     "case splitting": (
         partial(subset, "true", "G(x*y < 5)", 2, assume=BOX),
@@ -138,6 +140,10 @@ def every_letter_is_as_the_best_state_needs(patch):
     wrap(patch, trees._Tree, "_split", second_half)
 
 
+def sums_without_their_terms(patch):
+    wrap(patch, sums.Sums, "positive", lambda true, self, number: true(self, sums.Sum(number.constant)))
+
+
 def no_state_is_hopeful(patch):
     patch.setattr(sweep, "hopeful", lambda *arguments: FALSE)
 
@@ -170,6 +176,7 @@ FAULTS = {
     "k-induction": until_without_its_goal,
     **dict.fromkeys(CIRCUITS, gives_up_after_one_letter),
     "automata": one_state,
+    **dict.fromkeys(TABLES, sums_without_their_terms),
     "tokens": every_letter_is_as_the_best_state_needs,
     "counter states": no_state_is_hopeful,
     "counter invariants": counters_that_forget,
@@ -189,7 +196,7 @@ def test_it_answers_alone(strategy):
         assert (type(verdict), verdict.methods) == (Holds, (strategy.name,))
     if refuted is not None:
         assert isinstance(refuted(strategy=strategy.name), Refuted)
-    assert callable(pickle.loads(pickle.dumps(strategy.run)))
+    assert callable(pickle.loads(pickle.dumps(strategy.decide)))
 
 
 @each_strategy
@@ -201,6 +208,7 @@ def test_it_agrees_with_the_naive_evaluators(strategy):
     assert answered >= 4
 
 
+@pytest.mark.drops
 @each_strategy
 def test_a_planted_fault_is_caught(strategy, monkeypatch):
     (wrong_comparisons if strategy.reach is Reach.NOTHING else FAULTS[strategy.name])(monkeypatch)

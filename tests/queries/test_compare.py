@@ -6,6 +6,7 @@ from support.models import model
 from support.paths import ENCODINGS
 from support.random_models import as_transformer
 from uhatsmt import Holds, InputError, Refuted, Unknown, empty, equivalent, subset
+from uhatsmt.decide import net
 
 DOUBLE, NEIGHBOURS = ENCODINGS / "double.uhat", "G(wnext(x) > 2*x)"
 FALL_BEHIND = model("inputs x; attend j <= i maximizing x[j]; d = x[j] - x; attend j maximizing d[j]; accept 5 > d[j]")
@@ -110,6 +111,7 @@ def test_checking_the_rewrites_counts_them():
 
 
 def test_checking_the_rewrites_vouches_for_no_wrong_verdict(monkeypatch):
+    monkeypatch.setattr(net, "_answers", lambda task, word: None)
     differential.at_least_for_greater(monkeypatch)
     wrong = subset("G(x >= 0)", "G(x > 0)", 1000, strategy="instantiation", check_rewrites=True, timeout=3)
     assert (wrong.verdict, wrong.certified, wrong.rewrites.proved, wrong.rewrites.open) == ("holds", False, 0, 1)

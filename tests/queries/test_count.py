@@ -1,6 +1,8 @@
 import pytest
 
 from uhatsmt import InputError, UndecidedError, count
+from uhatsmt.decide.findings import Counted, Progress
+from uhatsmt.decide.values import deciding
 
 PARITY = "bundled:strings/parity.sfa"
 
@@ -39,8 +41,40 @@ def test_bad_questions_are_refused(cli, arguments, message):
     assert outcome.status == 2 and message in outcome.err
 
 
-def test_progress_is_shown_until_the_time_runs_out():
+def test_a_formula_about_outputs_counts_its_failures(cli, tmp_path):
+    (model := tmp_path / "m.uhat").write_text("alphabet a, b\nattend rightmost j < i\ny = a[j]\noutput y\n")
+    assert count(model, "G(y = a)", 6).count == 2**6 - 2
+    assert count(model, "G(Y true -> y = a[-1])", 200).count == 0
+    line = cli("count", model, "G(y = 0)", "-n", 3, "--alphabet", "a,b").out
+    assert line == "length 3: the formula fails on 6 of 8 strings; accuracy 25%\n"
+
+
+def test_a_formula_about_acceptance_counts_its_failures():
+    first = "bundled:strings/first.uhat"
+    assert count(first, "accepted = 1 <-> F a", 5).count == count(first, "F a", 5).count > 0
+
+
+def test_an_unfinished_count_gives_bounds(cli, monkeypatch):
+    def stuck(task):
+        yield Progress(task.lengths[-1], 0.5, at_least=1000, at_most=5000)
+        yield Counted(19, 15)
+
+    monkeypatch.setattr(deciding, "count_by_listing", stuck)
+    outcome = cli("count", "F p", "-n", "19..20", "--strategy", "listing", "--json")
+    assert (outcome.status, outcome.json["at_least"], outcome.json["at_most"]) == (3, 1015, 5015)
+    with pytest.raises(UndecidedError, match="at least 1000 and at most 5000") as error:
+        count("F p", 20, strategy="listing")
+    assert error.value.at_most == 5000
+
+
+def test_the_bounds_of_a_listing_enclose_the_count():
     lines = []
-    with pytest.raises(UndecidedError, match="timed out"):
-        count(PARITY, 28, strategy="listing", timeout=1, progress=lines.append)
-    assert "of length 28, by listing" in lines[0]
+    with pytest.raises(UndecidedError) as error:
+        count("F(p & X p)", 44, strategy="listing", timeout=2, progress=lines.append)
+    assert error.value.at_least <= count("F(p & X p)", 44).count <= error.value.at_most <= 2**44
+    assert "length 44" in lines[-1]
+
+
+def test_jobs_spread_a_count():
+    options = {"alphabet": "abc", "strategy": "cube and conquer", "jobs": 2}
+    assert count("count(a) > count(b)", [2, 9], **options).count == 3 + (3**9 - 3139) // 2

@@ -15,10 +15,10 @@ from support.shrinking import Random
 from uhatsmt.decide.counters import deciding
 from uhatsmt.decide.counters.proving import prove_by_counters
 from uhatsmt.decide.counters.readings import readings
-from uhatsmt.decide.counts.diagrams import count_by_diagrams
-from uhatsmt.decide.counts.findings import Counted
+from uhatsmt.decide.findings import Counted
 from uhatsmt.decide.settings import Settings
 from uhatsmt.decide.task import Task
+from uhatsmt.decide.values.deciding import count_by_diagrams
 from uhatsmt.evidence.question import Relation
 from uhatsmt.formats.crasp.reader import read_crasp
 from uhatsmt.formats.loading import as_language
@@ -168,11 +168,12 @@ def counts_agree_with_naive(seed):
     lengths = rng.choice([range(1, longest + 1), [longest]])
     expected = {n: sum(map(counted, product(symbols, repeat=n))) for n in lengths}
     merges = rng.random() < 0.7
-    assert {r.length: r.count for r in count_by_diagrams(Task(question, lengths, Settings()))} == expected, text
+    task = Task(question, lengths, Settings(), normal_form(question, lengths[-1]), counts=True)
+    assert {r.length: r.count for r in count_by_diagrams(task) if isinstance(r, Counted)} == expected, text
     for side in (1, -1):
         deciding.readings = lambda *given, side=side: readings(*given, merges)[::side]
         try:
-            reports = list(deciding.count_by_states(Task(question, lengths, Settings())))
+            reports = list(deciding.count_by_states(task))
         except uhatsmt.UndecidedError:
             return False
         finally:

@@ -19,7 +19,7 @@ from support.shrinking import Random
 from support.string_cases import finite_case
 from uhatsmt.decide.asking import answer
 from uhatsmt.decide.settings import Settings
-from uhatsmt.decide.strategies import named_strategies
+from uhatsmt.decide.strategies import STRATEGIES
 from uhatsmt.decide.strategy import Reach
 from uhatsmt.decide.task import Task
 from uhatsmt.evidence.question import Question, Relation
@@ -124,7 +124,8 @@ CASES = dict.fromkeys(CIRCUITS, finite_case) | {
     "neighbours": nearby_case,
     "tokens": token_case,
 }
-CASES |= {"counter states": counting_case, "counter invariants": counting_case}
+TABLES = ["value tables", "value diagrams", "listing"]
+CASES |= dict.fromkeys(TABLES, counting_case) | {"counter states": counting_case, "counter invariants": counting_case}
 
 
 def naive_counterexample(rng, case, length):
@@ -137,7 +138,7 @@ def naive_counterexample(rng, case, length):
 
 def strategy_agrees_with_naive(name, seed):
     """Returns whether the strategy itself gave a verdict."""
-    rng, (strategy,) = Random(seed), named_strategies([name])
+    rng, (strategy,) = Random(seed), [row for row in STRATEGIES if row.name == name]
     case, length = CASES.get(name, numeric_case)(rng), rng.randint(2, 3)
     found = naive_counterexample(rng, case, length := case.length or length)
     if strategy.reach is Reach.NOTHING and found is None:  # it would only search until its time is up
@@ -145,6 +146,7 @@ def strategy_agrees_with_naive(name, seed):
     box = [[(mpq(VALUES[0]), mpq(VALUES[-1]))] * length] * len(case.letters[0]) if name == "gradients" else None
     settings = Settings(timeout=0.5 if name == "instantiation" and found else 3, strategy=name)
     verdict = answer(Task(case.question, (length,), settings, box=box), settings.budget())
+    assert not verdict.dropped, f"{name} proves that {case.text}, but {verdict.dropped}"
     if isinstance(verdict, uhatsmt.Refuted):
         word = [[Fraction(str(x)) for x in letter] for letter in verdict.witness.word]
         assert case.refutes(word), f"{name} refutes that {case.text} by {word}"

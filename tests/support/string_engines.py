@@ -24,7 +24,7 @@ SEARCHED = 8
 def machine_accepts(query, words):
     """For words of one length, whether some guesses take the machine to a bad step, with no stop before it."""
     machine, translation = query.machine, query.translation
-    if (steps := len(words[0]) - query.extra) < 1:
+    if (steps := len(words[0]) - query.on_words.extra) < 1:
         return [False] * len(words)
     with sat_solver() as solver:
         clauses = Clauses(solver.add_clause)
@@ -61,7 +61,7 @@ def _outcome(engine, machine, start, case, query):
     for event in engine(machine, start):
         match event:
             case Trace(inputs):
-                assert case.refutes(list(map(list, query.word(inputs)))), f"{engine.__name__}: {case.text}"
+                assert case.refutes(list(map(list, query.on_words.word(inputs)))), f"{engine.__name__}: {case.text}"
                 shortest = len(inputs)
             case Clear(steps):
                 if (cleared := steps) > SEARCHED + start and engine is unroll:
@@ -92,8 +92,8 @@ def engines_agree(seed):
         assert shortest is None or (truth is not None and shortest >= truth), message
         if engine is search_states or (engine is unroll and truth and truth <= SEARCHED):
             assert shortest == truth, message
-    length = 0 if truth is None else truth + query.extra
-    for shorter in range(start + query.extra if start > 1 else 1, min(length or 4, 4)):
+    length = 0 if truth is None else truth + query.on_words.extra
+    for shorter in range(start + query.on_words.extra if start > 1 else 1, min(length or 4, 4)):
         assert not any(map(case.refutes, case.words(shorter))), case.text
     return length
 

@@ -6,7 +6,7 @@ import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -20,6 +20,8 @@ from uhatsmt.processes.supervision import lift_limits, supervised
 from uhatsmt.terminal import legible
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from uhatsmt.languages.language import Language
 
 T = TypeVar("T")
@@ -41,7 +43,7 @@ class Command(click.Command):
         if not self.has_own_limits:
             self.params += [
                 click.Option(["--timeout"], type=float, metavar="SECONDS", help="Give up after this."),
-                click.Option(["--memory"], type=int, metavar="MIB", help="Cap for each process."),
+                click.Option(["--memory"], type=int, metavar="MIB", help="Cap for the whole command."),
             ]
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -103,7 +105,11 @@ timeout_option = click.option(
     "--timeout", type=float, default=DEFAULT_SECONDS, show_default=True, metavar="SECONDS", help="Give up after this."
 )
 memory_option = click.option(
-    "--memory", type=int, default=DEFAULT_MEMORY, show_default=True, metavar="MIB", help="Cap for each worker process."
+    "--memory",
+    type=int,
+    default=DEFAULT_MEMORY,
+    metavar="MIB",
+    help="Cap for the whole command, with all its workers.  [default: half of the machine's]",
 )
 over_option = click.option(
     "--over",
@@ -121,6 +127,11 @@ encoding_option = click.option(
 )
 strategy_option = click.option(
     "--strategy", metavar="NAME", multiple=True, help="Run this strategy alone; may be repeated."
+)
+jobs_option = click.option("--jobs", type=int, default=1, metavar="K", help="Spread the work over K cores.")
+scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Spread the work over this Dask cluster.")
+stats_option = click.option(
+    "--stats", is_flag=True, help="Show each strategy that ran, its CPU time, and why it stopped."
 )
 cross_check_option = click.option(
     "--cross-check", is_flag=True, help="Confirm the verdict with the plain encoding, on cvc5."
@@ -184,6 +195,15 @@ def _hints() -> list[str]:
 def status_of(data: Mapping[str, Any]) -> Status:
     """The exit status for a result that has a `verdict` key."""
     return Status[data["verdict"].upper()]
+
+
+def cluster_at(address: str | None) -> "AbstractContextManager[Executor | None]":
+    """What `--scheduler` names."""
+    if address is None:
+        return nullcontext()
+    from uhatsmt.processes.executors import scheduler
+
+    return scheduler(address)
 
 
 @contextmanager

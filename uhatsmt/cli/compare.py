@@ -1,7 +1,7 @@
 """`equiv`, `subset` and `empty`."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import click
@@ -9,15 +9,19 @@ import click
 from uhatsmt.cli.common import (
     Command,
     certificate_options,
+    cluster_at,
     cross_check_option,
     encoding_option,
     inputs_option,
+    jobs_option,
     json_option,
     memory_option,
     over_alphabet,
     over_option,
     progress_line,
+    scheduler_option,
     show,
+    stats_option,
     status_of,
     strategy_option,
     timeout_option,
@@ -47,10 +51,11 @@ _SHARED: list[Callable[[Any], Any]] = [
     click.option("-m", "size", type=int, metavar="M", help="Keep only the words whose entries have size at most M."),
     timeout_option,
     memory_option,
-    click.option("--jobs", type=int, default=1, metavar="K", help="Spread the work over K cores."),
-    click.option("--scheduler", metavar="ADDRESS", help="Spread the work over this Dask cluster."),
+    jobs_option,
+    scheduler_option,
     encoding_option,
     strategy_option,
+    stats_option,
     cross_check_option,
     click.option("--cross-solver", metavar="NAME", help="Cross-check on this solver of pySMT's instead."),
     click.option("--check-rewrites", is_flag=True, help="Count the checked lemmas of a certificate."),
@@ -76,12 +81,8 @@ def query_options(function: F) -> F:
 def settings_from(options: dict[str, Any]) -> Iterator[Settings]:
     given = dict(options)
     given["cross_check"] = given.pop("cross_solver") or given["cross_check"]
-    with ExitStack() as stack:
-        if (address := given.pop("scheduler")) is not None:
-            from uhatsmt.processes.executors import scheduler
-
-            given["executor"] = stack.enter_context(scheduler(address))
-        yield Settings(progress=stack.enter_context(progress_line()), **given)
+    with cluster_at(given.pop("scheduler")) as executor, progress_line() as progress:
+        yield Settings(executor=executor, progress=progress, **given)
 
 
 def _query(function: Callable[..., int]) -> click.Command:

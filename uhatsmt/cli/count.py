@@ -8,15 +8,21 @@ import click
 from uhatsmt.cli.common import (
     Command,
     alphabet_option,
+    cluster_at,
     inputs_option,
+    jobs_option,
     json_option,
     loaded,
     memory_option,
     progress_line,
+    scheduler_option,
     show,
+    stats_option,
     strategy_option,
     timeout_option,
 )
+from uhatsmt.cli.status import Status
+from uhatsmt.evidence.counts import Count, UnfinishedCountError
 from uhatsmt.queries.count import count
 
 
@@ -28,19 +34,32 @@ from uhatsmt.queries.count import count
 @alphabet_option
 @inputs_option
 @strategy_option
+@stats_option
 @timeout_option
 @memory_option
+@jobs_option
+@scheduler_option
 @json_option
-def count_command(a: str, b: str | None, lengths: str | None, as_json: bool, **options: Any) -> None:
-    """Count the strings in A, or those on which A and B give different answers."""
-    alphabet, assume = options.pop("alphabet"), options.pop("assume")
-    first = loaded(a, alphabet)
-    second = b if b is None or b.replace(".", "").isdigit() else loaded(b, alphabet)  # digits are the lengths
-    with progress_line() as progress:
-        found = count(first, second, lengths, assume=assume and loaded(assume), progress=progress, **options)
+def count_command(a: str, b: str | None, lengths: str | None, as_json: bool, **options: Any) -> int:
+    """Count the strings in A, or those on which A and B give different answers.
+
+    If B is a formula about the outputs or the answer of the model A, count the strings on which it fails.
+    """
+    assume = options.pop("assume")
+    first = loaded(a, options["alphabet"])
+    second = b if b is None or b.replace(".", "").isdigit() else loaded(b)  # digits are the lengths
+    found: Count | UnfinishedCountError
+    try:
+        with cluster_at(options.pop("scheduler")) as executor, progress_line() as progress:
+            options |= {"executor": executor, "progress": progress}
+            found = count(first, second, lengths, assume=assume and loaded(assume), **options)
+    except UnfinishedCountError as error:
+        found = error
+    prefix, status = ("", Status.HOLDS) if isinstance(found, Count) else ("unknown: ", Status.UNKNOWN)
     digits = sys.get_int_max_str_digits()
     sys.set_int_max_str_digits(0)  # the limit guards against input, and these numbers are ours
     try:
-        show(as_json, found.to_json() if as_json else {}, "" if as_json else str(found))
+        show(as_json, found.to_json() if as_json else {}, "" if as_json else f"{prefix}{found}")
     finally:
         sys.set_int_max_str_digits(digits)
+    return status

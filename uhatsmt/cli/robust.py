@@ -17,6 +17,7 @@ from uhatsmt.cli.common import (
     over_option,
     progress_line,
     show,
+    stats_option,
     status_of,
     strategy_option,
     timeout_option,
@@ -64,6 +65,7 @@ _LISTED = 12
 @memory_option
 @encoding_option
 @strategy_option
+@stats_option
 @cross_check_option
 @certificate_options
 @explanation_options

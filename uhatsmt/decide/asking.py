@@ -3,9 +3,10 @@
 from dataclasses import replace
 from functools import partial
 
+from uhatsmt.decide.ledger import Ledger
 from uhatsmt.decide.lengths import MAX_LENGTH, LengthsArgument, resolve_lengths
 from uhatsmt.decide.proofs import ProofOnDemand
-from uhatsmt.decide.scheduler import settle
+from uhatsmt.decide.scheduler import scheduled
 from uhatsmt.decide.settings import Settings
 from uhatsmt.decide.task import Task
 from uhatsmt.errors import InputError, UndecidedError
@@ -56,6 +57,15 @@ def answer(task: Task, budget: Budget, is_met: bool = False) -> Verdict:
         from uhatsmt.decide.cross_check import second_opinion
 
         verdict = second_opinion(question, verdict, settings)
+    return verdict
+
+
+def settle(task: Task, budget: Budget) -> Verdict:
+    with scheduled(task, ledger := Ledger(task.lengths, task.endless), budget) as scheduler:
+        verdict = replace(ledger.verdict(scheduler.reason()), dropped=ledger.faults, stats=scheduler.efforts())
+    if isinstance(verdict, Unknown) and task.endless and verdict.real_witness is None:
+        advice = "; for a bounded claim, give the lengths, such as -n 1..8"
+        return replace(verdict, reason=f"no proof for all lengths: {verdict.reason}{advice}")
     return verdict
 
 

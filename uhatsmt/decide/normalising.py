@@ -3,11 +3,16 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from uhatsmt.decide.findings import Finding, Proved
-from uhatsmt.decide.task import Task
+from uhatsmt.decide import net
+from uhatsmt.decide.findings import Finding, Made, Proved
+from uhatsmt.decide.task import Product, Task
 from uhatsmt.errors import UndecidedError
-from uhatsmt.processes.limits import dying_after_work, lower_priority
+from uhatsmt.languages.word import Word
+from uhatsmt.processes.limits import dying_after_work
 from uhatsmt.processes.workers import Budget, confined
+from uhatsmt.programs.exact import Exact
+from uhatsmt.programs.graph import FALSE
+from uhatsmt.programs.unroll import columns
 from uhatsmt.rewriting.attention.positional import Discovery
 from uhatsmt.rewriting.normal_form import NormalForm, normal_form
 from uhatsmt.solvers import z3_solver
@@ -16,15 +21,23 @@ _SCORE_SECONDS = 0.8  # of processor time for one positional score; a useful one
 _SCORE_SECONDS_AFTERWARDS = 0.3
 
 
-def normalise(task: Task, warily: bool = False, early: bool = False) -> Iterator[NormalForm]:
+def normalise(task: Task, warily: bool = False) -> Iterator[Finding]:
     """A score that takes too long ends this worker. The next works `warily`, with a child for each score.
 
     Such a score then stays an opaque head. A child costs as much as a proof, which is why the first worker has none.
-    If it is `early`, another strategy has a head start, and it takes only what that one leaves of the cores.
     """
-    if early:
-        lower_priority(8)
-    yield normal_form(task.question, None if task.endless else task.lengths[-1], guard=_apart if warily else _or_die)
+    normal = normal_form(task.question, None if task.endless else task.lengths[-1], guard=_apart if warily else _or_die)
+    if normal.answers:
+        net.compare(task, "the normal form", partial(_answers, normal))
+    if normal.root == FALSE:
+        yield Proved(None)
+    yield Made(Product.NORMAL_FORM, normal)
+
+
+def _answers(normal: NormalForm, word: Word) -> list[bool]:
+    roots = [*normal.answers, normal.root]
+    found = columns(normal.program, Exact(), word.columns, word.length, dict.fromkeys(roots, range(1)))
+    return [found[root][0] for root in roots]
 
 
 def _or_die(search: Callable[[], Discovery | None], seconds: float = _SCORE_SECONDS) -> Discovery | None:
@@ -38,8 +51,3 @@ def _apart(search: Callable[[], Discovery | None]) -> Discovery | None:
         return confined(partial(_or_die, search, _SCORE_SECONDS_AFTERWARDS), Budget())
     except UndecidedError:
         return None
-
-
-def prove_by_normal_form(task: Task) -> Iterator[Finding]:
-    if task.is_trivial:
-        yield Proved(None)

@@ -1,169 +1,186 @@
-"""Runs strategies side by side, each in a worker of its own, until their findings add up to a verdict.
+"""Runs strategies side by side, each in a worker of its own, until their findings settle the question.
 
-It knows no strategy by name: strategies.py says what runs, and timing.py when and for how long.
+It knows no strategy by name: strategies.py says what runs, and shares.py how much of the work each gets. A strategy may
+publish a product, such as the normal form, that others wait for. Those are forked later, and so inherit it.
+
+The clock decides only when the timeout has come. Everything else is counted in work, which is processor time.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from math import inf
 from time import monotonic
 
-from uhatsmt.decide import strategies, timing
-from uhatsmt.decide.findings import Finding, Replaying, Share
+from uhatsmt.decide import net, shares, strategies
+from uhatsmt.decide.findings import Finding, Made, Piece, Proved, Replaying, Tried
 from uhatsmt.decide.ledger import Ledger
-from uhatsmt.decide.normalising import normalise
 from uhatsmt.decide.spare_workers import SpareWorkers
-from uhatsmt.decide.strategy import NEVER, Reach, Strategy
+from uhatsmt.decide.strategy import Reach, Strategy
 from uhatsmt.decide.task import Task
-from uhatsmt.errors import InputError, UndecidedError
-from uhatsmt.evidence.verdicts import Unknown, Verdict, Witness
-from uhatsmt.processes.workers import Budget, Child, Ended, Workers, forks_for_a_caller
-from uhatsmt.rewriting.normal_form import NormalForm
-from uhatsmt.solvers import z3_solver
+from uhatsmt.decide.turns import Turn
+from uhatsmt.evidence.verdicts import Effort, Witness
+from uhatsmt.processes.usage import cores
+from uhatsmt.processes.workers import Budget, Ended, Workers, forks_for_a_caller
 
-_TICK = 0.25  # seconds between reports of progress
+_REPORT = 0.25  # seconds between reports of progress
 _POLL = 0.01  # spare workers cannot wake the scheduler
+_NET = Strategy("trial words", net.try_words, Reach.NOTHING)
 
 
-def settle(task: Task, budget: Budget) -> Verdict:
+@contextmanager
+def scheduled(task: Task, ledger: Ledger, budget: Budget) -> Iterator["Scheduler"]:
+    """Fills in the ledger. Inside the block, the scheduler tells what happened."""
     if forks_for_a_caller():  # once, and not in each worker of each call
-        z3_solver.context()
         for module in strategies.USUAL_MODULES:
             import_module(module)
-    with Workers[Finding | NormalForm](budget) as workers, ExitStack() as cleanup:
+        import_module("uhatsmt.solvers.z3_solver").context()
+    with Workers[Finding](budget) as workers, ExitStack() as cleanup:
         spare = SpareWorkers(task.settings.jobs, task.settings.executor, budget, cleanup)
-        return _Scheduler(task, workers, spare).run()
+        (scheduler := Scheduler(task, ledger, workers, spare)).run()
+        yield scheduler
 
 
-@dataclass(frozen=True)
-class _Running:
-    strategy: Strategy
-    started: float
-    deadline: float
-
-
-class _Scheduler:
-    def __init__(self, task: Task, workers: Workers[Finding | NormalForm], spare: SpareWorkers) -> None:
+class Scheduler:
+    def __init__(self, task: Task, ledger: Ledger, workers: Workers[Finding], spare: SpareWorkers) -> None:
+        self.task, self.ledger = task, ledger
         self.workers, self.spare, self.budget = workers, spare, workers.budget
-        self.progress = task.settings.progress
-        self.task = task
-        self.ledger = Ledger(task.lengths, task.endless)
-        self.began = monotonic()
-        self.stop_at = inf
-        self.unstarted = strategies.chosen_strategies(self.task)
-        self.running: dict[Child, _Running] = {}
-        self.ended: dict[Strategy, str | None] = {}  # with the reason, for one that gave up
-        self.replayer: Child | None = None  # while it runs a likely witness, no other strategy starts
-        self.may_make_way = True
+        self.kind = shares.kind_of(task)
+        self.turns = list(map(Turn, strategies.chosen_strategies(task)))
+        self.net, self.has_tried = Turn(_NET), False
+        self.began = self.measured = self.reported = monotonic()
+        self.last_work = inf  # of all strategies together, once there is a witness
 
-        self.normaliser: Child | None = None
-        self.normaliser_failure: str | None = None
-        self.is_wary = False
-        self.normalise_at = self.began + self._normalising_delay()
-        self.normalised_at = self.began if self.normalise_at == NEVER else inf
-        self.timetable = self._timetable()
+    def run(self) -> None:
+        while self.budget.remaining:
+            self._measure()
+            self._stop_the_hopeless()
+            if (is_finished := self._is_finished()) and (self.has_tried or not self.ledger.claims_anything):
+                return
+            self._hand_out_cores([] if is_finished else self._ready())
+            self.spare.hand_out(self.task, self.ledger)
+            self._listen()
+            self._report()
+        if not self.has_tried:
+            self.ledger.forget_claims()
 
-    def run(self) -> Verdict:
-        while self.budget.remaining and not self._is_finished():
-            self._start_what_is_due()
-            alarms = [self.normalise_at, self.stop_at, *(() if self.replayer else self.timetable.values())]
-            alarms += [running.deadline for running in self.running.values()]
-            self._listen(max(0.0, min(_TICK, min(alarms) - monotonic())))
-            if self.progress is not None and (length := self.ledger.first_open()) is not None:
-                trying = ", ".join(strategy.name for strategy in self._working()) or "to normalise"
-                self.progress(f"length {length} is open; trying {trying}")
-        return self._verdict()
+    # Who gets the cores
 
-    # Starting and stopping
+    @property
+    def _work(self) -> float:
+        return sum(turn.work for turn in self.turns)
 
-    def _normalising_delay(self) -> float:
-        delay = timing.normalising_delay(self.task)
-        if not self.task.settings.strategy or delay == NEVER:
-            return delay
-        is_needed = any(row.waits_for_normal_form or not row.applies(self.task) for row in self.unstarted)
-        return 0.0 if is_needed else NEVER
+    @property
+    def _turn_seconds(self) -> float:
+        return min(max((self.measured - self.began) / shares.TURNS, shares.SHORTEST_TURN), shares.LONGEST_TURN)
 
-    def _timetable(self) -> dict[Strategy, float]:
-        """When each strategy that has what it needs is to start."""
-        starts = {
-            strategy: ready + strategy.delay(self.task)
-            for strategy in self.unstarted
-            if (ready := self.normalised_at if strategy.waits_for_normal_form else self.began) < inf
-            and strategy.applies(self.task)
-        }
-        return {strategy: start for strategy, start in starts.items() if start < NEVER}
+    def _measure(self, now: bool = False) -> None:
+        if now or monotonic() >= self.measured + self._turn_seconds:
+            for turn in [*self.turns, self.net]:
+                if turn.child is not None:
+                    turn.latest_work = max(turn.latest_work, turn.child.work())
+            self.measured = monotonic()
 
-    def _start_what_is_due(self) -> None:
-        now = monotonic()
-        for child, running in list(self.running.items()):
-            if running.deadline <= now:
-                self.workers.stop(child)
-                self._end(child, f"{running.strategy.name} found no proof in its share of the time")
-        if not self.workers.children and not self.spare.strategies:  # a delay only keeps the cores for others
-            if now < self.normalised_at < inf:
-                self.normalised_at = now
-                self.timetable = self._timetable()
-            now = max(now, min([self.normalise_at, *self.timetable.values()]))
-        if self.normalise_at <= now < inf:
-            is_early = bool(self.running) and now < self.began + timing.head_start(self.task)
-            self.normaliser = self.workers.start(partial(normalise, self.task, self.is_wary, is_early))
-            self.normalise_at = NEVER
-        for strategy in [strategy for strategy, start in self.timetable.items() if start <= now and not self.replayer]:
-            del self.timetable[strategy]
-            self.unstarted.remove(strategy)
-            child = self.workers.start(partial(_findings, strategy.run, strategy.reach, self.task))
-            self.running[child] = _Running(strategy, monotonic(), monotonic() + strategy.budget(self.task))
-        self.spare.hand_out(self.task, self.ledger)
+    def _alive(self) -> list[Turn]:
+        return [turn for turn in self.turns if turn.stopped is None]
 
-    def _make_way(self, child: Child, length: int | None) -> None:
-        """A witness at the first open length ends the query, so its replay gets the cores. Once, lest misses add up."""
-        if child is self.replayer:
-            self.replayer = None
-        elif length is not None and length == self.ledger.first_open() and self.may_make_way:
-            self.replayer, self.may_make_way = child, False
-            for other, running in list(self.running.items()):
-                if other is not child and monotonic() - running.started < timing.CHEAP_TO_RESTART:
-                    self.workers.stop(other)
-                    self.unstarted.append(self.running.pop(other).strategy)
-            self.timetable = self._timetable()
+    def _is_waiting(self, turn: Turn) -> bool:
+        product = turn.strategy.needs
+        if product is None or self.task.has(product):
+            return False
+        return any(other.strategy.makes is product for other in self._alive())
 
-    def _working(self) -> list[Strategy]:
-        return list(dict.fromkeys([*(running.strategy for running in self.running.values()), *self.spare.strategies]))
+    def _ready(self) -> list[Turn]:
+        return [turn for turn in self._alive() if not self._is_waiting(turn)]
 
-    def _active(self) -> Sequence[Strategy]:
-        """Those that are working, or may yet."""
-        return [*self._working(), *(self.unstarted if self.normalised_at == inf else self.timetable)]
+    def _shares(self, turns: list[Turn]) -> dict[Turn, float]:
+        open_length, has_prover = self.ledger.first_open() or 1, self._may_prove_all()
+        return {turn: turn.share(self.task, self.kind, open_length, has_prover) for turn in turns}
 
-    def _is_finished(self) -> bool:
-        active, ledger, task = self._active(), self.ledger, self.task
-        if not active or monotonic() >= self.stop_at:
+    def _free_cores(self) -> int:
+        """Spare workers take theirs first. They leave one for a proof, and a part of one for a quicker count."""
+        is_owed = not self.task.counts or self._work < shares.BESIDE_PIECES * (monotonic() - self.began + 1)
+        return max(cores() - self.spare.cores_taken, int(is_owed or not self.has_tried))
+
+    def _hand_out_cores(self, ready: list[Turn]) -> None:
+        share = self._shares(ready)
+        queue = sorted(ready, key=lambda turn: (not turn.is_replaying, (turn.work + shares.START) / share[turn]))
+        if self.net.stopped is None and (not self.has_tried or self.net.work < net.SHARE * self._work):
+            queue.insert(0, self.net)
+        chosen = queue[: self._free_cores()]
+        for turn in [*self.turns, self.net]:
+            if turn.child is not None:
+                turn.child.set_paused(turn not in chosen)
+        for turn in chosen:
+            if turn.child is None:
+                turn.child, turn.has_started = self.workers.start(turn.findings(self.task)), True
+
+    # Stopping
+
+    def _stop(self, turn: Turn, why: str | None, failure: str | None = None) -> None:
+        """Without a reason, it will start again."""
+        if turn.child is not None:
+            self.workers.stop(turn.child)
+        turn.earlier_work, turn.latest_work = turn.work, 0.0
+        turn.child, turn.stopped, turn.failure, turn.is_replaying = None, why, failure, False
+
+    def _stop_the_hopeless(self) -> None:
+        for turn in self.turns:
+            if turn.strategy.name in self.ledger.dropped:
+                self._stop(turn, "was dropped", failure=f"{turn.strategy.name} was dropped")
+        while hopeless := [(turn, why) for turn in self._alive() if (why := self._why_hopeless(turn))]:
+            for turn, why in hopeless:
+                self._stop(turn, why, failure=f"{turn.strategy.name} {why}" if turn.has_started else None)
+        if self._is_winding_down() and (share := self._shares(self._ready())):
+            for turn, own in share.items():
+                if turn.work >= shares.GRACE * max(own / max(share.values()), 1 / 4):
+                    self._stop(turn, "found no counterexample in its share of the work")
+
+    def _why_hopeless(self, turn: Turn) -> str | None:
+        strategy, task = turn.strategy, self.task
+        if task.counts and strategy.count is None and (strategy.reach is Reach.NOTHING or self.ledger.counterexamples):
+            is_needed = strategy.makes and any(other.strategy.needs is strategy.makes for other in self._alive())
+            if not is_needed:
+                return "cannot count"
+        if not turn.has_started and not self._is_waiting(turn):
+            is_named = bool(task.settings.strategy) or task.settings.encoding == "plain"
+            if not strategy.applies(task) or not (is_named or shares.TABLE[strategy.name].shares[self.kind]):
+                return "does not apply"
+        if turn.has_started and not task.settings.strategy and turn.work >= strategy.limit(task):
+            return "found no proof in its share of the work"
+        return None
+
+    def _is_winding_down(self) -> bool:
+        """Whether only a counterexample can still come, and the user has not asked for a long search."""
+        has_obstacle = self.ledger.obstacle is not None
+        if self.task.endless and not self._may_prove_all() and (self.task.by_default or has_obstacle):
             return True
-        if task.endless and ledger.whole is not None:
-            return True
-        if (length := ledger.first_open()) is None:
-            return not task.endless or ledger.witness is not None or not self._may_prove_all()
-        if task.endless and not self._may_prove_all():
-            if task.by_default:
-                self._stop_within(timing.WITHOUT_A_PROVER)
-            if ledger.obstacle is not None:
-                self._stop_within(timing.AFTER_A_CONCLUSIVE_FAILURE)
-            return length > timing.SEARCHED_WITHOUT_A_PROVER and ledger.witness is None
-        return False
+        return has_obstacle and any(turn.strategy.is_conclusive for turn in self._ended_in_silence())
+
+    def _ended_in_silence(self) -> list[Turn]:
+        return [turn for turn in self.turns if turn.stopped and turn.has_started and turn.failure is None]
 
     def _may_prove_all(self) -> bool:
         """A prover that ends in silence has seen a counterexample, which the others should have time to find."""
-        hopeful = [*self._active(), *(strategy for strategy, failure in self.ended.items() if failure is None)]
-        return any(strategy.reach is Reach.ALL_LENGTHS for strategy in hopeful)
+        hopeful = [*self._alive(), *(turn for turn in self._ended_in_silence() if turn.strategy.makes is None)]
+        return any(turn.strategy.reach is Reach.ALL_LENGTHS for turn in hopeful)
 
-    def _stop_within(self, seconds: float) -> None:
-        self.stop_at = min(self.stop_at, monotonic() + seconds)
+    def _is_finished(self) -> bool:
+        ledger, task = self.ledger, self.task
+        is_over = not (self._alive() or self.spare.strategies)
+        if (is_over or self._work >= shares.TRIALS_ALONE) and not task.settings.strategy:
+            ledger.use_trials()
+        if is_over or self._work >= self.last_work or (task.endless and ledger.whole is not None):
+            return True
+        if (length := ledger.first_open()) is None:
+            return not task.endless or ledger.witness is not None or not self._may_prove_all()
+        is_futile = task.endless and ledger.witness is None and not self._may_prove_all()
+        return is_futile and length > shares.SEARCHED_WITHOUT_A_PROVER
 
     # Listening
 
-    def _listen(self, patience: float) -> None:
+    def _listen(self) -> None:
+        patience = max(0.0, self.measured + self._turn_seconds - monotonic())
         if self.spare.strategies:
             for strategy, finding in self.spare.collect(0.0 if self.workers.children else patience):
                 self._record(strategy, finding)
@@ -171,73 +188,81 @@ class _Scheduler:
         if (received := self.workers.receive(patience)) is None:
             return
         child, message = received
-        if isinstance(message, NormalForm) or child is self.normaliser:
-            self.workers.stop(child)
-            if isinstance(message, NormalForm):
-                self.task = replace(self.task, normal=message)
-            elif isinstance(message, Ended) and not self.is_wary and message.reason != self.budget.exhaustion:
-                self.is_wary, self.normalise_at = True, monotonic()
-                return
-            elif isinstance(message, Ended):
-                self.normaliser_failure = message.reason
-            self.normalised_at = max(monotonic(), self.began + timing.waiting_with_a_normal_form(self.task))
-            self.timetable = self._timetable()
-        elif isinstance(message, Ended):
-            self._end(child, message.reason)
-        elif isinstance(message, Replaying):
-            self._make_way(child, message.length)
-        else:
-            self._record(self.running[child].strategy, message)
+        turn = next(turn for turn in [*self.turns, self.net] if turn.child is child)
+        match message:
+            case Ended():
+                self._end(turn, message)
+            case Made():
+                self._publish(turn, message)
+            case Replaying(length):
+                turn.is_replaying = length is not None and length == self.ledger.first_open()
+            case Tried():
+                self.has_tried = True
+            case Witness() if turn is self.net:
+                self.ledger.record_trial(message)
+            case _:
+                if isinstance(message, Proved) and message.lengths:
+                    turn.reached = max(turn.reached, message.lengths[-1])
+                self._record(turn.strategy, message)
 
     def _record(self, strategy: Strategy, finding: Finding) -> None:
-        if isinstance(finding, Share):
+        if isinstance(finding, Piece):
             self.spare.add(strategy, finding)
-            self.may_make_way = False  # started again, it might number its cases otherwise
-        elif not isinstance(finding, Replaying):
+        elif not isinstance(finding, Made | Replaying | Tried):
             self.ledger.record(finding, strategy.name)
-        if isinstance(finding, Witness):
-            self._stop_within(max(strategy.patience, (monotonic() - self.began) / 2))
+        if isinstance(finding, Witness) and not self.task.counts:
+            self.last_work = min(self.last_work, self._work + max(strategy.patience, self._work / 2))
 
-    def _end(self, child: Child, failure: str | None) -> None:
-        strategy = self.running.pop(child).strategy
-        self.ended[strategy] = failure
-        self._make_way(child, None)
-        if strategy.is_conclusive and failure is None and self.ledger.obstacle is not None:
-            self._stop_within(timing.AFTER_A_CONCLUSIVE_FAILURE)
+    def _publish(self, maker: Turn, made: Made) -> None:
+        self.task = self.task.given(made.product, made.value)
+        self.kind = shares.kind_of(self.task)
+        for turn in self._alive():
+            if turn.strategy.restarts_with is made.product and turn is not maker:
+                self._stop(turn, None)
 
-    # The verdict
+    def _end(self, turn: Turn, ended: Ended) -> None:
+        turn.latest_work = max(turn.latest_work, ended.work)
+        fallback = turn.strategy.fallback
+        if ended.reason not in (None, self.budget.exhaustion) and fallback is not None:
+            self._stop(turn, None)
+            turn.strategy = fallback
+        else:
+            self._stop(turn, "finished" if ended.reason is None else f"gave up: {ended.reason}", ended.reason)
+        self.has_tried |= turn is self.net
 
-    def _verdict(self) -> Verdict:
-        verdict = self.ledger.verdict(self._reason())
-        if isinstance(verdict, Unknown) and self.task.endless and verdict.real_witness is None:
-            advice = "; for a bounded claim, give the lengths, such as -n 1..8"
-            return replace(verdict, reason=f"no proof for all lengths: {verdict.reason}{advice}")
-        return verdict
+    # What happened
 
-    def _reason(self) -> str:
+    def _report(self) -> None:
+        if self.task.settings.progress is not None and monotonic() >= self.reported + _REPORT:
+            self.reported = monotonic()
+            working = [turn.strategy for turn in self._alive() if turn.has_started] + self.spare.strategies
+            if (line := self.ledger.progress(", ".join(dict.fromkeys(row.name for row in working)))) is not None:
+                self.task.settings.progress(line)
+
+    def efforts(self) -> tuple[Effort, ...]:
+        """Of each strategy that ran, if the user asked."""
+        if not self.task.settings.stats:
+            return ()
+        self._measure(now=True)
+        unfinished = "no longer needed" if self.budget.remaining else self.budget.expiry
+        started = [turn for turn in [*self.turns, self.net] if turn.has_started]
+        return tuple(Effort(turn.strategy.name, turn.work, turn.stopped or unfinished) for turn in started)
+
+    def reason(self) -> str:
         """Why nothing settled the question. The time is to blame if it ran out on something that might have."""
-        if not self.budget.remaining and (not self.task.endless or self._may_prove_all()):
-            return self.budget.expiry
-        wanted = [Reach.ALL_LENGTHS] if self.task.endless else [Reach.SOME_LENGTHS, Reach.ALL_LENGTHS]
+        task, budget = self.task, self.budget
+        if not budget.remaining and (not task.endless or self._may_prove_all()):
+            return budget.expiry
+        wanted = [Reach.ALL_LENGTHS] if task.endless else [Reach.SOME_LENGTHS, Reach.ALL_LENGTHS]
         # Provers with an invariant know best what stood in their way.
-        ended = sorted(self.ended, key=lambda strategy: not strategy.gives_invariant)
-        failures = [self.ended[strategy] for reach in wanted for strategy in ended if strategy.reach is reach]
-        if failure := next(filter(None, [*failures, self.normaliser_failure]), None):
-            return failure if self.budget.remaining else f"{failure}; the search then {self.budget.expiry}"
-        if self.task.settings.encoding == "plain" and self.task.endless:
+        tried = [turn for turn in self.turns if turn.has_started and (turn.counts(task) or not task.counts)]
+        tried.sort(key=lambda turn: (not turn.strategy.gives_invariant, turn.strategy.makes is not None))
+        failures = [turn.failure for reach in wanted for turn in tried if turn.strategy.reach is reach]
+        if failure := next(filter(None, [*failures, *(turn.failure for turn in tried if turn.strategy.makes)]), None):
+            return failure if budget.remaining else f"{failure}; the search then {budget.expiry}"
+        if task.settings.encoding == "plain" and task.endless:
             return "the plain encoding is about one length at a time"
-        tried = ", ".join(dict.fromkeys(strategy.name for strategy in [*self.ended, *self._working()]))
-        if not tried:
-            return f"{' or '.join(strategy.name for strategy in self.unstarted)} does not apply to this question"
-        return f"{tried} did not settle it" if self.budget.remaining else self.budget.expiry
-
-
-def _findings(run: Callable[[Task], Iterable[Finding]], reach: Reach, task: Task) -> Iterator[Finding]:
-    try:
-        yield from run(task)
-    except InputError as error:
-        if reach is Reach.SOME_LENGTHS:
-            raise
-        raise UndecidedError(str(error)) from None  # a position rule may be undefined at a length that nobody asked for
-    except ImportError as error:  # its libraries do not fit under a small memory cap
-        raise UndecidedError(str(error)) from None
+        named = [turn for turn in self.turns if turn.strategy.makes is None] or self.turns
+        if not (names := ", ".join(turn.strategy.name for turn in named if turn.has_started)):
+            return f"{' or '.join(turn.strategy.name for turn in named)} does not apply to this question"
+        return f"{names} did not settle it" if budget.remaining else budget.expiry

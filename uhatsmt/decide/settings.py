@@ -9,6 +9,8 @@ from uhatsmt.errors import InputError
 from uhatsmt.files import PathLike
 from uhatsmt.processes.workers import DEFAULT_MEMORY, DEFAULT_SECONDS, Budget
 
+_CLUSTER = 4
+
 
 class Options(TypedDict, total=False):
     """The keywords of a query; see `Settings`."""
@@ -23,6 +25,7 @@ class Options(TypedDict, total=False):
     check_rewrites: bool
     certify: bool
     certificate: PathLike | None
+    stats: bool
     jobs: int
     executor: Executor | None
     progress: Callable[[str], None] | None
@@ -31,7 +34,7 @@ class Options(TypedDict, total=False):
 @dataclass(frozen=True)
 class Settings:
     timeout: float = DEFAULT_SECONDS
-    memory: int = DEFAULT_MEMORY  # MiB for each solver process
+    memory: int = DEFAULT_MEMORY  # MiB for all its processes together
     over: Literal["rationals", "reals"] = "rationals"
     size: int | None = None  # keep only words whose entries have at most this size
     encoding: Literal["simplified", "plain"] = "simplified"
@@ -40,6 +43,7 @@ class Settings:
     check_rewrites: bool = False
     certify: bool = False  # "holds" needs a certificate that the checker accepts
     certificate: PathLike | None = None  # the same, and it is written here
+    stats: bool = False  # the result says what each strategy did
     jobs: int = 1
     executor: Executor | None = None
     progress: Callable[[str], None] | None = None  # is told now and then what is being done
@@ -66,6 +70,11 @@ class Settings:
     @property
     def certifies(self) -> bool:
         return self.certify or self.certificate is not None
+
+    @property
+    def spare_workers(self) -> int:
+        """About how many there are. An executor is taken to have a few, unless `jobs` says."""
+        return self.jobs if self.jobs > 1 else _CLUSTER
 
     def budget(self) -> Budget:
         return Budget(self.timeout, self.memory)

@@ -6,12 +6,12 @@ from enum import Enum, auto
 from functools import partial
 from importlib import import_module
 from math import inf
-from typing import Any
+from typing import Any, TypeAlias
 
 from uhatsmt.decide.findings import Finding
-from uhatsmt.decide.task import Task
+from uhatsmt.decide.task import Product, Task
 
-NEVER = inf  # as a delay: it runs only when the user names it
+Job: TypeAlias = Callable[[Task], Iterable[Finding]]  # it runs in a worker, and gives up by raising `UndecidedError`
 
 
 class Reach(Enum):
@@ -25,13 +25,17 @@ class Reach(Enum):
 @dataclass(frozen=True)
 class Strategy:
     name: str  # as `methods` reports it, and `--strategy` takes it
-    run: Callable[[Task], Iterable[Finding]]  # in a worker; it gives up by raising `UndecidedError`
+    decide: Job
     reach: Reach
-    waits_for_normal_form: bool = False  # the others get it only if it is ready when they start
-    applies: Callable[[Task], bool] = lambda task: True
-    delay: Callable[[Task], float] = lambda task: 0.0  # seconds, from when it has what it waits for
-    budget: Callable[[Task], float] = lambda task: inf  # seconds until it is stopped
-    patience: float = inf  # seconds that all may go on looking for a shorter counterexample than one of its own
+    count: Job | None = None  # one without this helps a count only by proving that it is zero
+    applies: Callable[[Task], bool] = lambda task: True  # asked once the product that it needs is there, or has failed
+    makes: Product | None = None
+    needs: Product | None = None  # it waits for this; it gets the other products that are ready when it starts
+    restarts_with: Product | None = None
+    fallback: "Strategy | None" = None  # takes its place if it gives up
+    family: str | None = None  # a second name, which `--strategy` takes for several rows at once
+    limit: Callable[[Task], float] = lambda task: inf  # seconds of processor time until it is stopped
+    patience: float = inf  # seconds of work that all may spend on finding a shorter counterexample than one of its own
     gives_invariant: bool = False  # such a prover knows best what stood in its way
     is_conclusive: bool = False  # a length that it has tried and left, the others seldom decide
 

@@ -1,9 +1,11 @@
 """What every strategy is given, and the way from a suggested word to a witness."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import StrEnum
 from functools import cached_property
 from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 from gmpy2 import mpq
 
@@ -17,15 +19,29 @@ from uhatsmt.evidence.shrinking import DEFAULT_TRIALS, shrink
 from uhatsmt.evidence.verdicts import Witness
 from uhatsmt.exact.numbers import size
 from uhatsmt.languages.language import accepts
+from uhatsmt.languages.nearby import Nearby
 from uhatsmt.languages.word import Word
+from uhatsmt.programs import nodes
 from uhatsmt.programs.dependence import Dependence
 from uhatsmt.programs.exact import Exact
 from uhatsmt.programs.graph import FALSE, Program
-from uhatsmt.programs.nodes import Call, Head, Linear, Node, Product, Shift, operands
+from uhatsmt.programs.nodes import Call, Head, Linear, Mean, Node, Sum, operands
 from uhatsmt.rewriting.normal_form import NormalForm
+
+if TYPE_CHECKING:
+    from uhatsmt.decide.strings.machine import Machine, WordMachine
 
 _SHRINKING_STEPS = 1_000_000  # over all trials: a few tenths of a second
 _NETWORK = 100  # weights
+_OF_THE_QUESTION = ("has_finite_letters", "kinds", "has_heads_or_products", "has_network")
+
+
+class Product(StrEnum):
+    """What one strategy makes for others. Each is a field of the task."""
+
+    NORMAL_FORM = "normal"
+    CIRCUIT = "circuit"
+    MERGED_CIRCUIT = "merged"
 
 
 @dataclass(frozen=True)
@@ -37,6 +53,28 @@ class Task:
     endless: bool = False  # whether the question is about all lengths, of which `lengths` are the first
     by_default: bool = False  # whether that is only because the user named no lengths
     box: Limits | None = None  # for one length: the assumptions say just that the word lies in this box
+    counts: bool = False  # whether the counterexamples are to be counted
+    prefix: tuple[int, ...] = ()  # for a piece of a count: only the strings that begin with these letters
+    circuit: "WordMachine | None" = None
+    merged: "Machine | None" = None  # the circuit's machine, with the signals merged that were proved equal
+
+    def has(self, product: Product) -> bool:
+        return getattr(self, product) is not None
+
+    def given(self, product: Product, value: Any) -> "Task":
+        task = replace(self, **{product.value: value})
+        # What is known of the question alone takes long to work out again for a large one.
+        vars(task).update({name: vars(self)[name] for name in _OF_THE_QUESTION if name in vars(self)})
+        return task
+
+    @property
+    def nearby(self) -> Nearby | None:
+        """The assumption of `robust --changes`."""
+        return next((language for language in self.question.assumptions if isinstance(language, Nearby)), None)
+
+    @property
+    def may_have_box(self) -> bool:
+        return bool(self.question.assumptions) and not self.question.signature.alphabet
 
     @property
     def is_trivial(self) -> bool:
@@ -58,12 +96,14 @@ class Task:
         return set(map(type, self._nodes()))
 
     @cached_property
-    def averages(self) -> bool:
-        return any(type(node) is Head and node.tie.averages for node in self._nodes())
-
-    @cached_property
-    def widest_shift(self) -> int:
-        return max([abs(node.offset) for node in self._nodes() if type(node) is Shift], default=0)
+    def has_counters(self) -> bool:
+        """Whether it counts or averages, over symbols or propositions. The normal form knows best."""
+        if not self.has_finite_letters:
+            return False
+        if self.normal is not None:
+            return any(isinstance(node, Sum | Mean) for node in self.normal.graph.nodes)
+        heads = (node for node in self._nodes() if type(node) is Head)
+        return Sum in self.kinds or (Head in self.kinds and any(head.tie.averages for head in heads))
 
     def _nodes(self) -> Iterator[Node]:
         return chain.from_iterable(program.graph.nodes for program in self.question.programs)
@@ -74,7 +114,7 @@ class Task:
 
     @cached_property
     def has_heads_or_products(self) -> bool:
-        return any(isinstance(node, Head | Product) for node in self.question.programs[0].graph.nodes)
+        return any(isinstance(node, Head | nodes.Product) for node in self.question.programs[0].graph.nodes)
 
     @cached_property
     def has_network(self) -> bool:

@@ -1,12 +1,13 @@
 """The answer of `count`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
 from gmpy2 import mpq, mpz
 
-from uhatsmt.evidence.verdicts import describe
+from uhatsmt.errors import UndecidedError
+from uhatsmt.evidence.verdicts import Effort, describe, remarks_json, remarks_text
 
 _DECIMALS = 4
 
@@ -21,6 +22,9 @@ class Count:
     compares: bool
     methods: tuple[str, ...] = ()
     by_length: tuple["Count", ...] = ()  # one for each length, if there are several
+    stats: tuple[Effort, ...] = field(default=(), compare=False)
+    dropped: tuple[str, ...] = ()
+    of_failures: bool = False  # whether the strings are those on which a formula about a model fails
 
     @property
     def share(self) -> Fraction | None:
@@ -38,22 +42,43 @@ class Count:
         parts = {"share": self.count} | ({"accuracy": self.total - self.count} if self.compares else {})
         data |= {name: str(mpq(part, self.total)) if self.total else None for name, part in parts.items()}
         data |= {"by_length": [row.to_json() for row in self.by_length]} if self.by_length else {}
+        data |= remarks_json(self.stats, self.dropped)
         return data | ({"over": "strings", "methods": list(self.methods)} if self.methods else {})
 
     def __str__(self) -> str:
         strings = f"{mpz(self.count)} of {mpz(self.total)} string{'s' * (self.total != 1)}"
-        line = f"{describe(self.lengths)}: {'the answers differ on ' * self.compares}{strings}"
+        counted = "the formula fails on " if self.of_failures else "the answers differ on " * self.compares
+        line = f"{describe(self.lengths)}: {counted}{strings}"
         if self.total and self.compares:
-            line += f"; accuracy {_percent(self.total - self.count, self.total)}"
+            line += f"; accuracy {percent(self.total - self.count, self.total)}"
         elif self.total:
-            line += f" ({_percent(self.count, self.total)})"
-        return "\n".join([*map(str, self.by_length), line])
+            line += f" ({percent(self.count, self.total)})"
+        return "\n".join([*map(str, self.by_length), line]) + remarks_text(self.stats, self.dropped)
 
     def __repr__(self) -> str:
-        return f"<Count: {str(self).splitlines()[-1]}>"
+        return f"<Count: {str(self).splitlines()[len(self.by_length)]}>"
 
 
-def _percent(part: int, whole: int) -> str:
+class UnfinishedCountError(UndecidedError):
+    """The count lies between `at_least` and `at_most`, which is all that was proved."""
+
+    def __init__(
+        self, reason: str, at_least: int, at_most: int, stats: tuple[Effort, ...] = (), dropped: tuple[str, ...] = ()
+    ) -> None:
+        super().__init__(reason, at_least, at_most, stats, dropped)
+        self.reason, self.at_least, self.at_most, self.stats, self.dropped = reason, at_least, at_most, stats, dropped
+
+    def to_json(self) -> dict[str, Any]:
+        bounds = {"at_least": self.at_least, "at_most": self.at_most}
+        unknown = {"verdict": "unknown", "lengths": [], "reason": self.reason}
+        return unknown | bounds | remarks_json(self.stats, self.dropped)
+
+    def __str__(self) -> str:
+        bounds = f"the count is at least {mpz(self.at_least)} and at most {mpz(self.at_most)}"
+        return f"{self.reason}; {bounds}{remarks_text(self.stats, self.dropped)}"
+
+
+def percent(part: int, whole: int) -> str:
     """Rounded down, so that only all is 100%. Only none is 0%."""
     units, rest = divmod(part * 10 ** (2 + _DECIMALS), whole)
     if rest and not units:

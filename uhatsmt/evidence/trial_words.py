@@ -5,7 +5,8 @@ few different letters, in runs. The order is always the same, and only processor
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import cycle, product
 from random import Random
 from time import thread_time
@@ -34,29 +35,38 @@ def seconds_for(spent: float) -> float:
 
 
 def trial_words(
-    signature: Signature, programs: Sequence[Program], lengths: Sequence[int], seconds: float = SECONDS
+    signature: Signature,
+    programs: Sequence[Program],
+    lengths: Sequence[int],
+    seconds: float = SECONDS,
+    *,
+    always: int = _ALWAYS_TRIED,
+    seed: int = 0,
 ) -> Iterator[Word]:
     """Words of these ascending lengths, until the caller has spent `seconds` of processor time on them.
 
-    A word is left out if those before it suggest that it would take longer than the time that is left.
+    A word is left out if those before it suggest that it would take longer than the time that is left. The
+    first few, as many as `always`, never are.
     """
     deadline, per_letter = thread_time() + seconds, 0.0
-    for tried, word in enumerate(_Words(signature, programs, lengths)):
+    for tried, (length, make) in enumerate(_Words(signature, programs, lengths, seed)):
         started = thread_time()
-        if tried >= _ALWAYS_TRIED and started >= deadline:
+        if tried >= always and started >= deadline:
             return
-        if tried < _ALWAYS_TRIED or started + per_letter * len(word) <= deadline:
-            yield word
-            per_letter = (thread_time() - started) / len(word)
+        if tried < always or started + per_letter * length <= deadline:
+            yield make()
+            per_letter = (thread_time() - started) / length
 
 
 class _Words:
-    def __init__(self, signature: Signature, programs: Sequence[Program], lengths: Sequence[int]) -> None:
-        self.signature, self.lengths, self.random = signature, lengths, Random(0)
+    def __init__(self, signature: Signature, programs: Sequence[Program], lengths: Sequence[int], seed: int) -> None:
+        self.signature, self.lengths, self.random = signature, lengths, Random(seed)
         nodes = [node for program in programs for node in program.graph.nodes]
         window = max([abs(node.offset) for node in nodes if type(node) is Shift], default=0)
-        # Random words are mostly just longer than the shortest, and now and then long enough to leave any window.
-        self.spans = cycle([(5, 7), (1, 4), (5, 7), (_SHORT, 3 * _SHORT + 2 * window), (5, 7), (5, _SHORT)])
+        # Random words are mostly just longer than the shortest, and some leave any window, or are the longest.
+        spans = [(5, 7), (1, 4), (5, 7), (_SHORT, 3 * _SHORT + 2 * window), (5, 7), (5, _SHORT)]
+        self.spans = cycle([*spans, (lengths[-1], lengths[-1])])
+        self.varied: Sequence[Number]
         if signature.alphabet:
             self.plain = self.varied = [mpq(code) for code in range(len(signature.alphabet))]
         else:
@@ -64,21 +74,21 @@ class _Words:
             self.plain = list(_PLAIN_NUMBERS)
             self.varied = [*_PLAIN_NUMBERS * 3, *_OTHER_NUMBERS, *list(thresholds)[:_THRESHOLDS]]
 
-    def __iter__(self) -> Iterator[Word]:
-        """Two of the shortest words, then a random one, and so on. It ends if there are no others."""
-        for number, word in enumerate(self._shortest()):
-            yield word
+    def __iter__(self) -> Iterator[tuple[int, Callable[[], Word]]]:
+        """Two of the shortest words, then a random one, and so on, each as its length and a way to make it."""
+        for number, letters in enumerate(self._shortest()):
+            yield len(letters), partial(self._word, letters)
             if number >= _ALWAYS_TRIED and number % 2:
-                yield self._random()
+                yield (length := self._length()), partial(self._random, length)
 
-    def _shortest(self) -> Iterator[Word]:
+    def _shortest(self) -> Iterator[Sequence[Sequence[Number]]]:
         width = len(self.signature.inputs)
         for length in self.lengths:
             for entries in product(self.plain, repeat=length * width):
-                yield self._word([entries[k * width : (k + 1) * width] for k in range(length)])
+                yield [entries[k * width : (k + 1) * width] for k in range(length)]
 
-    def _random(self) -> Word:
-        random, length = self.random, self._length()
+    def _random(self, length: int) -> Word:
+        random = self.random
         # Many inputs are propositions, and most numbers would make those false.
         values = self.varied if self.signature.alphabet or random.random() < 0.5 else [ZERO, ONE]
         drawn = [tuple(random.choices(values, k=len(self.signature.inputs))) for _ in range(_SHORT)]

@@ -76,6 +76,27 @@ class RewriteCheck:
         return f"{counts}: no certificate was found, so nothing was checked" if self.open else counts
 
 
+@dataclass(frozen=True)
+class Effort:
+    """What one strategy did."""
+
+    strategy: str
+    seconds: float  # of processor time
+    stopped: str  # why
+
+
+def remarks_json(stats: Sequence[Effort], dropped: Sequence[str]) -> dict[str, Any]:
+    rows = [{"strategy": row.strategy, "cpu_seconds": round(row.seconds, 3), "stopped": row.stopped} for row in stats]
+    return ({"stats": rows} if stats else {}) | ({"dropped": list(dropped)} if dropped else {})
+
+
+def remarks_text(stats: Sequence[Effort], dropped: Sequence[str]) -> str:
+    """Lines that follow a result, each with its line break in front."""
+    lines = [f"a fault in uhatsmt was caught, and this finding was dropped; please report it. {f}" for f in dropped]
+    lines += [f"{row.seconds:7.2f} s  {row.strategy:20} {row.stopped}" for row in stats]
+    return "".join(f"\n  {line}" for line in lines)
+
+
 class _OfLengths(BaseVerdict):
     lengths: Lengths  # those proved; each verdict gives it its own place among the fields
 
@@ -85,6 +106,8 @@ class _QueryVerdict(_OfLengths):
     over: Literal["rationals", "reals", "strings"] | None = field(default=None, kw_only=True)
     rationals_only: bool = field(default=False, kw_only=True)  # the lengths proved may fail over the reals
     hints: tuple[str, ...] = field(default=(), kw_only=True)  # on what is probably not meant, or was not compared
+    stats: tuple[Effort, ...] = field(default=(), kw_only=True, compare=False, repr=False)  # if they were asked for
+    dropped: tuple[str, ...] = field(default=(), kw_only=True)  # strategies that the net caught in an error, and how
 
     @property
     def scope(self) -> str:
@@ -93,7 +116,11 @@ class _QueryVerdict(_OfLengths):
     def to_json(self) -> dict[str, Any]:
         lengths = self.lengths if self.lengths == "all" else list(self.lengths)
         remarks = ({"over": self.over} if self.over else {}) | ({"hints": list(self.hints)} if self.hints else {})
-        return super().to_json() | {"lengths": lengths} | remarks
+        return super().to_json() | {"lengths": lengths} | remarks | remarks_json(self.stats, self.dropped)
+
+    @property
+    def _remarks(self) -> str:
+        return remarks_text(self.stats, self.dropped)
 
     def _proved(self) -> str:
         return f"; holds for {describe(self.lengths)}{self.scope}" if self.lengths else ""
@@ -113,7 +140,7 @@ class Holds(_QueryVerdict):
         return super().to_json() | {"methods": list(self.methods), "certified": self.certified} | _checks(self)
 
     def __str__(self) -> str:
-        return f"holds for {describe(self.lengths)}{self.scope}"
+        return f"holds for {describe(self.lengths)}{self.scope}{self._remarks}"
 
 
 @dataclass(frozen=True)
@@ -131,7 +158,9 @@ class Refuted(_QueryVerdict):
 
     def __str__(self) -> str:
         doubt = "" if self.shortest else "; some shorter lengths are undecided"
-        return f"refuted at length {len(self.witness.word)} by {self.witness.word}{self._proved()}{doubt}"
+        return (
+            f"refuted at length {len(self.witness.word)} by {self.witness.word}{self._proved()}{doubt}{self._remarks}"
+        )
 
     def _repr_html_(self) -> str:
         from uhatsmt.evidence.notebook import verdict_html
@@ -157,7 +186,7 @@ class Unknown(_QueryVerdict):
         return super().to_json() | {"reason": self.reason} | real | _checks(self)
 
     def __str__(self) -> str:
-        return f"unknown: {self.reason}{self._proved()}"
+        return f"unknown: {self.reason}{self._proved()}{self._remarks}"
 
 
 def _checks(verdict: "Verdict") -> dict[str, Any]:

@@ -123,6 +123,25 @@ def mentions_names(specification: Language) -> bool:
     return not (specification.alphabet or specification.reads_strings)
 
 
+def names_an_answer(specification: Language, model: Language) -> bool:
+    """Whether it speaks of what the model outputs, predicts or accepts, and not of its letters alone."""
+    if (
+        not isinstance(model, Transformer)
+        or isinstance(specification, Transformer)
+        or not mentions_names(specification)
+    ):
+        return False
+    return not (_offered(model).keys() - set(model.alphabet or model.inputs)).isdisjoint(specification.inputs)
+
+
+def _offered(model: Transformer) -> dict[str, Kind]:
+    """The names that a specification has for the model's answers."""
+    offered = dict.fromkeys(model.outputs, Kind.OUTPUT)
+    for kind in model.kinds if model.kind is not Kind.OUTPUT else ():
+        offered.setdefault(_NAMES[kind], kind)
+    return offered
+
+
 class Violation(Mismatch):
     """A specification is false. It reads each letter together with what the model answers there."""
 
@@ -132,9 +151,7 @@ class Violation(Mismatch):
         self.model, self.specification, self.sides = model, specification, (model, specification)
         self.source, self.inputs = f"{model.source} or {specification.source}", model.inputs
         self._letters = model.alphabet or model.inputs
-        offered = dict.fromkeys(model.outputs, Kind.OUTPUT)
-        for kind in model.kinds if model.kind is not Kind.OUTPUT else ():
-            offered.setdefault(_NAMES[kind], kind)
+        offered = _offered(model)
         self.offered = tuple(name for name in offered if name not in self._letters)
         names = specification.inputs if mentions_names(specification) else ()
         for keyword in sorted(specification.keywords.intersection([*self._letters, *offered])):

@@ -1,5 +1,6 @@
 """A deadline and a memory cap."""
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ from dataclasses import dataclass, field
 from uhatsmt.errors import InputError
 
 DEFAULT_SECONDS = 60.0
-DEFAULT_MEMORY = 4096  # MiB for each child
+DEFAULT_MEMORY = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2 >> 20  # MiB: half of the machine's
 MAX_SECONDS = 10**8
 
 loading_since: ContextVar[float | None] = ContextVar("loading_since", default=None)

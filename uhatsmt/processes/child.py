@@ -3,10 +3,11 @@
 import os
 import pickle
 import signal
+import time
 import traceback
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NoReturn
 
 from uhatsmt.errors import InputError, InternalError, UndecidedError
@@ -14,6 +15,7 @@ from uhatsmt.processes import limits
 from uhatsmt.processes.budget import Budget
 
 HEADER = 8  # bytes that give the length of a message
+_RESERVED = 1024  # MiB of addresses that libraries reserve and hardly touch, as OxiDD does for its whole table
 
 Job = Callable[[], Iterable[object]]
 
@@ -25,6 +27,15 @@ class Ended:
     """The last message from a child. `reason` says why it gave up, if it did."""
 
     reason: str | None = None
+    was_killed: bool = False
+    work: float = field(default_factory=time.process_time, compare=False)  # seconds, if it ended by itself
+
+
+@dataclass(frozen=True)
+class Started:
+    """The first message from a child. The fork server's client has no other way to learn its id."""
+
+    pid: int
 
 
 def work(job: Job, pipe: int, parent: int, budget: Budget) -> NoReturn:
@@ -38,6 +49,7 @@ def work(job: Job, pipe: int, parent: int, budget: Budget) -> NoReturn:
 
             try:
                 _confine(parent, budget)
+                send(Started(os.getpid()))
                 for message in job():
                     send(message)
                 send(Ended())
@@ -57,7 +69,7 @@ def _confine(parent: int, budget: Budget) -> None:
     is_worker = True
     limits.die_after(budget.remaining + 1)  # even if its parent is stopped
     limits.die_with(parent)
-    limits.cap_memory(budget.memory)
+    limits.cap_memory(budget.memory + _RESERVED)  # this only backs up the parent's watch over all its workers
     silence = os.open(os.devnull, os.O_WRONLY)  # what a dying library prints must not reach the user's JSON
     os.dup2(silence, 1)
     os.dup2(silence, 2)

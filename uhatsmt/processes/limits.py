@@ -78,6 +78,6 @@ def collect_rarely() -> None:
     gc.set_threshold(100_000)
 
 
-def lower_priority(steps: int) -> None:
-    """Leaves more of the processor to the other workers. It cannot be undone, so it is for workers only."""
-    os.nice(steps)
+def leave_process_group() -> None:
+    """For a worker that may be paused. When a shell exits, a group with a paused member is sent a fatal signal."""
+    os.setpgid(0, 0)

@@ -14,6 +14,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Generic, Self, TypeVar
@@ -25,11 +26,11 @@ from uhatsmt.processes.budget import DEFAULT_MEMORY as DEFAULT_MEMORY
 from uhatsmt.processes.budget import DEFAULT_SECONDS as DEFAULT_SECONDS
 from uhatsmt.processes.budget import MAX_SECONDS as MAX_SECONDS
 from uhatsmt.processes.budget import Budget as Budget
-from uhatsmt.processes.child import HEADER, Job, kill, work
+from uhatsmt.processes.child import HEADER, Job, Started, kill, work
 from uhatsmt.processes.child import Ended as Ended
-from uhatsmt.processes.limits import lower_priority as lower_priority
 from uhatsmt.processes.limits import thread_count
 from uhatsmt.processes.modules import our_modules
+from uhatsmt.processes.usage import watch_for, work_of
 
 T = TypeVar("T")
 
@@ -39,6 +40,19 @@ class Child:
     pipe: int
     kill: Callable[[], None]
     buffer: bytearray = field(default_factory=bytearray)
+    pid: int | None = None  # once it has started
+    is_paused: bool = False
+
+    def work(self) -> float:
+        """Its seconds of processor time so far."""
+        return 0.0 if self.pid is None else work_of(self.pid)
+
+    def set_paused(self, paused: bool) -> None:
+        """A paused worker keeps its memory, and takes no core. Its job must call `leave_process_group`."""
+        if self.pid is not None and paused != self.is_paused:
+            self.is_paused = paused
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, signal.SIGSTOP if paused else signal.SIGCONT)
 
     def read(self) -> bytes:
         try:
@@ -76,6 +90,7 @@ class Workers(Generic[T]):
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
         self.children: list[Child] = []
+        self._watch = watch_for(budget)
 
     def __enter__(self) -> Self:
         return self
@@ -114,13 +129,19 @@ class Workers(Generic[T]):
             child.kill()
             os.close(child.pipe)
             self.children.remove(child)
+            self._watch.pids -= {child.pid}
 
     def receive(self, patience: float = MAX_SECONDS) -> tuple[Child, T | Ended] | None:
         """The next message, or None after `patience` seconds or at the deadline. A child's error is raised here."""
         give_up = time.monotonic() + min(patience, self.budget.remaining)
         while self.children:
+            self._watch.look()
             for child in self.children:
-                for message in child.take():
+                while taken := child.take():
+                    if isinstance(message := taken[0], Started):
+                        child.pid = message.pid
+                        self._watch.pids.add(message.pid)
+                        continue
                     if isinstance(message, Exception):
                         raise message
                     if isinstance(message, Ended):
@@ -129,16 +150,23 @@ class Workers(Generic[T]):
             poller = select.poll()
             for child in self.children:
                 poller.register(child.pipe, select.POLLIN)
-            ready = dict(poller.poll(1000 * min(max(0.0, give_up - time.monotonic()), 3600)))
+            ready = dict(poller.poll(1000 * max(0.0, min(give_up, self._watch.due) - time.monotonic())))
             if not ready and time.monotonic() >= give_up:
                 break
             for child in self.children:
                 if child.pipe in ready:
                     if not (chunk := child.read()):
                         self.stop(child)
-                        return child, Ended(_death(self.budget))
+                        return child, self._death(child)
                     child.buffer += chunk
         return None
+
+    def _death(self, child: Child) -> Ended:
+        if child.pid in self._watch.killed:
+            return Ended(self.budget.exhaustion, work=0.0)
+        if not self.budget.remaining:
+            return Ended(self.budget.expiry, work=0.0)
+        return Ended(f"the worker process was killed, or {self.budget.exhaustion}", was_killed=True, work=0.0)
 
 
 def confined(function: Callable[[], T], budget: Budget) -> T:
@@ -164,9 +192,3 @@ def load_within(budget: Budget, read: Callable[[], T], *given: object) -> T:
     for name in modules:  # so that the next child starts with its readers loaded
         importlib.import_module(name)
     return result
-
-
-def _death(budget: Budget) -> str:
-    if not budget.remaining:
-        return budget.expiry
-    return f"the worker process was killed, or reached its memory cap of {budget.memory} MiB"

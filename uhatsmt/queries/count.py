@@ -1,14 +1,16 @@
 """How many strings a language has, or two languages disagree on."""
 
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor
 from typing import cast
 
-from uhatsmt.decide.counts.tallying import tally
+from uhatsmt.decide.counting import tally
 from uhatsmt.decide.lengths import LengthsArgument
 from uhatsmt.decide.settings import Settings
 from uhatsmt.evidence.counts import Count
-from uhatsmt.evidence.question import Relation
-from uhatsmt.formats.loading import LanguageArgument
+from uhatsmt.evidence.question import Question, Relation
+from uhatsmt.formats.loading import LanguageArgument, as_language
+from uhatsmt.languages.mismatches import names_an_answer
 from uhatsmt.processes.workers import DEFAULT_MEMORY, DEFAULT_SECONDS, load_within
 from uhatsmt.queries.compare import pose
 
@@ -22,20 +24,34 @@ def count(
     alphabet: Sequence[str] | None = None,
     inputs: Sequence[str] | None = None,
     strategy: str | Sequence[str] = (),
+    stats: bool = False,
     timeout: float = DEFAULT_SECONDS,
     memory: int = DEFAULT_MEMORY,
+    jobs: int = 1,
+    executor: Executor | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Count:
     """`count(a, 8)` counts the strings in `a`, and `count(a, b, 8)` those that get different answers.
 
-    Raises `UndecidedError` if no method finishes.
+    If `b` is a formula about the outputs or the answer of the model `a`, it counts the strings on which that fails.
+    Raises `UndecidedError` if it cannot finish. If it has begun, that has the proved bounds `at_least` and `at_most`.
     """
     if lengths is None and _is_lengths(second):
         second, lengths = None, cast(LengthsArgument, second)
     languages = [first] if second is None else [first, cast(LanguageArgument, second)]
-    settings = Settings(timeout, memory, strategy=strategy, progress=progress)
-    budget, relation = settings.budget(), Relation.EMPTY if second is None else Relation.EQUIV
-    question = load_within(budget, lambda: pose(relation, languages, assume, inputs, alphabet), *languages, assume)
+    settings = Settings(
+        timeout, memory, strategy=strategy, stats=stats, jobs=jobs, executor=executor, progress=progress
+    )
+
+    def posed() -> Question:
+        sides = [as_language(first, alphabet), *map(as_language, languages[1:])]
+        if len(sides) == 1:
+            return pose(Relation.EMPTY, sides, assume, inputs)
+        if names_an_answer(sides[1], sides[0]):
+            return pose(Relation.SATISFIES, sides, assume, inputs)
+        return pose(Relation.EQUIV, [sides[0], as_language(sides[1], alphabet)], assume, inputs)
+
+    question = load_within(budget := settings.budget(), posed, *languages, assume)
     with budget.continued():
         return tally(question, lengths, settings, compares=second is not None)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from operator import itemgetter
 
 from gmpy2 import mpq
 
@@ -142,7 +143,9 @@ class Encoder(Rewriter, Plain):
                 for j in scoring.mask.allowed(i, len(options))
                 for key, guard in options[j]
             ]
-            ranked.sort(reverse=True)
+            # Equal irrationals need not be `==`, which a comparison of tuples relies on. Sorting is stable.
+            ranked.sort(key=itemgetter(1), reverse=True)
+            ranked.sort(key=itemgetter(0), reverse=True)
             chains.append(self._until_certain([(j, guard) for *_, j, guard in ranked], scoring.among, options)[::-1])
         return self.overriding(chains)
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import z3
 
 from uhatsmt.programs.nodes import Variable
+from uhatsmt.solvers.interruption import interrupted_after
 
 # Rewriting the clauses would give an invariant with quantifiers, or over other variables.
 _AS_WRITTEN = {"xform.slice": False, "xform.inline_linear": False, "xform.inline_eager": False}
@@ -36,7 +37,7 @@ def solve_horn(
     names = [variable.name for variable in variables]
     before, after = " ".join(names[:width]), " ".join(names[-width:])
     engine = z3.Fixedpoint(ctx=context)
-    engine.set(engine="spacer", timeout=max(1, int(1000 * min(seconds, 10**6))), **_AS_WRITTEN, **options)
+    engine.set(engine="spacer", **_AS_WRITTEN, **options)
     declarations = "".join(f"(declare-var {variable.name} {variable.sort})" for variable in variables)
     (query,) = engine.parse_string(
         f"""{definitions}{declarations}
@@ -49,15 +50,16 @@ def solve_horn(
         (query accepted)"""
     )
     try:
-        status = engine.query(query)
+        with interrupted_after(seconds, context.interrupt) as was_interrupted:
+            status = engine.query(query)
     except z3.Z3Exception as error:
         if "memory" in str(error):
             raise MemoryError from None
         return None  # it reports a timeout in this way
+    if status == z3.unknown or was_interrupted.is_set():
+        return None
     if status == z3.sat:
         return Reached(max(1, len(engine.get_rules_along_trace()) - 3))
-    if status == z3.unknown:
-        return None
     state = [_CONSTANTS[variable.sort](variable.name, context) for variable in variables[:width]]
     relation = z3.Function("reachable", *[variable.sort() for variable in state], z3.BoolSort(context))
     return Safe(z3.substitute_vars(engine.get_cover_delta(-1, relation), *state).sexpr())

@@ -1,4 +1,4 @@
-"""Z3. Its own limits are hints. A variable that is absent from a model may be anything."""
+"""Z3. Its limits are hints, in processor time. A variable that is absent from a model may be anything."""
 
 from functools import cache
 from typing import Any
@@ -9,6 +9,7 @@ from gmpy2 import mpq
 from uhatsmt.programs.graph import FALSE, Graph
 from uhatsmt.programs.nodes import Id
 from uhatsmt.solvers import smtlib
+from uhatsmt.solvers.interruption import interrupted_after
 from uhatsmt.solvers.protocol import Root, Solution
 
 _STEPS_PER_SECOND = 5_000_000
@@ -33,11 +34,10 @@ def solve_script(script: str, *, seconds: float | None = None, options: dict[str
     solver = z3.SolverFor(logic, context()) if logic == "QF_NRA" else z3.SimpleSolver(context())
     tuning = {"arith.solver": 2} if logic == "QF_LRA" else {}  # the older simplex is quicker on chains of maxima
     solver.set(ctrl_c=False, **tuning, **(options or {}))
-    if seconds is not None:
-        solver.set(timeout=max(1, int(1000 * min(seconds, 10**6))))
     try:
         solver.from_string(script)
-        status = solver.check()
+        with interrupted_after(seconds, solver.interrupt) as was_interrupted:
+            status = solver.check()
     except z3.Z3Exception as error:
         if "memory" in str(error) or "bad_alloc" in str(error):
             raise MemoryError from None
@@ -45,7 +45,7 @@ def solve_script(script: str, *, seconds: float | None = None, options: dict[str
     if status == z3.unsat:
         return Solution("unsat")
     if status == z3.unknown:
-        return Solution("unknown", reason=solver.reason_unknown())
+        return Solution("unknown", reason="timeout" if was_interrupted.is_set() else solver.reason_unknown())
     model = solver.model()
     constants = [name for name in model.decls() if name.arity() == 0 and "!" not in name.name()]  # Z3's own have a "!"
     return Solution("sat", {name.name(): _value(model[name]) for name in constants})

@@ -12,24 +12,21 @@ from uhatsmt.decide.counters.arrays import Array
 from uhatsmt.decide.counters.machine import Machine
 from uhatsmt.decide.counters.readings import readings
 from uhatsmt.decide.counters.sweep import Sweep, serves_any_length
-from uhatsmt.decide.counts.findings import Counted, Progress, Report
-from uhatsmt.decide.findings import Finding, Proved
+from uhatsmt.decide.findings import Counted, Finding, Progress, Proved
+from uhatsmt.decide.letters import number_of_letters
 from uhatsmt.decide.task import Task
 from uhatsmt.languages.language import Signature
 from uhatsmt.languages.word import Word
-from uhatsmt.processes.workers import lower_priority
 from uhatsmt.programs.nodes import Letter, operands
-from uhatsmt.rewriting.normal_form import NormalForm, normal_form
 
 _BETWEEN_REPORTS = 0.1
-_LIKELY, _NICENESS = 16, 10
 _SHORT = 64  # of a long range of lengths, a first sweep takes this many, and each next one eight times more
 
 
-def _sweeps(task: Task, normal: NormalForm) -> Iterator[tuple[Sweep, Sequence[int]]]:
+def _sweeps(task: Task) -> Iterator[tuple[Sweep, Sequence[int]]]:
     """Each with the lengths that it settles."""
     symbols, lengths = len(task.question.signature.alphabet or ()), task.lengths
-    form = readings(normal, symbols)[0]
+    form = readings(task)[0]
     is_shared = serves_any_length(Machine(form, symbols, tabulates=True))
     while lengths:
         count = bisect_left(lengths, max(_SHORT, 8 * lengths[0]) + 1) if is_shared else 1
@@ -38,16 +35,13 @@ def _sweeps(task: Task, normal: NormalForm) -> Iterator[tuple[Sweep, Sequence[in
 
 
 def decide_by_states(task: Task) -> Iterator[Finding]:
-    assert task.normal is not None
-    for sweep, lengths in _sweeps(task, task.normal):
+    for sweep, lengths in _sweeps(task):
         wanted, history, report_at = set(lengths), list[Array](), 0.0
         for step in sweep.steps():
             if step.read in wanted and len(step.accepted):
                 yield Proved(range(lengths[0], step.read))
                 yield task.question.replay(_word(sweep, task.question.signature, history, int(step.accepted[0])))
                 return
-            if task.endless and step.read == _LIKELY and lengths[0] <= _LIKELY:
-                lower_priority(_NICENESS)  # from here on a proof is more likely than a counterexample
             history.append(step.kept[step.starts].astype(np.int32))
             if step.read in wanted and time.monotonic() > report_at:
                 yield Proved(range(lengths[0], step.read + 1))
@@ -70,10 +64,10 @@ def _word(sweep: Sweep, signature: Signature, history: list[Array], row: int) ->
     return Word(signature.inputs, tuple([mpq(int(value)) for value in column] for column in found), len(moves))
 
 
-def count_by_states(task: Task) -> Iterator[Report]:
+def count_by_states(task: Task) -> Iterator[Finding]:
     signature, report_at = task.question.signature, 0.0
-    letters = len(signature.alphabet) if signature.alphabet else 1 << len(signature.inputs)
-    for sweep, lengths in _sweeps(task, normal_form(task.question, task.lengths[-1])):
+    letters = number_of_letters(signature)
+    for sweep, lengths in _sweeps(task):
         unread = 0 if signature.alphabet else len(signature.inputs) - len(sweep.machine.propositions)
         left, ways = dict.fromkeys(lengths), None  # for each state, the number of words that lead to it
         for step in sweep.steps():

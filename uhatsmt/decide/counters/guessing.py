@@ -73,11 +73,11 @@ class Guesser:
 
     def lemma(self, known: Sequence[Lemma], detail: Detail, seconds: float) -> Lemma | None:
         """The guess once it is inductive. None if the time runs out; the next call goes on from there."""
-        deadline, observed = time.monotonic() + seconds, self.words.observed
+        deadline, observed = time.process_time() + seconds, self.words.observed
         if detail not in self._guesses:
             self._guesses[detail] = self._first_guess(detail)
         guess = self._guesses[detail]
-        while (remaining := deadline - time.monotonic()) > 0 and len(guess.regions) <= _MAX_REGIONS:
+        while (remaining := deadline - time.process_time()) > 0 and len(guess.regions) <= _MAX_REGIONS:
             lemma = Lemma(guess.column())
             queries = self.induction.failures(lemma, known, observed)
             solutions = (solve_script(query, seconds=remaining) for query in queries)

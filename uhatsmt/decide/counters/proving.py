@@ -3,7 +3,6 @@
 Spacer is good at the logic and at bounds, and poor at equations between counters. Those are guessed and proved first.
 """
 
-import time
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -18,7 +17,6 @@ from uhatsmt.decide.task import Task
 from uhatsmt.errors import UndecidedError
 from uhatsmt.programs.nodes import Sum
 from uhatsmt.rewriting.affine import LENGTH
-from uhatsmt.rewriting.normal_form import NormalForm
 from uhatsmt.solvers.horn import Reached
 from uhatsmt.solvers.z3_solver import solve_script
 
@@ -28,13 +26,11 @@ _GROWTH = 2
 
 
 def prove_by_counters(task: Task) -> Iterator[Finding]:
-    assert task.normal is not None
     signature = task.question.signature
     symbols = len(signature.alphabet or ())
-    searches, joining = list[_Search](), _joining(task.normal, symbols)
-    patience = _Patience()
+    searches, joining = list[_Search](), _joining(task)
     while True:
-        searches += [_Search(form, symbols, patience) for form in next(joining, ())]
+        searches += [_Search(form, symbols) for form in next(joining, ())]
         for search in searches:
             if isinstance(found := search.attempt(), Reached):
                 if search.machine.given:
@@ -46,28 +42,18 @@ def prove_by_counters(task: Task) -> Iterator[Finding]:
                 return
 
 
-def _joining(normal: NormalForm, symbols: int) -> Iterator[list[Oriented]]:
+def _joining(task: Task) -> Iterator[list[Oriented]]:
     """The forms that join the search in each round: counters merged or apart, and at last the other direction."""
-    merged = readings(normal, symbols)
+    merged = readings(task)
     yield merged[:1]
-    apart = readings(normal, symbols, merges=False)
+    apart = readings(task, merges=False)
     others = apart if apart[0].graph.nodes != merged[0].graph.nodes else []
     yield from (others[:1], [], merged[1:], others[1:])
 
 
-class _Patience:
-    """Turns seconds of work into seconds on the clock, so that a busy machine makes the same attempts."""
-
-    def __init__(self) -> None:
-        self.clock, self.work = time.monotonic(), time.process_time()
-
-    def __call__(self, seconds: float) -> float:
-        return seconds * max(1.0, (time.monotonic() - self.clock) / max(time.process_time() - self.work, 0.01))
-
-
 class _Search:
-    def __init__(self, form: Oriented, symbols: int, patience: _Patience) -> None:
-        self.form, self.machine, self.patience = form, Machine(form, symbols), patience
+    def __init__(self, form: Oriented, symbols: int) -> None:
+        self.form, self.machine = form, Machine(form, symbols)
         self.induction, self.lemmas = Induction(self.machine), list[Lemma]()
         self.attempts = self.guessed = 0
 
@@ -81,7 +67,7 @@ class _Search:
                 return True
         finest = Detail.ALL_FLAGS if self.attempts > 2 else Detail.EACH_FLAG  # a large lemma slows Spacer down
         while self.guessed <= finest:
-            if (lemma := self._guesser.lemma(self.lemmas, Detail(self.guessed), self.patience(3 * seconds))) is None:
+            if (lemma := self._guesser.lemma(self.lemmas, Detail(self.guessed), 3 * seconds)) is None:
                 break
             self.lemmas.append(lemma)
             self.guessed += 1
@@ -92,7 +78,7 @@ class _Search:
         return self._by_spacer(seconds, guided=True) or self._by_spacer(seconds, guided=False)
 
     def _by_spacer(self, seconds: float, guided: bool) -> bool | Reached:
-        if isinstance(found := horn_lemma(self.machine, self.lemmas, self.patience(seconds), guided), Lemma):
+        if isinstance(found := horn_lemma(self.machine, self.lemmas, seconds, guided), Lemma):
             self.lemmas.append(found)
             return True
         return found or False
@@ -103,7 +89,7 @@ class _Search:
 
     def _holds(self, lemma: Lemma, seconds: float) -> bool:
         queries = self.induction.failures(lemma, self.lemmas)
-        return all(solve_script(query, seconds=self.patience(seconds)).status == "unsat" for query in queries)
+        return all(solve_script(query, seconds=seconds).status == "unsat" for query in queries)
 
     def _about_totals(self) -> Iterator[Lemma]:
         """What is still to be counted is bounded by the letters that remain. No induction forwards can show that."""

@@ -1,19 +1,38 @@
 """The two directions in which a machine can read a word."""
 
+from functools import partial
+
+from uhatsmt.decide import net
 from uhatsmt.decide.counters.form import counter_form
 from uhatsmt.decide.counters.machine import Machine
 from uhatsmt.decide.counters.oriented import Oriented
 from uhatsmt.decide.counters.orienting import oriented
-from uhatsmt.rewriting.normal_form import NormalForm
+from uhatsmt.decide.task import Task
+from uhatsmt.languages.word import Word
+from uhatsmt.programs.exact import Exact
+from uhatsmt.programs.graph import Program
+from uhatsmt.programs.unroll import columns
 
 
-def readings(normal: NormalForm, symbols: int, merges: bool = True) -> list[Oriented]:
+def readings(task: Task, merges: bool = True) -> list[Oriented]:
     """Both directions, the one that guesses less first."""
+    assert task.normal is not None
+    symbols = len(task.question.signature.alphabet or ())
 
     def guesswork(form: Oriented) -> tuple[int, int]:
         machine = Machine(form, symbols, tabulates=True)
         guesses = [*machine.guessed, *machine.totals]
         return sum(1 if form.graph.is_truth(column) else 6 for column in guesses), form.reading < 0
 
-    form = counter_form(normal)
-    return sorted((oriented(form, reading, merges) for reading in (1, -1)), key=guesswork)
+    form = counter_form(task.normal)
+    forms = sorted((oriented(form, reading, merges) for reading in (1, -1)), key=guesswork)
+    for each in forms:
+        net.compare(task, "the form with counters", partial(_answers, each, len(task.question.programs)))
+    return forms
+
+
+def _answers(form: Oriented, programs: int, word: Word) -> list[bool | None]:
+    """It keeps only whether the word is a counterexample."""
+    last = {form.accepts: range(len(word))[form.last :][:1]}
+    found = columns(Program(form.graph, form.accepts), Exact(), word.columns, len(word), last)
+    return [*[None] * programs, found[form.accepts][0]]

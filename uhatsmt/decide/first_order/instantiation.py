@@ -51,7 +51,7 @@ def prove_by_instantiation(task: Task) -> Iterator[Finding]:
         left = still_open(_cases(merged), _ATTEMPTS, _FIRST_EFFORT)
         if still_open(still_open(left, _ATTEMPTS, 5 * _FIRST_EFFORT), _ATTEMPTS, _LAST_EFFORT):
             raise UndecidedError("instantiation found no proof")
-    yield Proved(None)
+    yield Proved(None if task.lengths[0] == 1 else range(task.lengths[0], task.lengths[-1] + 1))
 
 
 def _cases(normal: NormalForm) -> list[NormalForm]:

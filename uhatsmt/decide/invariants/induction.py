@@ -45,7 +45,7 @@ class KInduction:
 
     def attempt(self, seconds: float) -> Invariant | Reached | None:
         """Goes on to greater depths until time runs out."""
-        deadline = time.monotonic() + seconds
+        deadline = time.process_time() + seconds
         try:
             while True:
                 if (found := self._at_depth(deadline)) is not None:
@@ -71,8 +71,8 @@ class KInduction:
         return None
 
     def _solve(self, query: str, deadline: float) -> Mapping[str, object] | None:
-        solution = solve_script(query, seconds=deadline - time.monotonic())
-        if solution.status == "unknown" or time.monotonic() > deadline:
+        solution = solve_script(query, seconds=deadline - time.process_time())
+        if solution.status == "unknown" or time.process_time() > deadline:
             raise TimeoutError
         return solution.values if solution.status == "sat" else None
 

@@ -17,7 +17,6 @@ from uhatsmt.decide.search.stretching import stretched
 from uhatsmt.decide.task import Task, ladder
 from uhatsmt.evidence.verdicts import Witness
 from uhatsmt.languages.word import Word
-from uhatsmt.processes.limits import lower_priority
 from uhatsmt.programs.floats import Batch
 
 _ROUNDS = {False: 6, True: 90}  # by whether the solver is weak on this task
@@ -34,7 +33,6 @@ def search_by_sampling(task: Task) -> Iterator[Witness | Replaying]:
     random, longest = np.random.default_rng(0), task.lengths[-1]
     limit = isqrt(_SCORES // _MIN_WORDS) if any(program.has_varying_query for program in task.programs) else _MAX_LENGTH
     for attempt in range(_ROUNDS[task.is_nonlinear]):
-        lower_priority(attempt % 4 == 3)  # each miss makes a hit less likely
         far = min(longest, limit, 16**attempt)
         short = attempt == 0 or (task.is_nonlinear and attempt % 3)
         for length in ladder(6) if short else sorted({far, min(far, task.lengths[0])}):

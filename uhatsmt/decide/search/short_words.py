@@ -14,7 +14,6 @@ from uhatsmt.decide.task import Task, ladder
 from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.verdicts import Witness
 from uhatsmt.languages.word import Word
-from uhatsmt.processes.limits import lower_priority
 from uhatsmt.programs.nodes import Id
 from uhatsmt.programs.plain import Plain
 from uhatsmt.rewriting.bounds import Bounds
@@ -52,7 +51,6 @@ def search_along_lines(task: Task) -> Iterator[Witness | Replaying]:
     for attempt in range(_LINES[task.is_nonlinear]):
         if longest == 0:
             return
-        lower_priority(attempt % 20 == 19)  # each miss makes a hit less likely
         for finding in _try(task, 1 + attempt % longest, pinned, _SECONDS):
             yield finding
             if isinstance(finding, Witness):

@@ -140,6 +140,12 @@ class Acceptor:
         """By state and letter."""
         return [self.tests.row(root, self.letters) for root in self.roots]
 
+    def accepts(self, letters: Sequence[int]) -> bool:
+        state = 0
+        for letter in letters:
+            state = self.tests.target(self.roots[state], letter, self.letters)
+        return self.accepting[state]
+
     def from_state(self, start: int) -> "Acceptor":
         """What can be reached from there, numbered breadth first, lesser letters first."""
         targets, number, tests = self.tests.target_lister(self.letters), Numbering(start), Tests()

@@ -4,12 +4,15 @@ Variables are numbered from 1, which is true, and a negative number is a negatio
 step reads one position. The symbol comes in as a ladder of bits, one for each cut: whether its number has reached that.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import neg
 from typing import NamedTuple, TypeAlias
 
 from uhatsmt.decide.strings.circuit import ON, Wire
+from uhatsmt.exact.numbers import ONE, ZERO
+from uhatsmt.languages.language import Signature
+from uhatsmt.languages.word import Word
 
 Literal: TypeAlias = int
 Clause: TypeAlias = tuple[Literal, ...]
@@ -146,8 +149,47 @@ class Logic:
             gate = self._gates[operands] = self._new_gate(operands)
         return gate
 
+    def both(self, first: Literal, second: Literal) -> Literal:
+        """`all_of` for two, and quicker."""
+        if first > second:
+            first, second = second, first
+        if (gate := self._gates.get((first, second))) is not None:
+            return gate
+        if first == FALSE or second == FALSE or first == -second:
+            return FALSE
+        if first == TRUE or second in (TRUE, first):
+            return second if first == TRUE else first
+        gate = self._gates[first, second] = self._new_gate((first, second))
+        return gate
+
     # As `Question.refutation` names them.
     conjunction, negation = all_of, staticmethod(neg)
 
     def disjunction(self, literals: Iterable[Literal]) -> Literal:
         return -self.all_of(map(neg, literals))
+
+
+@dataclass(frozen=True)
+class WordMachine:
+    """A machine whose bad runs are the counterexamples to a question, and how to read a run as a word."""
+
+    machine: Machine
+    signature: Signature
+    backwards: bool  # whether it reads the word from its end
+    has_marker: bool  # whether it reads an end marker too, as one more position
+    lag: int  # a counterexample has this many more positions than steps, and they may hold anything
+
+    @property
+    def extra(self) -> int:
+        """A word's length, less the number of steps."""
+        return self.lag - self.has_marker
+
+    def word(self, inputs: Sequence[Input]) -> Word:
+        signature, letters = self.signature, [*inputs, *[Input()] * self.lag]
+        letters = (letters[::-1] if self.backwards else letters)[: len(inputs) + self.extra]
+        if signature.alphabet:
+            return signature.spell([signature.alphabet[letter.symbol] for letter in letters])
+        bits = {self.machine.propositions.get(variable): 1 << k for k, variable in enumerate(self.machine.free)}
+        masks = [bits.get(coordinate, 0) for coordinate in range(len(signature.inputs))]
+        columns = [[ONE if letter.bits & mask else ZERO for letter in letters] for mask in masks]
+        return Word(signature.inputs, tuple(columns), len(letters))

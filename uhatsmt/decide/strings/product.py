@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, cast
 
+from uhatsmt.decide import net
 from uhatsmt.decide.findings import Finding, Proved
+from uhatsmt.decide.letters import letter_codes, spelt
 from uhatsmt.decide.strings.acceptors import Acceptor, Move, Numbering, Tests
 from uhatsmt.decide.strings.automata import acceptor_of
 from uhatsmt.decide.strings.lazy_dfa import letters_for
@@ -13,31 +15,36 @@ from uhatsmt.decide.strings.proof import Reached, either
 from uhatsmt.decide.task import Task
 from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.question import Question
-from uhatsmt.exact.numbers import ONE, ZERO
-from uhatsmt.languages.language import Signature
 from uhatsmt.languages.word import Word
 from uhatsmt.programs.exact import Exact
 
-NAME = "automata"
 _MAX_VISITS = 1 << 24
 
 
 def prove_by_automata(task: Task) -> Iterator[Finding]:
-    question, acceptors = task.question, automata_of(task.question)
+    question, acceptors = task.question, automata_of(task)
     product, states = side_by_side(question, acceptors)
     if not any(product.accepting):
         _invariant(question, acceptors, states).checked()
-        yield Proved(None, methods=(NAME,))
+        yield Proved(None)
         return
     word = _shortest(product, task.lengths)
-    yield Proved(range(task.lengths[0], len(word) if word else task.lengths[-1] + 1), methods=(NAME,))
+    yield Proved(range(task.lengths[0], len(word) if word else task.lengths[-1] + 1))
     if word:
-        yield question.replay(_spelt(question.signature, word))
+        yield question.replay(spelt(question.signature, word))
 
 
-def automata_of(question: Question) -> list[Acceptor]:
+def automata_of(task: Task) -> list[Acceptor]:
+    question = task.question
     languages, letters = [*question.languages, *question.assumptions], letters_for(question)
-    return [acceptor_of(language, question.signature, letters) for language in languages]
+    acceptors = [acceptor_of(language, question.signature, letters) for language in languages]
+
+    def answers(word: Word) -> list[bool | None]:
+        codes = letter_codes(question.signature, word)
+        return [*(acceptor.accepts(codes) for acceptor in acceptors), None]
+
+    net.compare(task, "an automaton", answers)
+    return acceptors
 
 
 def side_by_side(question: Question, acceptors: Sequence[Acceptor]) -> tuple[Acceptor, list[tuple[int, ...]]]:
@@ -74,13 +81,6 @@ def _shortest(product: Acceptor, lengths: Sequence[int]) -> list[int]:
                 word.append(letter)
             return word[::-1]
     return []
-
-
-def _spelt(signature: Signature, letters: Sequence[int]) -> Word:
-    if signature.alphabet:
-        return signature.spell([signature.alphabet[letter] for letter in letters])
-    columns = [[ONE if letter >> bit & 1 else ZERO for letter in letters] for bit in range(len(signature.inputs))]
-    return Word(signature.inputs, tuple(columns), len(letters))
 
 
 def _invariant(question: Question, acceptors: Sequence[Acceptor], states: Sequence[tuple[int, ...]]) -> Reached:

@@ -1,28 +1,33 @@
 """A question over finitely many letters, as a circuit whose goal holds at the last step of just the counterexamples."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from uhatsmt.decide.strings.circuit import STARTED, STEP, Circuit, Kind, Wire
 from uhatsmt.decide.strings.drift import NotFiniteError
 from uhatsmt.decide.strings.ends import Ends, never_again, with_guesses_checked
-from uhatsmt.decide.strings.machine import Input, Machine
+from uhatsmt.decide.strings.machine import Machine, WordMachine
 from uhatsmt.decide.strings.registers import machine_for
 from uhatsmt.decide.strings.translation import Translation, translate
 from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.question import Question
-from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.languages.language import Signature
-from uhatsmt.languages.word import Word
 from uhatsmt.programs.graph import Program
 from uhatsmt.programs.nodes import Lookup
+
+if TYPE_CHECKING:
+    from uhatsmt.rewriting.normal_form import NormalForm
+
+Normalising: TypeAlias = "Callable[[], NormalForm] | None"  # gives the question's normal form, if it is needed
 
 MAX_TABULATED = 256  # the longest length up to which any rule of positions is turned into a table
 
 
-def translation_of(question: Question, longest: int | None, backwards: bool | None = None) -> Translation:
+def translation_of(
+    question: Question, longest: int | None, backwards: bool | None = None, normal_form: Normalising = None
+) -> Translation:
     """Of the programs as written or, if they use positions freely, of what their heads are proved to do.
 
     The last resort is to tabulate the positions up to `longest`, which is the first for a table of positions.
@@ -33,9 +38,9 @@ def translation_of(question: Question, longest: int | None, backwards: bool | No
     except NotFiniteError:
         if longest is not None and any(isinstance(node, Lookup) for p in programs for node in p.graph.nodes):
             return translate(programs, signature, longest, backwards)
-    from uhatsmt.rewriting.normal_form import normal_form
+    from uhatsmt.rewriting.normal_form import normal_form as normalised
 
-    normal = normal_form(question, longest)
+    normal = normalised(question, longest) if normal_form is None else normal_form()
     answers = normal.answers or [normal.root] * len(programs)  # all false, if fingerprints settled it
     try:
         found = translate([Program(normal.graph, answer) for answer in answers], signature, None, backwards)
@@ -55,11 +60,6 @@ class Query:
     goal: Wire
     lag: int  # a counterexample has this many more positions than steps, and they may hold anything
 
-    @property
-    def extra(self) -> int:
-        """A word's length, less the number of steps."""
-        return self.lag - self.translation.has_marker
-
     @cached_property
     def machine(self) -> Machine:
         circuit = self.translation.circuit
@@ -68,20 +68,18 @@ class Query:
             stop = circuit.any_of((stop, circuit.last))
         return machine_for(circuit, self.goal, stop)
 
-    def word(self, inputs: Sequence[Input]) -> Word:
-        signature, letters = self.signature, [*inputs, *[Input()] * self.lag]
-        letters = (letters[::-1] if self.translation.backwards else letters)[: len(inputs) + self.extra]
-        if signature.alphabet:
-            return signature.spell([signature.alphabet[letter.symbol] for letter in letters])
-        bits = {self.machine.propositions.get(variable): 1 << k for k, variable in enumerate(self.machine.free)}
-        masks = [bits.get(coordinate, 0) for coordinate in range(len(signature.inputs))]
-        columns = [[ONE if letter.bits & mask else ZERO for letter in letters] for mask in masks]
-        return Word(signature.inputs, tuple(columns), len(letters))
+    @property
+    def on_words(self) -> WordMachine:
+        """All that the engines need, and so all that is sent to them."""
+        translation = self.translation
+        return WordMachine(self.machine, self.signature, translation.backwards, translation.has_marker, self.lag)
 
 
-def query_for(question: Question, longest: int | None = None, backwards: bool | None = None) -> Query:
+def query_for(
+    question: Question, longest: int | None = None, backwards: bool | None = None, normal_form: Normalising = None
+) -> Query:
     """Right up to length `longest`, if that is given. Raises `UndecidedError` if no circuit can do it."""
-    translation = translation_of(question, longest, backwards)
+    translation = translation_of(question, longest, backwards, normal_form)
     circuit = translation.circuit
     refuted = question.refutation(cast(Any, _Connectives(circuit)), translation.answers)
     goal = Ends(circuit).at_last(refuted)

@@ -11,7 +11,7 @@ from functools import partial
 
 from uhatsmt.decide.encoding.formulas import Encoding
 from uhatsmt.decide.encoding.words import NoWord
-from uhatsmt.decide.findings import Finding, Proved, ProvedCase, Share, Undecided
+from uhatsmt.decide.findings import Finding, Piece, Proved, ProvedCase, Undecided
 from uhatsmt.decide.task import Task
 from uhatsmt.decide.unrolled.solving import encoding_at, solve_plain, solve_simplified
 from uhatsmt.errors import UndecidedError
@@ -20,19 +20,18 @@ from uhatsmt.programs.plain import Plain
 
 _WHOLE_SECONDS = 1.0  # what a length may take before it is split
 _CASES_PER_WORKER = 4  # cases are uneven
-_CLUSTER = 4  # the workers that an executor is taken to have, unless `jobs` says
 
 
 def share_out(task: Task) -> Iterator[Finding]:
     """Short lengths go singly, and long ones in runs that the solver can take at once."""
-    width = task.settings.jobs if task.settings.jobs > 1 else _CLUSTER
+    width = task.settings.spare_workers
     if len(task.lengths) == 1:  # the solver already has it whole
-        yield Share(task.lengths, partial(_split_length, width))
+        yield Piece(task.lengths, partial(_split_length, width))
         return
     start = 0
     while start < len(task.lengths):
         stop = start + max(1, start // (2 * width))
-        yield Share(task.lengths[start:stop], partial(_solve_lengths, width))
+        yield Piece(task.lengths[start:stop], partial(_solve_lengths, width))
         start = stop
 
 
@@ -54,7 +53,7 @@ def _solve_lengths(width: int, task: Task) -> Iterator[Finding]:
 
 def _split_length(width: int, task: Task) -> Iterator[Finding]:
     cases = split(encoding_at(task, task.lengths[0]), (_CASES_PER_WORKER * width - 1).bit_length())
-    return (Share(task.lengths, partial(_solve_case, cases, number)) for number in range(cases.count))
+    return (Piece(task.lengths, partial(_solve_case, cases, number)) for number in range(cases.count))
 
 
 def _solve_case(cases: "Split", number: int, task: Task) -> Iterator[Finding]:

@@ -12,7 +12,6 @@ from uhatsmt.decide.findings import Finding, Proved, Undecided
 from uhatsmt.decide.task import Task
 from uhatsmt.errors import UndecidedError
 from uhatsmt.languages.word import Word
-from uhatsmt.processes.limits import lower_priority
 from uhatsmt.programs.graph import TRUE, UNIT, Program
 from uhatsmt.programs.nodes import Id
 from uhatsmt.programs.unroll import evaluate
@@ -21,7 +20,6 @@ from uhatsmt.rewriting.mirror_padding import padded_in_the_middle
 from uhatsmt.rewriting.padding import padded
 
 _SINGLY = 8  # lengths up to this are not worth padding
-_LONG = 64  # beyond this the solver seldom comes first, so it yields the cores
 
 # From free numbers and the lengths: which letters of the padded word are real, and the rules that these flags obey.
 _Flags: TypeAlias = Callable[[Encoder, Sequence[Id], range], tuple[list[Id], list[Id]]]
@@ -33,8 +31,6 @@ def solve_plain(task: Task) -> Iterator[Finding]:
 
 
 def solve_simplified(task: Task) -> Iterator[Finding]:
-    if task.lengths[0] > _LONG and not task.settings.strategy:
-        lower_priority(15 if task.is_nonlinear else 3)
     padded_search = cache(lambda: _padded_search(task))
 
     def search(block: range) -> Word | NoWord:

@@ -50,7 +50,7 @@ class Problem:
     ) -> None:
         self.over, self.size = over, size
         self.source, self.goal, self.solved = source, goal, solved
-        self.deadline = None if seconds is None else time.monotonic() + seconds
+        self.deadline = None if seconds is None else time.process_time() + seconds
         self.cone = source.cone([goal])
         self.variables = {node.name: id for id in self.cone if isinstance(node := source[id], Variable)}
         self.unknowns = [name for name in unknowns if name in self.variables]
@@ -81,7 +81,7 @@ class Problem:
         """Over the reals. Raises `UndecidedError` if the solver gives up."""
         limits = [] if patience is None else [patience]
         if self.deadline is not None:
-            if (remaining := self.deadline - time.monotonic()) <= 0:
+            if (remaining := self.deadline - time.process_time()) <= 0:
                 raise UndecidedError("Z3 gave up: timeout")
             limits.append(remaining)
         goal = self.graph.conjunction(parts)

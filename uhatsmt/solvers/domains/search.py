@@ -38,7 +38,7 @@ class IrrationalPointError(UndecidedError):
 
 def find_point(problem: Problem) -> Assignment | None:
     """A solution in the problem's domain that was tested exactly, or None if there is none."""
-    started = time.monotonic()
+    started = time.process_time()
     with suppress(UndecidedError):
         if problem.constants:
             if (model := problem.solve([_outer(problem, loosely=True)], 5 * _PATIENCE)) is None:
@@ -60,7 +60,7 @@ def find_point(problem: Problem) -> Assignment | None:
                 return point
     assert model is not None
     if problem.over == "rationals" and problem.irrational(model):
-        return _RationalSearch(problem, formula, _PATIENCE + 4 * (time.monotonic() - started)).run(model)
+        return _RationalSearch(problem, formula, _PATIENCE + 4 * (time.process_time() - started)).run(model)
     raise problem.too_close()
 
 

@@ -6,14 +6,14 @@ from functools import cache
 
 from gmpy2 import mpz
 
-from uhatsmt.decide.counts.findings import Counted, Report
+from uhatsmt.decide.findings import Counted, Finding
 from uhatsmt.decide.strings.acceptors import Move
 from uhatsmt.decide.strings.product import automata_of, side_by_side
 from uhatsmt.decide.task import Task
 
 
-def count_by_automata(task: Task) -> Iterator[Report]:
-    product, _ = side_by_side(task.question, automata_of(task.question))
+def count_by_automata(task: Task) -> Iterator[Finding]:
+    product, _ = side_by_side(task.question, automata_of(task))
     codes, lengths = 1 << len(product.letters.bits), set(task.lengths)
 
     @cache

@@ -1,0 +1,104 @@
+"""Faults that were once in the provers are planted again, and the net alone must catch them."""
+
+import pytest
+
+import uhatsmt
+from uhatsmt.decide.counters import estimates, form, pointers
+from uhatsmt.decide.findings import Counted, Proved
+from uhatsmt.decide.first_order import instantiation
+from uhatsmt.decide.invariants import provers
+from uhatsmt.decide.strings import circuit, counting, minimising
+from uhatsmt.formats.model_text.reader import read_model_text
+from uhatsmt.programs.graph import FALSE
+
+pytestmark = pytest.mark.drops
+
+NESTED = """alphabet a, b
+end_marker off
+read last
+attend average j <= i
+p = a[j]
+attend average j <= i
+v = p + p[j]
+attend average j <= i
+accept v[j] > 0"""
+POINTER = """alphabet a, b
+end_marker off
+read last
+position t = i/n
+position tt = (i/n)^2
+attend average j
+share = b[j]
+attend j > i maximizing 2*(1 + share)*t[j] - tt[j] else zero
+accept b[j] > 0"""
+
+
+@pytest.fixture
+def at_least_is_above(monkeypatch):
+    def around(clearing, id, base):
+        known, *sides = clearing.estimates.around(clearing.numbers[id], base)
+        never = [estimates.never_passes(clearing.source, id, base, side) for side in (1, -1)]
+        return estimates.Estimate(
+            known, *(FALSE if is_never else side for side, is_never in zip(sides, never, strict=True))
+        )
+
+    monkeypatch.setattr(form._Clearing, "_around", around)
+
+
+@pytest.fixture
+def no_default(monkeypatch):
+    def read(self, value, place, exists):
+        return self.ratios.moved(value, lambda column: self._at_place(place, column), exists)
+
+    monkeypatch.setattr(pointers.Pointers, "_read", read)
+
+
+@pytest.mark.parametrize("lengths", ["all", 1000])
+@pytest.mark.parametrize("strategy", ["counter invariants", "counter states"])
+@pytest.mark.parametrize(
+    ("fault", "text", "other"), [("at_least_is_above", NESTED, "true"), ("no_default", POINTER, "F(last & b)")]
+)
+def test_a_wrong_counter_form_is_dropped(request, fault, text, other, strategy, lengths):
+    request.getfixturevalue(fault)
+    verdict = uhatsmt.equivalent(read_model_text(text, "model"), other, lengths, strategy=strategy)
+    assert verdict.verdict == "unknown"
+    assert verdict.dropped == (f"{strategy}: the form with counters differs from its source on [b]",)
+    assert verdict.to_json()["dropped"][0] in str(verdict)
+
+
+@pytest.mark.usefixtures("at_least_is_above")
+def test_the_others_then_give_the_right_answer():
+    nested, both = read_model_text(NESTED, "model"), ["counter states", "value diagrams"]
+    assert uhatsmt.equivalent(nested, "true").witness.word.symbols == ("b",)
+    assert uhatsmt.count(nested, 12, strategy=both).count == 2**12 - 1
+
+
+def test_a_wrong_proof_gives_way_to_the_word_that_the_net_has_met(monkeypatch):
+    monkeypatch.setattr(instantiation, "prove_by_instantiation", lambda task: [Proved(None)])
+    verdict = uhatsmt.subset("G(x >= 0)", "G(x > 0)", strategy="instantiation")
+    assert str(verdict.witness.word) == "[0]"
+    assert verdict.dropped == ("instantiation: its proof covers length 1, where [0] is a counterexample",)
+
+
+def test_a_proof_for_all_lengths_is_tested_on_short_words_too(monkeypatch):
+    monkeypatch.setattr(provers, "prove_by_horn_clauses", lambda task: [Proved(None)])
+    verdict = uhatsmt.subset("G(x > 0)", "X true", 5000, strategy="Horn clauses")
+    assert (verdict.verdict, len(verdict.dropped)) == ("unknown", 1)
+    assert "Horn clauses was dropped" in verdict.reason
+
+
+def test_a_wrong_circuit_is_not_used(monkeypatch):
+    monkeypatch.setattr(circuit.Circuit, "since", lambda self, hold, goal: self.inside(goal))
+    verdict = uhatsmt.equivalent("F(last & O p)", "F(last & O O p)", strategy="IC3")
+    assert "circuits: the circuit differs from its source" in verdict.dropped[0]
+
+
+def test_a_wrong_automaton_is_not_used(monkeypatch):
+    monkeypatch.setattr(minimising, "_classes", lambda acceptor: [0] * len(acceptor.roots))
+    assert "an automaton differs" in uhatsmt.equivalent("F p", "F F p", strategy="automata").dropped[0]
+
+
+def test_a_count_is_rehearsed_on_the_shortest_strings(monkeypatch):
+    monkeypatch.setattr(counting, "count_by_automata", lambda task: [Counted(n, 2**n) for n in task.lengths])
+    with pytest.raises(uhatsmt.UndecidedError, match="automata: it counts 2 strings of length 1, and there are 1"):
+        uhatsmt.count("F p", 100, strategy="automata")

@@ -1,0 +1,79 @@
+"""How strategies share the cores. Stand-ins work for a given processor time, so nothing here depends on the clock."""
+
+import time
+
+import pytest
+
+import uhatsmt
+from uhatsmt.decide import scheduler, shares, strategies
+from uhatsmt.decide.findings import Proved
+from uhatsmt.decide.strategy import Reach, Strategy
+from uhatsmt.decide.strings import deciding
+from uhatsmt.rewriting.attention.positional import Positional
+
+NEXT = "inputs x\nposition p = i\nposition q = i^2\nattend j maximizing 2*(p[i] + 1)*p[j] - q[j]\naccept x[j] > 0\n"
+
+
+def work(seconds):
+    while time.process_time() < seconds:
+        pass
+
+
+@pytest.fixture
+def table(monkeypatch):
+    """Replaces the table by provers, each with a share and the work after which it succeeds."""
+
+    def replace(cores, **rows):
+        def prover(seconds):
+            return lambda task: work(seconds) or [Proved(None)]
+
+        provers = [Strategy(name, prover(seconds), Reach.ALL_LENGTHS) for name, (_, seconds) in rows.items()]
+        monkeypatch.setattr(strategies, "STRATEGIES", provers)
+        monkeypatch.setattr(shares, "TABLE", {name: shares.Row((share,) * 7) for name, (share, _) in rows.items()})
+        monkeypatch.setattr(scheduler, "cores", lambda: cores)
+
+    return replace
+
+
+def efforts(verdict):
+    return {effort.strategy: effort.seconds for effort in verdict.stats}
+
+
+def test_work_follows_the_shares(table):
+    table(1, large=(4, 1.6), small=(1, 100), never=(0, 0), late=(1 / 1000, 0))
+    verdict = uhatsmt.equivalent("F p", "F F p", stats=True)
+    assert verdict.methods == ("large",)
+    assert 0.1 < efforts(verdict)["small"] < 0.8
+    assert set(efforts(verdict)) == {"large", "small", "trial words"}
+
+
+def test_no_core_waits_while_a_strategy_does(table):
+    table(2, large=(1000, 100), tiny=(1 / 1000, 0.1))
+    assert uhatsmt.equivalent("F p", "F F p").methods == ("tiny",)
+
+
+def test_each_strategy_has_a_share():
+    assert list(shares.TABLE) == [strategy.name for strategy in strategies.STRATEGIES]
+
+
+def test_a_score_whose_proof_never_ends_stays_opaque(monkeypatch, tmp_path):
+    monkeypatch.setattr(Positional, "_proved", lambda *_: work(100))
+    (model := tmp_path / "next.uhat").write_text(NEXT)
+    verdict = uhatsmt.equivalent(model, "X(x > 0)", 100, strategy="simplified encoding", timeout=30)
+    assert isinstance(verdict, uhatsmt.Holds)
+
+
+def test_a_product_that_never_comes_holds_up_only_those_that_need_it(monkeypatch):
+    monkeypatch.setattr(deciding, "make_circuit", lambda _: work(100))
+    verdict = uhatsmt.equivalent("G a", "!F !a", strategy=["IC3", "normal form"], stats=True)
+    assert verdict.methods == ("normal form",)
+    assert "IC3" not in efforts(verdict)
+
+
+def test_stats_say_what_ran_and_why_it_stopped(cli):
+    query = ["subset", "G(x > 0)", "!F(x <= 0)", "-n", 3, "--strategy", "sampling"]
+    first, _ = cli(*query, "--stats", "--json").json["stats"]
+    assert (first["strategy"], first["stopped"], first["cpu_seconds"] > 0) == ("sampling", "finished", True)
+    assert "s  sampling             finished" in cli(*query, "--stats").out
+    assert "stats" not in cli(*query, "--json").json
+    assert "automata" in cli("count", "F p", "-n", 3, "--strategy", "automata", "--stats").out

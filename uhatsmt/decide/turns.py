@@ -1,0 +1,84 @@
+"""A strategy at work, and its claim on a core."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from uhatsmt.decide import net, shares
+from uhatsmt.decide.findings import Finding, Proved
+from uhatsmt.decide.strategy import Job, Reach, Strategy
+from uhatsmt.decide.task import Task
+from uhatsmt.errors import InputError, UndecidedError
+from uhatsmt.processes.limits import leave_process_group
+from uhatsmt.processes.workers import Child
+
+
+@dataclass(eq=False)
+class Turn:
+    strategy: Strategy
+    child: Child | None = None  # once it has started, and until it stops
+    earlier_work: float = 0.0  # seconds of processor time, before it was started again
+    latest_work: float = 0.0
+    has_started: bool = False
+    reached: int = 0  # the longest length that it has proved, if it goes length by length
+    is_replaying: bool = False  # it is running a likely witness, which would end the query
+    stopped: str | None = None  # why, in the words of `--stats`
+    failure: str | None = None  # why it gave up, if it did
+
+    @property
+    def work(self) -> float:
+        return self.earlier_work + self.latest_work
+
+    @property
+    def is_running(self) -> bool:
+        return self.child is not None and not self.child.is_paused
+
+    def counts(self, task: Task) -> bool:
+        return task.counts and self.strategy.count is not None
+
+    def share(self, task: Task, kind: shares.Kind, open_length: int, has_prover: bool) -> float:
+        """That of the table, cut for each reason to expect less. Strategies that the user named are equals."""
+        if task.settings.strategy or task.settings.encoding == "plain":
+            return 1.0
+        strategy, row = self.strategy, shares.TABLE[self.strategy.name]
+        is_stepwise = strategy.reach is Reach.SOME_LENGTHS
+        is_prover = strategy.reach is Reach.ALL_LENGTHS and strategy.makes is None
+        reasons = (
+            self.work > row.prime,
+            open_length > row.longest,
+            0 < self.reached < open_length / shares.FAR_AHEAD and open_length > 2 * shares.SHORT,
+            is_stepwise and task.endless and has_prover and self.work > shares.SEARCH_PRIME,
+            is_prover and task.lengths[-1] <= shares.SHORT,
+            task.counts and strategy.count is None and strategy.makes is None,
+        )
+        return row.shares[kind] / float(shares.CUT ** sum(reasons))
+
+    def findings(self, task: Task) -> "Work":
+        return Work(self.strategy.decide, self.strategy.count, self.strategy.reach, task)
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a strategy's worker runs."""
+
+    decide: Job
+    count: Job | None
+    reach: Reach
+    task: Task
+
+    def __call__(self) -> Iterator[Finding]:
+        leave_process_group()
+        try:
+            if self.task.counts and self.count is not None:
+                yield from net.rehearsed(self.count, self.task)
+                return
+            for finding in self.decide(self.task):
+                if self.reach is not Reach.NOTHING or not isinstance(finding, Proved):
+                    yield finding
+        except InputError as error:
+            if self.reach is Reach.SOME_LENGTHS:
+                raise
+            raise UndecidedError(str(error)) from None  # a position rule may be undefined at a length nobody asked for
+        except ImportError as error:  # its libraries do not fit under a small memory cap
+            raise UndecidedError(str(error)) from None
+        except net.UnsoundError as error:
+            yield error.finding

@@ -1,0 +1,131 @@
+"""Three ways to keep conditions on the letters of a word. In each, a condition is a literal of an AND gate.
+
+Diagrams and bits know just which words meet a condition. So they see when it is empty or equal to an earlier one, and
+tables stay as small as they can be. Gates see only what is plain from their shape, but never grow exponentially.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from operator import and_
+from typing import Any
+
+from gmpy2 import mpz
+
+from uhatsmt.decide.strings.clauses import sat_solver, truths_of
+from uhatsmt.decide.strings.diagrams import Diagram, in_halves, new_manager
+from uhatsmt.decide.strings.machine import FALSE, TRUE, Clause, Literal, Logic
+from uhatsmt.errors import UndecidedError
+
+MAX_GATES = 1 << 22
+
+
+class Gates(Logic):
+    """Variable v is the AND of `operands[v]`, or an input if it has none."""
+
+    def __init__(self) -> None:
+        super().__init__(self._new)
+        self.operands: list[Clause] = [(), ()]
+
+    def _new(self, operands: Clause) -> int:
+        if len(self.operands) > MAX_GATES:
+            raise UndecidedError(f"its tables passed the limit of {MAX_GATES} gates")
+        self.operands.append(operands)
+        return len(self.operands) - 1
+
+    def inputs(self, count: int) -> list[Literal]:
+        return [self._new(()) for _ in range(count)]
+
+    def values(self, given: Callable[[Literal], bool]) -> Callable[[Literal], bool]:
+        """Of every literal, from those of the inputs."""
+        found = [False, True]
+        for variable, operands in enumerate(self.operands[2:], 2):
+            found.append(all(found[abs(o)] == (o > 0) for o in operands) if operands else given(variable))
+        return lambda literal: found[abs(literal)] == (literal > 0)
+
+    def solution(self, goal: Literal) -> Callable[[Literal], bool] | None:
+        """Values of the inputs that meet the goal. Its alternatives are tried one by one, as each is a smaller task."""
+        demands = self._conjuncts(goal)
+        widest = max(demands, key=lambda demand: len(self._conjuncts(-demand)), default=TRUE)
+        encoded = bytearray(len(self.operands))
+        with sat_solver(for_hard_queries=True) as solver:
+            solver.append_formula([[TRUE], *([demand] for demand in demands if demand != widest)])
+            solver.append_formula(self._clauses([demand for demand in demands if demand != widest], encoded))
+            for excluded in self._conjuncts(-widest):
+                solver.append_formula(self._clauses([excluded], encoded))
+                if solver.solve([-excluded]):
+                    return truths_of(solver.get_model())
+                solver.add_clause([excluded])
+        return None
+
+    def _conjuncts(self, literal: Literal) -> list[Literal]:
+        found, seen, pending = [], {literal}, [literal]
+        while pending:
+            if (part := pending.pop()) > 0 and self.operands[part]:
+                pending += [operand for operand in self.operands[part] if operand not in seen]
+                seen.update(self.operands[part])
+            else:
+                found.append(part)
+        return sorted(found, key=abs)
+
+    def _clauses(self, roots: Sequence[Literal], encoded: bytearray) -> Iterator[Clause]:
+        pending = list(map(abs, roots))
+        while pending:
+            if not encoded[gate := pending.pop()]:
+                encoded[gate] = True
+                if operands := self.operands[gate]:
+                    yield from ((-gate, operand) for operand in operands)
+                    yield (gate, *[-operand for operand in operands])
+                    pending += map(abs, operands)
+
+
+class Sets(Logic):
+    """Each variable stands for a set of the words in `everything`. No two stand for equal or opposite sets."""
+
+    def __init__(self, everything: Any) -> None:
+        super().__init__(self._new)
+        self.everything, self._nothing = everything, everything ^ everything
+        self._sets: dict[Literal, Any] = {TRUE: everything, FALSE: self._nothing}
+        self._literals: dict[Any, Literal] = {self._nothing: FALSE, everything: TRUE}
+
+    def words(self, literal: Literal) -> Any:
+        return self._sets[literal]
+
+    def literal(self, words: Any) -> Literal:
+        """`words` are some of `everything`."""
+        if (literal := self._literals.get(words)) is None:
+            if (literal := len(self._sets) // 2 + 1) > MAX_GATES:
+                raise UndecidedError(f"its tables passed the limit of {MAX_GATES} conditions")
+            others = self.everything ^ words
+            self._sets[literal], self._sets[-literal] = words, others
+            self._literals[words], self._literals[others] = literal, -literal
+        return literal
+
+    def _new(self, operands: Clause) -> Literal:
+        return self.literal(self._intersection([self._sets[operand] for operand in operands]))
+
+    def _intersection(self, sets: list[Any]) -> Any:
+        return reduce(and_, sets)
+
+    def __len__(self) -> int:
+        return len(self._sets)
+
+
+class Diagrams(Sets):
+    def _intersection(self, sets: list[Diagram]) -> Diagram:
+        return sets[0] & sets[1] if len(sets) == 2 else in_halves(sets)
+
+
+def diagram_variables(count: int) -> tuple[Diagram, list[Diagram]]:
+    """The diagram of all words, and that of each bit."""
+    manager = new_manager(count)
+    return manager.true(), list(map(manager.var, range(count)))
+
+
+def listed_letters(letters: int, length: int) -> tuple[mpz, list[list[mpz]]]:
+    """Bit w stands for the word whose letters are the digits of w. Gives all the words, and those with each letter."""
+    everything, columns = (mpz(1) << letters**length) - 1, []
+    for position in range(length):
+        run = letters ** (length - 1 - position)
+        first = ((mpz(1) << run) - 1) * (everything // ((mpz(1) << run * letters) - 1))
+        columns.append([first << run * letter for letter in range(letters)])
+    return everything, columns
