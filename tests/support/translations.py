@@ -13,8 +13,8 @@ from uhatsmt import InputError, UndecidedError, compile_formula, run
 from uhatsmt.decide.counters.deciding import count_by_states
 from uhatsmt.decide.counters.form import counter_form
 from uhatsmt.decide.counters.orienting import oriented
-from uhatsmt.decide.counts.findings import Counted
 from uhatsmt.decide.encoding.formulas import encode
+from uhatsmt.decide.findings import Counted
 from uhatsmt.decide.first_order.axioms import Strength, theory_of
 from uhatsmt.decide.invariants.building import cases
 from uhatsmt.decide.settings import Settings
@@ -57,7 +57,7 @@ def idioms_keep_their_language(seed, make=idiom):
             assert accepts(program, word) == answer, f"{name} of {text} is wrong on {word}"
         applied.add(name)
     with suppress(UndecidedError):
-        reports = count_by_states(Task(question, range(1, LONGEST + 1), Settings()))
+        reports = count_by_states(Task(question, range(1, LONGEST + 1), Settings(), normal_form(question, LONGEST)))
         for report in (report for report in reports if isinstance(report, Counted)):
             accepted = sum(answer for word, answer in zip(words, expected, strict=True) if len(word) == report.length)
             assert report.count == accepted, f"the counters miscount {text} at length {report.length}"
