@@ -89,7 +89,7 @@ class Attention:
 
     def _outcome(self, ranking: Sequence[tuple[int, ...]], allowed: range, asked: Truth) -> _Outcome:
         """For the words in which the query has one value."""
-        levels, is_open = [], self.algebra.literal(asked)
+        levels, is_open = list[_Level](), self.algebra.literal(asked)
         left = {asked.partition: asked.cells}  # the cells in which none of the levels so far is reached
         for keys in ranking:
             if (level := self._level(keys, allowed)).is_reached == FALSE:
