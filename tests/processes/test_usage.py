@@ -1,7 +1,11 @@
 import time
 
 from support.processes import linux_only
-from uhatsmt.processes.workers import Budget, Ended, Workers, confined
+from uhatsmt.decide.asking import ask
+from uhatsmt.decide.settings import Settings
+from uhatsmt.evidence.question import Relation
+from uhatsmt.processes.workers import Budget, Ended, Workers, attempted, confined
+from uhatsmt.queries.compare import pose
 from uhatsmt.solvers.interruption import interrupted_after
 from uhatsmt.solvers.z3_solver import solve_script
 
@@ -51,3 +55,14 @@ def test_a_solver_is_stopped_at_its_limit():
     cubes = "(declare-const x Int)(declare-const y Int)(declare-const z Int)"
     script = cubes + "(assert (= (+ (* x x x) (* y y y) (* z z z)) 114))"
     assert confined(lambda: solve_script(script, seconds=0.1), Budget(30)).reason == "timeout"
+
+
+def test_an_attempt_ends_by_its_work_and_not_by_the_clock():
+    assert attempted(lambda: time.sleep(0.3) or "done", 0.1, Budget()) == "done"
+    assert attempted(lambda: sum(range(1 << 60)), 0.1, Budget()) is None
+
+
+def test_a_query_can_be_given_a_limit_of_work():
+    hard = pose(Relation.EMPTY, ["x*x*x + y*y*y = z*z*z & x*y*z > 0"], None, None, None)
+    verdict = ask(hard, 1, Settings(timeout=600), work=0.2)
+    assert verdict.verdict == "unknown" and "timed out" not in verdict.reason

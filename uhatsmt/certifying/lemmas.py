@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from uhatsmt.checker import queries
 from uhatsmt.checker.columns import ZERO, I, axiom
 from uhatsmt.checker.terms import Term, make, rebuild, substitute, subterms
+from uhatsmt.processes.workers import MAX_SECONDS, Budget, attempted
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,9 @@ class Lemma:
         return Use(self).at(bindings)
 
     def passes(self, seconds: float) -> bool:
-        """For a lemma that was guessed."""
-        return queries.ask([each.fact for each in self.instances], self.claim, seconds) == "unsat"
+        """For a lemma that was guessed. The seconds are processor time, which cvc5 cannot be told to count."""
+        facts = [each.fact for each in self.instances]
+        return attempted(lambda: queries.ask(facts, self.claim), seconds, Budget(MAX_SECONDS)) == "unsat"
 
 
 def generic(application: Term) -> Term:

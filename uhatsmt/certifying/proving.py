@@ -38,7 +38,8 @@ _ATTEMPTS = (
 
 def prove(claim: Term, statement: Statement, deadline: float) -> Lemma:
     """Raises `UndecidedError` with the part that it could not prove."""
-    if statement.box and (lemma := by_bounds(claim, statement, Effort(_BOX_SECONDS, deadline))) is not None:
+    once = Effort(_BOX_SECONDS, deadline, is_retried=False)
+    if statement.box and (lemma := by_bounds(claim, statement, once)) is not None:
         return lemma
     simplifier, lengths = Simplifier(claim), statement.lengths
     goal, instances = simplifier.simplified(~claim)

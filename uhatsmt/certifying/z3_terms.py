@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from math import inf
 from typing import Any, NamedTuple
 
 import z3
@@ -38,10 +39,11 @@ class Effort(NamedTuple):
 
     seconds: float  # of an idle core
     deadline: float
+    is_retried: bool = True  # only then may the clock end it early, in case Z3 stops counting
 
     @property
     def limits(self) -> dict[str, int]:
-        wall = min(1 + 10 * self.seconds, self.deadline - time.monotonic())
+        wall = min(1 + 10 * self.seconds if self.is_retried else inf, self.deadline - time.monotonic())
         return {
             "rlimit": min(int(self.seconds * _STEPS_PER_SECOND), 2**31),
             "timeout": max(1, int(1000 * min(wall, 1e6))),

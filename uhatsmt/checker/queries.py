@@ -82,18 +82,18 @@ def script(facts: Sequence[Term], claim: Term, linear: bool = False) -> str:
     return "\n".join([f"(set-logic {logic})", *lines, *assertions, ""])
 
 
-def ask(facts: Sequence[Term], claim: Term, seconds: float = 0) -> str:
+def ask(facts: Sequence[Term], claim: Term) -> str:
     """ "unsat" if the claim follows. Most lemmas list what they need of products, and are quicker as linear."""
-    if (first := _answer(linear := script(facts, claim, linear=True), seconds)) == "unsat":
+    if (first := _answer(linear := script(facts, claim, linear=True))) == "unsat":
         return first
-    return first if (whole := script(facts, claim)) == linear else _answer(whole, seconds)
+    return first if (whole := script(facts, claim)) == linear else _answer(whole)
 
 
-def _answer(commands: str, seconds: float) -> str:
-    """ "unsat", "sat" or "unknown". cvc5 checks its own proof before it says "unsat". 0 seconds is no limit."""
+def _answer(commands: str) -> str:
+    """ "unsat", "sat" or "unknown". cvc5 checks its own proof before it says "unsat"."""
     manager = cvc5.TermManager()
     solver, symbols = cvc5.Solver(manager), cvc5.SymbolManager(manager)
-    for option, value in (_OPTIONS | {"tlimit-per": str(int(1000 * seconds))}).items():
+    for option, value in _OPTIONS.items():
         solver.setOption(option, value)
     parser = cvc5.InputParser(solver, symbols)
     parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, commands, "lemma")

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from math import inf
 
 from uhatsmt.decide.ledger import Ledger
 from uhatsmt.decide.lengths import MAX_LENGTH, LengthsArgument, resolve_lengths
@@ -20,10 +21,11 @@ def lengths_of(question: Question, given: LengthsArgument) -> Lengths:
     return resolve_lengths(given, [*question.languages, *question.assumptions], question.programs)
 
 
-def ask(question: Question, lengths: LengthsArgument, settings: Settings) -> Verdict:
+def ask(question: Question, lengths: LengthsArgument, settings: Settings, work: float = inf) -> Verdict:
+    """`work` is for a caller that has another way: it ends the search after these seconds of processor time."""
     if question.signature.alphabet:  # every real means some symbol, whatever its size
         settings = replace(settings, size=None)
-    budget = settings.budget()
+    budget = replace(settings.budget(), work=work)
     if (wanted := lengths_of(question, lengths)) == "all":
         task = Task(question, range(1, MAX_LENGTH + 1), settings, endless=True, by_default=lengths is None)
     else:

@@ -6,10 +6,9 @@ from functools import partial
 from uhatsmt.decide import net
 from uhatsmt.decide.findings import Finding, Made, Proved
 from uhatsmt.decide.task import Product, Task
-from uhatsmt.errors import UndecidedError
 from uhatsmt.languages.word import Word
 from uhatsmt.processes.limits import dying_after_work
-from uhatsmt.processes.workers import Budget, confined
+from uhatsmt.processes.workers import MAX_SECONDS, Budget, attempted
 from uhatsmt.programs.exact import Exact
 from uhatsmt.programs.graph import FALSE
 from uhatsmt.programs.unroll import columns
@@ -40,14 +39,11 @@ def _answers(normal: NormalForm, word: Word) -> list[bool]:
     return [found[root][0] for root in roots]
 
 
-def _or_die(search: Callable[[], Discovery | None], seconds: float = _SCORE_SECONDS) -> Discovery | None:
-    with dying_after_work(seconds):
+def _or_die(search: Callable[[], Discovery | None]) -> Discovery | None:
+    with dying_after_work(_SCORE_SECONDS):
         return search()
 
 
 def _apart(search: Callable[[], Discovery | None]) -> Discovery | None:
     z3_solver.context()  # once, and not in each child
-    try:
-        return confined(partial(_or_die, search, _SCORE_SECONDS_AFTERWARDS), Budget())
-    except UndecidedError:
-        return None
+    return attempted(search, _SCORE_SECONDS_AFTERWARDS, Budget(MAX_SECONDS))

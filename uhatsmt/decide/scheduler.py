@@ -9,7 +9,6 @@ The clock decides only when the timeout has come. Everything else is counted in 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
-from math import inf
 from time import monotonic
 
 from uhatsmt.decide import net, shares, strategies
@@ -49,7 +48,7 @@ class Scheduler:
         self.turns = list(map(Turn, strategies.chosen_strategies(task)))
         self.net, self.has_tried = Turn(_NET), False
         self.began = self.measured = self.reported = monotonic()
-        self.last_work = inf  # of all strategies together, once there is a witness
+        self.last_work = self.budget.work  # of all strategies together; a witness brings it forward
 
     def run(self) -> None:
         while self.budget.remaining:

@@ -27,6 +27,7 @@ _PLAIN_NUMBERS = (mpq(0), mpq(1), mpq(-1))
 _OTHER_NUMBERS = (mpq(2), mpq(-2), mpq(1, 2), mpq(-1, 3), mpq(3), mpq(7), mpq(-100))
 _THRESHOLDS = 16
 _SHORT = 12  # letters
+_QUICKEST = 1e-6  # seconds for a letter; a coarse clock may show none at all
 
 
 def seconds_for(spent: float) -> float:
@@ -55,7 +56,7 @@ def trial_words(
             return
         if tried < always or started + per_letter * length <= deadline:
             yield make()
-            per_letter = (thread_time() - started) / length
+            per_letter = max((thread_time() - started) / length, _QUICKEST)
 
 
 class _Words:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from math import inf
 
 from uhatsmt.errors import InputError
 
@@ -23,6 +24,7 @@ class Budget:
     seconds: float = DEFAULT_SECONDS
     memory: int = DEFAULT_MEMORY
     started: float = field(default_factory=lambda: loading_since.get() or time.monotonic())
+    work: float = inf  # seconds of processor time, for all the strategies of one query
 
     def __post_init__(self) -> None:
         if not 0 < self.seconds <= MAX_SECONDS:

@@ -28,7 +28,7 @@ from uhatsmt.processes.budget import MAX_SECONDS as MAX_SECONDS
 from uhatsmt.processes.budget import Budget as Budget
 from uhatsmt.processes.child import HEADER, Job, Started, kill, work
 from uhatsmt.processes.child import Ended as Ended
-from uhatsmt.processes.limits import thread_count
+from uhatsmt.processes.limits import dying_after_work, thread_count
 from uhatsmt.processes.modules import our_modules
 from uhatsmt.processes.usage import watch_for, work_of
 
@@ -179,6 +179,18 @@ def confined(function: Callable[[], T], budget: Budget) -> T:
             case _, Ended(reason):
                 raise UndecidedError(reason)
         raise UndecidedError(budget.expiry)
+
+
+def attempted(function: Callable[[], T], work: float, budget: Budget) -> T | None:
+    """`function()`, or None if it needs more than `work` seconds of processor time, or more than the budget."""
+
+    def limited() -> T:
+        with dying_after_work(work):
+            return function()
+
+    with suppress(UndecidedError):
+        return confined(limited, budget)
+    return None
 
 
 def load_within(budget: Budget, read: Callable[[], T], *given: object) -> T:

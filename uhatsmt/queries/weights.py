@@ -87,8 +87,8 @@ def _run(
     if (wanted := resolve_lengths(lengths, [model])) == "all":
         raise InputError("weights are sought for given lengths, not for all; name them, as in -n 1..8")
 
-    def ask_within(question: Question, seconds: float) -> Verdict:
-        return ask(question, wanted, replace(settings, timeout=seconds))
+    def ask_within(question: Question, work: float) -> Verdict:
+        return ask(question, wanted, settings, work)
 
     with Workers[WeightsVerdict](budget) as workers:
         workers.start(lambda: job(WeightSearch(model, wanted, settings.size, budget, ask_within)))

@@ -1,6 +1,5 @@
 """Whether every word near a given one gets its answer."""
 
-from contextlib import suppress
 from dataclasses import replace
 from typing import Unpack
 
@@ -10,17 +9,17 @@ from uhatsmt.decide.asking import answer
 from uhatsmt.decide.boxes.neighbourhood import Neighbourhood, by_coordinate
 from uhatsmt.decide.settings import Settings
 from uhatsmt.decide.task import Task
-from uhatsmt.errors import InputError, UndecidedError
+from uhatsmt.errors import InputError
 from uhatsmt.evidence.question import Assertion, Question, Relation
 from uhatsmt.evidence.verdicts import Holds, Refuted, Unknown, Verdict, Witness
 from uhatsmt.formats.grammar.tokens import quoted
 from uhatsmt.formats.loading import LanguageArgument, formula
 from uhatsmt.formats.words import WordArgument
 from uhatsmt.languages.word import Word
-from uhatsmt.processes.workers import Budget, confined
+from uhatsmt.processes.workers import Budget, attempted
 from uhatsmt.queries.robustness.posing import Near, NearOptions, posed, settings_in
 
-_TIDYING = 5.0  # seconds to wait for a simpler witness
+_TIDYING = 5.0  # seconds of processor time for a simpler witness
 
 
 class EmptyBoxError(InputError):
@@ -57,10 +56,7 @@ def decide(near: Near, settings: Settings, budget: Budget, tidy: bool = True) ->
         return verdict
     word = verdict.witness.word
     if tidy and isinstance(near, Neighbourhood):
-        with suppress(UndecidedError):
-            word = confined(
-                lambda: _tidied(near, word), Budget(max(min(_TIDYING, budget.remaining), 0.001), budget.memory)
-            )
+        word = attempted(lambda: _tidied(near, word), _TIDYING, budget) or word
     return replace(verdict, witness=Witness(word, (centre.other_answer(word),)))
 
 

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
+from math import inf
 from typing import Any, Literal
 
 from uhatsmt.errors import InternalError, UndecidedError
@@ -20,7 +21,7 @@ from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.exact.reals.real import components, member
 from uhatsmt.languages.language import accepts
 from uhatsmt.languages.transformer import Transformer
-from uhatsmt.processes.workers import Budget, confined
+from uhatsmt.processes.workers import Budget, attempted
 from uhatsmt.programs.nodes import Id, Variable
 from uhatsmt.programs.plain import Plain
 from uhatsmt.semialgebraic.rationalizing.boundaries import Sample, boundary_samples
@@ -30,7 +31,7 @@ from uhatsmt.solvers.domains.problem import Problem, rounded
 from uhatsmt.solvers.domains.search import find_point
 
 _MOST_LISTED = 4  # real solutions
-_QUICK_SECONDS = 1.0  # for the solver on one rounding, while certificates are still to be tried
+_QUICK_SECONDS = 1.0  # of processor time for one rounding, while certificates are still to be tried
 _FINEST = 1 << 14  # bits
 _LINES = 12  # through each counterexample
 
@@ -67,7 +68,7 @@ class WeightsVerdict(BaseVerdict):
 
 
 class WeightSearch:
-    """`ask` decides a question for these lengths and this size, within some seconds."""
+    """`ask` decides a question for these lengths and this size, within some seconds of processor time."""
 
     def __init__(
         self,
@@ -97,15 +98,14 @@ class WeightSearch:
 
     def rounded_values(self) -> Constants | None:
         """A rounding that is verified to serve: a short one by the solver, or a long one by Lemma 8."""
-        size, seconds = self.size, self.budget.seconds
+        size = self.size
         with suppress(UndecidedError):
             for values in self._roundings(16 * (size or 1)):
-                if self.serves(values, seconds if size is None else _QUICK_SECONDS):
+                if self.serves(values, inf if size is None else _QUICK_SECONDS):
                     return values
         if size is not None and not self.model.alphabet:
             certified = partial(first_similar, self.family, self.lengths, size, self._roundings(_FINEST))
-            with suppress(UndecidedError):
-                return confined(certified, Budget(seconds / 2, self.budget.memory))
+            return attempted(certified, self.budget.seconds / 2, self.budget)
         return None
 
     def _roundings(self, finest: int) -> Iterator[Constants]:
@@ -114,13 +114,13 @@ class WeightSearch:
         for bits in (1 << k for k in range(1, finest.bit_length())):
             yield tuple(sum((c * (rounded(member(key), bits) if key else ONE) for key, c in p), ZERO) for p in parts)
 
-    def serves(self, values: Constants, seconds: float) -> bool:
+    def serves(self, values: Constants, work: float = inf) -> bool:
         signature, candidate = self.family.signature, self.family.member(values)
         program = candidate.program(signature)
         if any(accepts(program, sample.word) != sample.accepted for sample in self.words):
             return False
         question = Question(Relation.EQUIV, (self.model, candidate), (), signature)
-        match self.ask(question, seconds):
+        match self.ask(question, work):
             case Holds():
                 return True
             case Refuted(witness):
@@ -134,7 +134,7 @@ class WeightSearch:
     def find(self, condition: Id, over: Literal["rationals", "reals"]) -> Constants | None:
         """Constants that meet the condition and serve, or None if there are none."""
         while (values := self._candidate(condition, over)) is not None:
-            if not self._unexplored and self.serves(values, self.budget.seconds):
+            if not self._unexplored and self.serves(values):
                 return values
             if not self._unexplored:
                 raise InternalError("the solver's constants break a demand that it was given")
