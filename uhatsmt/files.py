@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from uhatsmt.errors import InputError
@@ -98,14 +99,18 @@ def writing_to(path: PathLike, kind: Kind | None = None) -> Iterator[None]:
         yield
 
 
-def write_file(path: PathLike, content: str | bytes, plain: Kind = TEXT) -> None:
+def write_file(path: PathLike, content: str | bytes | Iterator[str], plain: Kind = TEXT) -> None:
     """Replaces a file of the same kind in one step, so that a failure leaves the old one whole. A stream is added to.
 
-    `plain` is the kind of the content if it bears no mark of one.
+    `plain` is the kind of the content if it bears no mark of one. A long text may come in pieces, of which the first
+    shows its kind.
     """
-    data = content.encode() if isinstance(content, str) else content
+    pieces = iter([content]) if isinstance(content, str | bytes) else content
+    encoded = (piece.encode() if isinstance(piece, str) else piece for piece in pieces)
+    first = next(encoded, b"")
+    data = chain([first], encoded)
     with _reported(path):
-        _check_output(path, kind_of(data) or plain)
+        _check_output(path, kind_of(first) or plain)
         if _is_stream(Path(path)):
             _append(Path(path), data)
         else:
@@ -139,26 +144,28 @@ def _check_output(path: PathLike, kind: Kind | None) -> None:
             raise InputError(f"{path}: {kind.name} cannot replace {held}; name another file, or remove this one")
 
 
-def _replace(target: Path, data: bytes) -> None:
+def _replace(target: Path, data: Iterable[bytes]) -> None:
     draft = target.with_name(f".{os.urandom(8).hex()}.part")
     try:
         with draft.open("xb") as file:
             if target.exists():
                 draft.chmod(target.stat().st_mode)
-            file.write(data)
+            file.writelines(data)
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
 
 
-def _append(path: Path, data: bytes) -> None:
+def _append(path: Path, data: Iterable[bytes]) -> None:
     """Opened afresh, a file behind one of our descriptors would get its own offset, and be written over."""
     named = _descriptor(path)
     own = int(named[2]) if named and named[1] in (None, str(os.getpid())) else None
     for stream in filter(None, (sys.stdout, sys.stderr)):
         stream.flush()
     with path.open("ab") if own is None else os.fdopen(os.dup(own), "wb") as file:
-        file.write(legible(data.decode(errors="backslashreplace")).encode() if file.isatty() else data)
+        if file.isatty():
+            data = (legible(piece.decode(errors="backslashreplace")).encode() for piece in data)
+        file.writelines(data)
 
 
 def _is_stream(path: Path) -> bool:

@@ -169,17 +169,20 @@ def over_alphabet(*arguments: str) -> Callable[[Callable[..., T]], Callable[...,
     return decorator
 
 
-def show(as_json: bool, data: Mapping[str, Any], text: str, is_file: bool = False) -> None:
-    """Prints a result with its hints. If it `is_file`, a pipe gets it unchanged, and hints go to standard error."""
+def show(as_json: bool, data: Mapping[str, Any], text: str | Iterator[str], is_file: bool = False) -> None:
+    """Prints a result with its hints. If it `is_file`, a pipe gets it unchanged, and hints go to standard error.
+
+    A long text may come in pieces, each with its own line ends.
+    """
     hints = list(dict.fromkeys([*data.get("hints", ()), *_hints()]))
     lift_limits()
     if as_json:
         click.echo(json.dumps({**data, "hints": hints} if hints else data))
         return
-    if is_file and not sys.stdout.isatty():
-        click.echo(text, color=True)  # or else click would drop what looks like a colour code
-    else:
-        click.echo(legible(text))
+    is_unchanged = is_file and not sys.stdout.isatty()
+    for piece in [text + "\n"] if isinstance(text, str) else text:
+        # Without `color`, click would drop what looks like a colour code.
+        click.echo(piece if is_unchanged else legible(piece), nl=False, color=is_unchanged or None)
     for hint in hints:
         click.echo(legible(f"hint: {hint}"), err=is_file)
 

@@ -35,7 +35,6 @@ def dfa_command(
     dfa = minimal_dfa(loaded(language, alphabet), timeout=timeout, memory=memory)
     if output is not None:
         dfa.save(output)
-        text = f"wrote {output}: {dfa.states} state{'s' * (dfa.states > 1)}{dfa.caveat and '; '}{dfa.caveat}"
-    else:
-        text = "" if as_json else dfa.text(format or "sfa").rstrip()
+    report = f"wrote {output}: {dfa.states} state{'s' * (dfa.states > 1)}{dfa.caveat and '; '}{dfa.caveat}"
+    text = dfa.pieces(format or "sfa") if output is None and not as_json else report
     show(as_json, dfa.to_json() if as_json else {}, text, is_file=output is None)

@@ -84,6 +84,26 @@ class Tests(list[tuple[int, Move, Move]]):
 
         return targets
 
+    def new_targets(self, move: Move, seen: set[Move], letters: Letters) -> list[int]:
+        """The states that the move leads to and no move in `seen` does, by their least letters. It adds to `seen`."""
+        if move in seen:
+            return []
+        seen.add(move)
+        fresh = [move]
+        for part in fresh:
+            for side in self[~part][1:] if part < 0 else ():
+                if side not in seen:
+                    seen.add(side)
+                    fresh.append(side)
+        least = dict.fromkeys(fresh, letters.number << 1) | {move: 0}
+        for part in sorted(fresh):  # a test comes before its sides
+            if part < 0:
+                level, low, high = self[~part]
+                for side, letter in (low, least[part]), (high, least[part] | 1 << letters.bits[level]):
+                    if letter < least.get(side, 0):
+                        least[side] = letter
+        return sorted([part for part in fresh if part >= 0], key=least.__getitem__)
+
     def target(self, move: Move, letter: int, letters: Letters) -> int:
         while move < 0:
             level, low, high = self[~move]
@@ -148,10 +168,9 @@ class Acceptor:
 
     def from_state(self, start: int) -> "Acceptor":
         """What can be reached from there, numbered breadth first, lesser letters first."""
-        targets, number, tests = self.tests.target_lister(self.letters), Numbering(start), Tests()
+        seen, number, tests = set[Move](), Numbering(start), Tests()
         for state in number:
-            reached = targets(self.roots[state])
-            for target in sorted(reached, key=reached.__getitem__):
+            for target in self.tests.new_targets(self.roots[state], seen, self.letters):
                 number(target)
         copy = tests.copier(self.tests, number)
         return Acceptor(self.letters, tests, [copy(self.roots[q]) for q in number], [self.accepting[q] for q in number])

@@ -13,6 +13,7 @@ from uhatsmt.errors import UndecidedError
 from uhatsmt.languages.language import Language, Signature
 
 _HEAD_START = 4096  # states, before reading backwards is tried as well
+_LONGEST_HEAD_START = 1 << 17  # units of work, however few states they have made
 
 
 def acceptor_of(language: Language, signature: Signature, letters: Letters | None = None) -> Acceptor:
@@ -36,11 +37,12 @@ def _by_states(language: Language, signature: Signature, letters: Letters | None
         for reverse in LazyDfa(language, signature, None, letters, backwards=True).completed():
             yield from [None] if reverse is None else minimal(reverse).reversal()
 
-    forwards, other = LazyDfa(language, signature, None, letters).completed(), backwards()
+    lazy = LazyDfa(language, signature, None, letters)
+    forwards, other = lazy.completed(), backwards()
     for turn in count():
         if found := next(forwards):
             break
-        if turn > _HEAD_START and turn % 4 == 0:
+        if turn % 4 == 0 and (lazy.explored > _HEAD_START or turn > _LONGEST_HEAD_START):
             with suppress(UndecidedError):
                 if found := next(other, None):
                     break

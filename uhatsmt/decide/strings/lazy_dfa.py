@@ -7,7 +7,10 @@ guessed. For a formula about the future that is one function; for a program abou
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
+from itertools import repeat
+from math import inf
 from typing import Any
 
 from uhatsmt.decide.strings.acceptors import MAX_PROPOSITIONS, Acceptor, Letters, Move, Numbering, Tests
@@ -23,6 +26,11 @@ from uhatsmt.programs.nodes import Letter
 
 _IN_ORDER = 10  # up to so many propositions are tested in their own order, so that equal automata look the same
 _START, _DEAD = "start", "dead"
+_PORTION = 2048  # tests
+
+
+class _PortionSpentError(Exception):
+    pass
 
 
 def letters_for(question: Question) -> Letters:
@@ -60,6 +68,8 @@ class LazyDfa:
         self._marker_is_last = translation.has_marker and not backwards
         self._number = Numbering[Any](_START)
         self._steps: dict[int, tuple[Move, bool]] = {}
+        self._bottom = len(self.letters.bits)  # the first level below those of the letter
+        self._allowance = inf  # how many more tests may be made before a pause
         self._split = cache(self._by_letter)
         with within_limit():
             self._prepare()
@@ -71,6 +81,11 @@ class LazyDfa:
     def states(self) -> int:
         """So far."""
         return len(self._number.states)
+
+    @property
+    def explored(self) -> int:
+        """The number of states whose moves are known."""
+        return len(self._steps)
 
     @property
     def dead(self) -> int | None:
@@ -87,11 +102,17 @@ class LazyDfa:
         return self._step(state)[1] if self._marker_is_last else bool(held[0].valid())
 
     def completed(self) -> Iterator[Acceptor | None]:
-        """The whole automaton, after a None for each state."""
-        roots = []
-        for state, _ in enumerate(self._number):
-            roots.append(self._step(state)[0])
-            yield None
+        """The whole automaton, after a None for each unit of work, so that a caller can share its time fairly.
+
+        One state can cost more than another whole automaton, so it is made in portions. The cache keeps what is done.
+        """
+        roots: list[Move] = []
+        while len(roots) < self.states:
+            self._allowance = _PORTION
+            with suppress(_PortionSpentError):
+                roots.append(self._step(len(roots))[0])
+            spent, self._allowance = _PORTION - self._allowance, inf
+            yield from repeat(None, 1 + int(spent))
         yield Acceptor(self.letters, self.tests, roots, list(map(self.accepts, range(len(roots)))))
 
     def _prepare(self) -> None:
@@ -153,10 +174,19 @@ class LazyDfa:
     def _by_letter(self, stop: Diagram, *state: Diagram) -> Move:
         if stop.valid():
             return self._number(_DEAD)
-        parts, bottom = (stop, *state), len(self.letters.bits)
+        parts, top = (stop, *state), self._bottom
         levels = [part.node_level() for part in parts]
-        if (top := min([level for level in levels if level is not None], default=bottom)) >= bottom:
+        for level in levels:
+            if level is not None and level < top:
+                top = level
+        if top == self._bottom:
             return self._number(state)
-        sides = [part.cofactors() if level == top else (part, part) for part, level in zip(parts, levels, strict=True)]
-        high, low = zip(*sides, strict=True)
-        return self.tests.test(top, self._split(*low), self._split(*high))
+        high, low = list(parts), list(parts)
+        for k, level in enumerate(levels):
+            if level == top:
+                high[k], low[k] = parts[k].cofactors()
+        if self._allowance <= 0:
+            raise _PortionSpentError
+        move = self.tests.test(top, self._split(*low), self._split(*high))
+        self._allowance -= 1
+        return move

@@ -4,7 +4,7 @@ import os
 import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from uhatsmt.decide.strings.acceptors import Acceptor
@@ -81,6 +81,9 @@ class Dfa:
         return data | {"edges": edges, "definitions": guards.definitions}
 
     def to_sfa(self) -> str:
+        return "".join(self._sfa_pieces())
+
+    def _sfa_pieces(self) -> Iterator[str]:
         lines = [f"# The minimal DFA, with {self.states} state{'s' * (self.states > 1)}."]
         if self.caveat:
             lines.append(f"# Note: {self.caveat}.")
@@ -88,8 +91,17 @@ class Dfa:
             lines.append(f"{'inputs' if self.propositional else 'alphabet'} {', '.join(map(_written, self.names))}")
         lines += ["start q0", f"accept {', '.join(f'q{state}' for state in self.accepting)}".rstrip(), ""]
         guards = self._guards(_written)
-        edges = [f"q{p} -> q{q}{guard and ': '}{guard}" for p, guard, q in self._edges(guards, _written)]
-        return "\n".join([*lines, *(f"{name} := {text}" for name, text in guards.definitions.items()), *edges, ""])
+        if not self.propositional:
+            lines += [f"q{p}{_arrow(guard, q)}" for p, guard, q in self._edges(guards, _written)]
+        by_state = [list(guards.of(root)) for root in self.acceptor.roots if self.propositional]
+        lines += [f"{name} := {text}" for name, text in guards.definitions.items()]
+        yield "\n".join([*lines, ""])
+        # There may be millions of edges, so the lines of a bundle are made in one step, from parts that states share.
+        arrows = cache(lambda bundle: [_arrow(guard, target) for target, guard in bundle.guards.items()])
+        for state, bundles in enumerate(by_state):
+            source = f"q{state}"
+            blocks = [f"{ending}\n{source}".join(arrows(bundle)) + f"{ending}\n" for bundle, ending in bundles]
+            yield source + source.join(blocks)
 
     def to_dot(self) -> str:
         guards, accepting = self._guards(_shown), set(self.accepting)
@@ -126,15 +138,19 @@ class Dfa:
     def text(self, format: str) -> str:
         return {"sfa": self.to_sfa, "dot": self.to_dot, "hoa": self.to_hoa}[format]()
 
+    def pieces(self, format: str) -> Iterator[str]:
+        """The text in parts, since it can be far larger than the automaton."""
+        return self._sfa_pieces() if format == "sfa" else iter([self.text(format)])
+
     def save(self, path: PathLike) -> None:
         format = format_of(path)
-        write_file(path, self.text(format), FORMATS[format])
+        write_file(path, self.pieces(format), FORMATS[format])
 
     def _guards(self, written: Callable[[str], str], prefix: str = "g") -> Guards:
         while any(name.startswith(prefix) and name[len(prefix) :].isdigit() for name in self.names):
             prefix += "g"
         names = [written(self.names[bit]) for bit in self.acceptor.letters.bits if self.propositional]
-        return Guards(self.acceptor.tests, names, prefix)
+        return Guards(self.acceptor, names, prefix)
 
     def _symbol_edges(self) -> Iterator[tuple[int, list[int], int]]:
         for state, row in enumerate(self.transitions):
@@ -147,7 +163,8 @@ class Dfa:
         """The guard is empty where every letter passes it."""
         if self.propositional:
             for state, root in enumerate(self.acceptor.roots):
-                yield from ((state, guard, target) for target, guard in guards.of(root).items())
+                for bundle, ending in guards.of(root):
+                    yield from ((state, guard + ending, target) for target, guard in bundle.guards.items())
             return
         names = list(map(written, self.names))
         for state, chosen, target in self._symbol_edges():
@@ -161,6 +178,10 @@ def format_of(path: PathLike) -> str:
     if (suffix := os.fspath(path).lower().rpartition(".")[2]) not in FORMATS:
         raise InputError(f"{path}: an automaton's file must end in .sfa, .dot or .hoa")
     return suffix
+
+
+def _arrow(guard: str, target: int) -> str:
+    return f" -> q{target}{guard and ': '}{guard}"
 
 
 def _written(name: str) -> str:

@@ -4,7 +4,9 @@ Only the states that lead to one that has changed its class are looked at again,
 its number. So a state changes class at most log n times, as in Hopcroft's algorithm, and a long cycle is cheap.
 """
 
-from uhatsmt.decide.strings.acceptors import Acceptor, Tests
+from collections import defaultdict
+
+from uhatsmt.decide.strings.acceptors import Acceptor, Move, Tests
 
 
 def minimal(acceptor: Acceptor) -> Acceptor:
@@ -20,11 +22,7 @@ def minimal(acceptor: Acceptor) -> Acceptor:
 
 
 def _classes(acceptor: Acceptor) -> list[int]:
-    roots, targets = acceptor.roots, acceptor.tests.target_lister(acceptor.letters)
-    sources: list[list[int]] = [[] for _ in roots]
-    for state, root in enumerate(roots):
-        for target in targets(root):
-            sources[target].append(state)
+    roots, sources = acceptor.roots, _Sources(acceptor)
     classes = list(map(int, acceptor.accepting))  # the new start rejects, so class 0 is not empty
     blocks = [{state for state, own in enumerate(classes) if own == number} for number in range(1 + max(classes))]
     doubtful = set(range(len(roots)))
@@ -33,7 +31,7 @@ def _classes(acceptor: Acceptor) -> list[int]:
         splits: dict[int, dict[int, set[int]]] = {}
         for state in doubtful:
             splits.setdefault(classes[state], {}).setdefault(signature(roots[state]), set()).add(state)
-        doubtful = set()
+        moved: list[int] = []
         for number, groups in splits.items():
             rest = blocks[number]
             for group in groups.values():
@@ -42,6 +40,31 @@ def _classes(acceptor: Acceptor) -> list[int]:
             for group in moving:
                 for state in group:
                     classes[state] = len(blocks)
-                    doubtful.update(sources[state])
+                moved += group
                 blocks.append(group)
+        # A class of one cannot split.
+        doubtful = {state for state in sources.of(moved) if len(blocks[classes[state]]) > 1}
     return classes
+
+
+class _Sources:
+    """Follows the diagrams upwards. The edges are never listed, since they can far outnumber the tests."""
+
+    def __init__(self, acceptor: Acceptor) -> None:
+        self._tests_above: dict[Move, list[Move]] = defaultdict(list)
+        self._states_with_root: dict[Move, list[int]] = defaultdict(list)
+        for index, (_, low, high) in enumerate(acceptor.tests):
+            self._tests_above[low].append(~index)
+            self._tests_above[high].append(~index)
+        for state, root in enumerate(acceptor.roots):
+            self._states_with_root[root].append(state)
+
+    def of(self, states: list[int]) -> list[int]:
+        """The states with a move to one of these."""
+        seen, pending = set(states), list(states)
+        for move in pending:
+            for test in self._tests_above.get(move, ()):
+                if test not in seen:
+                    seen.add(test)
+                    pending.append(test)
+        return [state for move in pending for state in self._states_with_root.get(move, ())]
