@@ -67,7 +67,20 @@ class Tests(list[tuple[int, Move, Move]]):
             sides = [test[1:] if test and test[0] == level else (m, m) for test, m in zip(tests, moves, strict=True)]
             return self.test(level, *(zipped(*side) for side in zip(*sides, strict=True)))
 
-        return zipped
+        @cache
+        def paired(left: Move, right: Move) -> Move:
+            """The same for two, in a third of the time."""
+            if left >= 0 and right >= 0:
+                return state((left, right))
+            level, low, high = sources[0][~left] if left < 0 else (MAX_PROPOSITIONS, left, left)
+            other, other_low, other_high = sources[1][~right] if right < 0 else (MAX_PROPOSITIONS, right, right)
+            if level < other:
+                other_low = other_high = right
+            elif other < level:
+                level, low, high = other, left, left
+            return self.test(level, paired(low, other_low), paired(high, other_high))
+
+        return paired if len(sources) == 2 else zipped
 
     def target_lister(self, letters: Letters) -> Callable[[Move], dict[int, int]]:
         """Gives the states to which a move leads, each with the least letter that does."""

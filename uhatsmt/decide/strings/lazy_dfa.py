@@ -57,8 +57,12 @@ class LazyDfa:
         longest: int | None = None,
         letters: Letters | None = None,
         backwards: bool = False,
+        manager: Any = None,
     ) -> None:
-        """It is right up to length `longest`, if that is given. With `backwards`, it reads words from their ends."""
+        """It is right up to length `longest`, if that is given. With `backwards`, it reads words from their ends.
+
+        A manager of diagrams reserves its whole table at once, so a caller that makes many automata gives them one.
+        """
         question = Question(Relation.EMPTY, (language,), (), signature)
         self.letters, self.tests = letters or letters_for(question), Tests()
         translation = translation_of(question, longest, backwards)
@@ -72,7 +76,7 @@ class LazyDfa:
         self._allowance = inf  # how many more tests may be made before a pause
         self._split = cache(self._by_letter)
         with within_limit():
-            self._prepare()
+            self._prepare(new_manager(0) if manager is None else manager)
             self._first = (self._values[FALSE],) * len(self._machine.registers)
             if translation.has_marker and backwards:
                 self._first = self._evaluate(self._first)[2:]
@@ -115,11 +119,11 @@ class LazyDfa:
             yield from repeat(None, 1 + int(spent))
         yield Acceptor(self.letters, self.tests, roots, list(map(self.accepts, range(len(roots)))))
 
-    def _prepare(self) -> None:
+    def _prepare(self, manager: Any) -> None:
         """Works out all that does not depend on the state. The bits of the letter are tested before the guesses."""
         machine, bits = self._machine, self.letters.bits
         self._levels = {guess: level for level, guess in enumerate(machine.guesses, len(bits))}
-        manager = new_manager(len(bits) + len(self._levels))
+        manager.add_vars(max(0, len(bits) + len(self._levels) - manager.num_vars()))
         self._values = values = {TRUE: manager.true(), FALSE: manager.false()}
         given = {variable: manager.var(bits.index(number)) for variable, number in machine.propositions.items()}
         given |= {guess: manager.var(level) for guess, level in self._levels.items()}
