@@ -42,7 +42,7 @@ def test_what_the_caller_holds_does_not_count():
 
 
 def test_diagrams_fit_under_a_small_cap(cli):
-    assert cli("count", "F(p & X q)", "-n", 4, "--strategy", "value diagrams", "--memory", 256).status == 0
+    assert cli("count", "F(p & X q)", "-n", "1..30", "--strategy", "value diagrams", "--memory", 256).status == 0
 
 
 def test_a_limit_of_work_does_not_run_while_its_process_waits():

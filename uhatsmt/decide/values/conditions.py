@@ -4,8 +4,9 @@ Diagrams and bits know just which words meet a condition. So they see when it is
 tables stay as small as they can be. Gates see only what is plain from their shape, but never grow exponentially.
 """
 
+import os
 from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
+from functools import cache, reduce
 from operator import and_
 from typing import Any
 
@@ -117,8 +118,15 @@ class Diagrams(Sets):
 
 def diagram_variables(count: int) -> tuple[Diagram, list[Diagram]]:
     """The diagram of all words, and that of each bit."""
-    manager = new_manager(count)
+    manager = _manager_of(os.getpid())
+    manager.add_vars(max(0, count - manager.num_vars()))
     return manager.true(), list(map(manager.var, range(count)))
+
+
+@cache
+def _manager_of(process: int) -> Any:
+    """One serves all lengths, as each reserves its whole table and is freed only later. A fork needs its own."""
+    return new_manager(0)
 
 
 def listed_letters(letters: int, length: int) -> tuple[mpz, list[list[mpz]]]:

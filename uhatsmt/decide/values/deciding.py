@@ -145,7 +145,7 @@ def _below(bound: int, bits: Sequence[Any], everything: Any) -> Any:
 def _picked(task: Task, length: int) -> Word | None:
     spelling = _Spelling(task.question, length)
     cube = _diagram(spelling).pick_cube()
-    return None if cube is None else spelling.word(list(map(bool, cube)))
+    return None if cube is None else spelling.word(list(map(bool, cube[: spelling.size])))
 
 
 def count_by_diagrams(task: Task) -> Iterator[Finding]:
