@@ -92,10 +92,9 @@ def test_samples_whose_ends_are_alike_do_not_show_which_is_read(tmp_path):
 def test_tokens_that_no_sample_has(tmp_path):
     network = Network(tokens=5)
     words = network.words()
-    for token in (0, 4):
+    for token in (0, 2, 4):
         with pytest.raises(InputError, match=f"no word has t{token}.*padding"):
             import_weights(network.save(tmp_path, np.where(words == token, 1, words)))
-    assert import_weights(network.save(tmp_path, np.where(words == 2, 1, words))).parts["samples"].endswith("has t2")
 
 
 class RmsNetwork(Network):

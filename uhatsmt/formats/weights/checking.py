@@ -60,12 +60,11 @@ class SampleCheck:
                 f"{self._advice(choices, batches)}"
             )
         self._rule_out_others(choices, samples, plain, bool(turned))
-        unseen = self._unseen_tokens(batches)
+        self._require_every_token(batches)
         shortest, longest = batches[0].words.shape[1], batches[-1].words.shape[1]
         lengths = f"{shortest} to " * (shortest < longest) + f"{longest} letter{'s' * (longest > 1)}"
         ties = f", {turned} of them only if rounding turns a near tie" * bool(turned)
-        unchecked = f"; no word has {listed(unseen)}" if unseen else ""
-        return f"all {total} reproduced to within rounding, on words of {lengths}{ties}{unchecked}"
+        return f"all {total} reproduced to within rounding, on words of {lengths}{ties}"
 
     def _run(self, choices: Choices, words: Tensor, code: Unmodelled | None = None) -> Tensor:
         return Simulation(self.roles, choices, Rounding(), unmodelled=code).outputs(words)
@@ -140,17 +139,16 @@ class SampleCheck:
         has_norm = bool(roles.first_norm or roles.final_norm) or choices.norm is not NormPlace.NONE
         return [Unmodelled.RMS_NORM] * has_norm + [Unmodelled.SOFTMAX] * bool(roles.blocks)
 
-    def _unseen_tokens(self, batches: Sequence[SampleBatch]) -> list[str]:
-        """The first and the last token must occur. One of them is often padding, which the code may mask."""
+    def _require_every_token(self, batches: Sequence[SampleBatch]) -> None:
+        """Any token may be padding, which the code may mask."""
         if not self.alphabet:
-            return []
+            return
         seen = {int(token) for batch in batches for token in np.unique(batch.words)}
-        if ends := {0, len(self.alphabet) - 1} - seen:
+        if unseen := [name for token, name in enumerate(self.alphabet) if token not in seen]:
             raise InputError(
-                f"the samples are too weak: no word has {self.alphabet[min(ends)]}, so they are also reproduced by a "
-                "model that masks it as padding. Add words with every token"
+                f"the samples are too weak: no word has {listed(unseen)}, so they are also reproduced by a "
+                "model that masks such a token as padding. Add words with every token"
             )
-        return [name for token, name in enumerate(self.alphabet) if token not in seen]
 
     def _rule_out_others(self, choices: Choices, samples: Samples, plain: Samples, turned: bool) -> None:
         """Refuses the import if another network fits the samples. It need not fit those that a near tie has turned."""
