@@ -72,8 +72,14 @@ def test_a_blank_at_the_end_of_a_class_is_mentioned():
     assert uhatsmt.run("regex:[a-z ]+", "ab c") and uhatsmt.run("regex:[ a b ]", "b", alphabet=["a", "b"])
 
 
+@pytest.mark.parametrize("text", ["ab c", "a bc", "hello world", "(t0 t1)+", "[ab c]"])
+def test_a_blank_between_words_needs_an_alphabet(text):
+    with pytest.raises(uhatsmt.InputError, match="may be the space, or end a long symbol"):
+        uhatsmt.equivalent(f"regex:{text}", f"regex:{text.replace(' ', '')}")
+
+
 def test_blanks_that_are_dropped_get_a_hint_unless_an_alphabet_has_no_space():
-    assert "only separate" in uhatsmt.equivalent("regex:ab c", "regex:abc").hints[0]
+    assert "only separate" in uhatsmt.equivalent("regex:a b c", "regex:abc").hints[0]
     assert not uhatsmt.equivalent("regex:ab c", "regex:abc", alphabet=["a", "b", "c"]).hints
 
 

@@ -25,6 +25,7 @@ _CODE = re.compile(r"\\x([0-9A-Fa-f]{2})|\\u([0-9A-Fa-f]{4})")
 _ONE_BLANK_AT_AN_END = re.compile(r" (?:[^\]\s\\]|\\.)*+\]|(?:[^\]\s\\]|\\.)*+ \]")
 _RANGE = re.compile(r"-[^\]\s]")
 _WORD = re.compile(r"\w+")
+_BETWEEN_WORDS = re.compile(r"(?<=\w\w)\s++\w|(?<=\w)\s++\w\w")  # as in `ab c`, and not in `a b c`
 _BLANKS = re.compile(r"\s*")
 _BLANKS_AND_COMMENTS = re.compile(r"(?:\s+|(?<!\S)#.*)*+")
 _OPENING = re.compile(r"\((?:\?:|\?P?<\w+>|(?!\?))")
@@ -278,6 +279,9 @@ class Parser:
         if any(blank in (self.alphabet or ()) for blank in blanks):
             raise self._error(f"this blank may be a symbol or only separate; remove it, unless it is meant: {SPACE}")
         self.drops_blanks = True
+        if not self._in_file and _BETWEEN_WORDS.match(self.text, self.at):
+            cause = f"this blank may be the space, or end a long symbol; give --alphabet, or remove it; {SPACE}"
+            self.doubt = self.doubt or str(self._error(cause))
 
     def _error(self, cause: str, place: int | None = None) -> InputError:
         before = self.text[: self.at if place is None else place]
