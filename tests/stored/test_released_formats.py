@@ -74,7 +74,7 @@ def test_claims_still_pass(release):
     report = uhatsmt.check(STORED / release, cache=False)
     assert len(report.outcomes) == 7
     for outcome in report.outcomes:
-        if outcome.claim.query[0] == "recheck":  # these name no query, so their certificates chose their own
+        if outcome.claim.name == "a certificate about other files":  # it does not say which query must be rejected
             assert outcome.result == "invalid" and "needs the query as it was asked" in outcome.message
         else:
             assert outcome.result == "passed", outcome.message

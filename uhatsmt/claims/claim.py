@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from uhatsmt.claims.discovery import claim_files
+from uhatsmt.claims.migrating import with_query
 from uhatsmt.claims.project import project_of
 from uhatsmt.errors import InputError, located
 from uhatsmt.files import PathLike, bundled, read_text
@@ -137,6 +138,8 @@ def _claim(file: Path, project: Path, table: dict[str, Any]) -> Claim:
             if any(re.fullmatch(rf"{option}(=.*|[0-9.]+|all)?", word, re.DOTALL) for word in query):
                 raise InputError(f"{key} is given twice: as a key, and as {option} in the query")
             query = with_options(query, option, str(table[key]))
+    if STATUSES[expect] == STATUSES["holds"]:
+        query = with_query(query, table.get("values", {}))
     timeout = _seconds(table["timeout"]) if "timeout" in table else None
     kept = {key: table[key] for key in ("name", "source", "witness", "values", "at_most", "at_least") if key in table}
     return Claim(file, roots=(project,), query=query, expect=expect, prepare=prepare, timeout=timeout, **kept)
