@@ -3,13 +3,14 @@
 import pytest
 
 import uhatsmt
+from uhatsmt.constructions.compiler import counts
 from uhatsmt.decide.counters import estimates, form, pointers
 from uhatsmt.decide.findings import Counted, Proved
 from uhatsmt.decide.first_order import instantiation
 from uhatsmt.decide.invariants import provers
 from uhatsmt.decide.strings import circuit, counting, minimising
 from uhatsmt.formats.model_text.reader import read_model_text
-from uhatsmt.programs.graph import FALSE
+from uhatsmt.programs.graph import FALSE, TRUE
 
 pytestmark = pytest.mark.drops
 
@@ -102,3 +103,24 @@ def test_a_count_is_rehearsed_on_the_shortest_strings(monkeypatch):
     monkeypatch.setattr(counting, "count_by_automata", lambda task: [Counted(n, 2**n) for n in task.lengths])
     with pytest.raises(uhatsmt.UndecidedError, match="automata: it counts 2 strings of length 1, and there are 1"):
         uhatsmt.count("F p", 100, strategy="automata")
+
+
+def test_a_wrong_dfa_is_not_shown(monkeypatch):
+    monkeypatch.setattr(minimising, "_classes", lambda acceptor: [0] * len(acceptor.roots))
+    with pytest.raises(uhatsmt.InternalError, match=r"the DFA of .* differs from it on"):
+        uhatsmt.minimal_dfa("F p")
+
+
+@pytest.mark.parametrize("command", ["compile", "convert"])
+@pytest.mark.parametrize("rule", ["#<(1,2) (0 < 1) = 2", "#<(1,2) (0 < 1) = #a"])
+def test_a_window_that_reaches_before_the_word_is_not_written(monkeypatch, cli, tmp_path, command, rule):
+    right = counts.Counts._window_terms
+
+    def window_terms(self, *arguments):
+        return [(truth, 0 if truth == TRUE else offset, weight) for truth, offset, weight in right(self, *arguments)]
+
+    monkeypatch.setattr(counts.Counts, "_window_terms", window_terms)
+    (source := tmp_path / "window.crasp").write_text(f"ALPHABET: a b\nOut = {rule}")
+    outcome = cli(command, source, "-o", tmp_path / "out.uhat")
+    assert outcome.status == 4 and "differs from it on" in outcome.err
+    assert not (tmp_path / "out.uhat").exists()

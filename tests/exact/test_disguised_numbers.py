@@ -15,6 +15,10 @@ from uhatsmt.exact.numbers import ONE, ranks
 from uhatsmt.exact.precision import working_at
 from uhatsmt.formats.constants import constant
 from uhatsmt.formats.loading import read_language
+from uhatsmt.programs.graph import NOUGHT, TRUE, UNIT
+from uhatsmt.programs.nodes import Mask, Tie
+from uhatsmt.programs.unroll import Scoring
+from uhatsmt.rewriting.encoder import Encoder
 
 PLAIN, DISGUISED = "2^70", "(2^70*sin(2) + 2^70)/(sin(1) + cos(1))^2"  # (sin 1 + cos 1)^2 = 1 + sin 2
 
@@ -79,3 +83,13 @@ def test_gelu_waits_while_another_thread_has_set_the_precision():
         thread.join(0.2)
         assert thread.is_alive() and ctx.prec == 20
     thread.join()
+
+
+@pytest.mark.parametrize("scores", [(PLAIN, DISGUISED), (DISGUISED, PLAIN)])
+@pytest.mark.parametrize(("tie", "first_wins"), [("leftmost", True), ("rightmost", False)])
+def test_the_encoder_breaks_a_hidden_tie_by_position(scores, tie, first_wins):
+    encoder = Encoder()
+    query = tuple(encoder.constant(constant(text)) for text in scores)
+    scoring = Scoring(range(1), [query], [(UNIT, NOUGHT), (NOUGHT, UNIT)], [TRUE, TRUE], Mask.NONE, Tie(tie))
+    picked = encoder._by_priority(scoring)([UNIT, NOUGHT], [NOUGHT])
+    assert list(picked) == [UNIT if first_wins else NOUGHT]

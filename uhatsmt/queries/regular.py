@@ -1,17 +1,20 @@
 """Languages over finitely many letters: their minimal DFA."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from time import thread_time
 
 from uhatsmt.decide.lengths import MAX_LENGTH, resolve_lengths
-from uhatsmt.decide.letters import is_propositional
+from uhatsmt.decide.letters import is_propositional, letter_codes
 from uhatsmt.decide.strings.acceptors import MAX_PROPOSITIONS, Acceptor
 from uhatsmt.decide.strings.minimal_dfa import Dfa
 from uhatsmt.decide.tokens.scope import is_token_model
-from uhatsmt.errors import InputError
+from uhatsmt.errors import InputError, InternalError, UndecidedError
+from uhatsmt.evidence.trial_words import seconds_for, trial_words
 from uhatsmt.exact.numbers import ZERO
 from uhatsmt.formats.loading import LanguageArgument, as_language
-from uhatsmt.languages.language import Language, Signature, signature_of
+from uhatsmt.languages.language import Language, Signature, accepts, signature_of
 from uhatsmt.languages.transformer import Transformer
 from uhatsmt.processes.workers import DEFAULT_MEMORY, DEFAULT_SECONDS, Budget, confined, load_within
 from uhatsmt.programs.definedness import check_position_rules
@@ -32,7 +35,19 @@ def minimal_dfa(
         raise InputError(f"{loaded.source} reads numbers; a DFA needs an alphabet, or a formula of propositions")
     if not signature.alphabet and len(signature.inputs) > MAX_PROPOSITIONS:
         raise InputError(f"{loaded.source} has more than the limit of {MAX_PROPOSITIONS} propositions for a DFA")
-    return confined(lambda: _exported(loaded, signature), budget)
+    return confined(lambda: _tested(loaded, signature), budget)
+
+
+def _tested(language: Language, signature: Signature) -> Dfa:
+    """The DFA, once it has agreed with the language on trial words."""
+    started = thread_time()
+    dfa, program = _exported(language, signature), language.program(signature)
+    lengths = range(1, (dfa.longest or MAX_LENGTH) + 1)
+    for word in trial_words(signature, [program], lengths, seconds_for(thread_time() - started)):
+        with suppress(InputError, UndecidedError):  # a value is only enclosed
+            if dfa.acceptor.accepts(letter_codes(signature, word)) != accepts(program, word):
+                raise InternalError(f"the DFA of {language.source} differs from it on {signature.presented(word)}")
+    return dfa
 
 
 def _exported(language: Language, signature: Signature) -> Dfa:
