@@ -72,9 +72,9 @@ def test_a_blank_at_the_end_of_a_class_is_mentioned():
     assert uhatsmt.run("regex:[a-z ]+", "ab c") and uhatsmt.run("regex:[ a b ]", "b", alphabet=["a", "b"])
 
 
-@pytest.mark.parametrize("text", ["ab c", "a bc", "hello world", "(t0 t1)+", "[ab c]"])
-def test_a_blank_between_words_needs_an_alphabet(text):
-    with pytest.raises(uhatsmt.InputError, match="may be the space, or end a long symbol"):
+@pytest.mark.parametrize("text", ["ab c", "a bc", "hello world", "(t0 t1)+", "[a b]", "[a-z 0-9]+", "[ a ]"])
+def test_a_blank_between_words_or_in_a_class_needs_an_alphabet(text):
+    with pytest.raises(uhatsmt.InputError, match="may be the space, or only separate"):
         uhatsmt.equivalent(f"regex:{text}", f"regex:{text.replace(' ', '')}")
 
 

@@ -8,7 +8,7 @@ _SPELLINGS = {
     "⁺": "once or more is written +",
     "∪∣∨｜": "a union is written |",
     "Σ∑Γ": "any symbol is written .",
-    "ϵλΛ": "the empty word is written ()",
+    "ϵɛλΛ": "the empty word is written ()",
     "·⋅∘": "one part follows another without a sign",
     "‘’“”": "quotes must be straight",
 }

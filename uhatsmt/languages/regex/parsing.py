@@ -182,7 +182,7 @@ class Parser:
             if text.startswith("[:", self.at):
                 raise self._error("classes such as [:alpha:] are not supported; write a range such as a-z")
             if text[self.at].isspace() and not has_space:
-                self._drop(text[self.at])
+                self._drop(text[self.at], is_doubtful=True)
                 self.at += 1
             elif text[self.at] == "," and "," not in (self.alphabet or ()) and not _RANGE.match(text, self.at + 1):
                 has_comma = True
@@ -271,16 +271,17 @@ class Parser:
             raise self._error(_HASH)
         # The margins of a file's lines are only layout.
         if blanks[0] and not (self._in_file and ("\n" in blanks[0] or not self.at or blanks.end() == len(self.text))):
-            self._drop(blanks[0])
+            self._drop(blanks[0], not self._in_file and bool(_BETWEEN_WORDS.match(self.text, self.at)))
         self.at = blanks.end()
         return blanks[0]
 
-    def _drop(self, blanks: str) -> None:
+    def _drop(self, blanks: str, is_doubtful: bool) -> None:
+        """Only an alphabet without the space settles what a doubtful blank is."""
         if any(blank in (self.alphabet or ()) for blank in blanks):
             raise self._error(f"this blank may be a symbol or only separate; remove it, unless it is meant: {SPACE}")
         self.drops_blanks = True
-        if not self._in_file and _BETWEEN_WORDS.match(self.text, self.at):
-            cause = f"this blank may be the space, or end a long symbol; give --alphabet, or remove it; {SPACE}"
+        if is_doubtful:
+            cause = f"this blank may be the space, or only separate; give --alphabet, or remove it; {SPACE}"
             self.doubt = self.doubt or str(self._error(cause))
 
     def _error(self, cause: str, place: int | None = None) -> InputError:
