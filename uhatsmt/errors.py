@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from uhatsmt.advice import advice_for
+
 
 class InputError(ValueError):
     """Bad input or usage. The message gives the file, the place and the cause."""
@@ -10,6 +12,11 @@ class InputError(ValueError):
 
 class UndecidedError(Exception):
     """No answer within the time, memory or precision allowed. The message gives the reason."""
+
+    def __init__(self, reason: str = "", *details: object) -> None:
+        super().__init__(reason, *details)
+        self.advice = advice_for(reason)
+        self.add_note(self.advice)  # for a traceback
 
 
 class InternalError(Exception):

@@ -31,7 +31,7 @@ def test_other_projects_load_nothing_more(tmp_path):
         "import sys\n"
         "def test_modules():\n"
         "    ours = {name.rpartition('.')[2] for name in sys.modules if name.startswith('uhatsmt')}\n"
-        "    assert ours == {'uhatsmt', 'claims', 'plugin', 'discovery', 'errors'}\n"
+        "    assert ours == {'uhatsmt', 'claims', 'plugin', 'discovery', 'errors', 'advice'}\n"
     )
     finished = run_pytest(tmp_path)
     assert finished.returncode == 0, finished.stdout

@@ -41,8 +41,8 @@ def test_polynomials_need_no_calls():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("1/(n + 1 - i)", "here: line 1, column 2: division by zero"),
-        ("i + x", "here: line 1, column 5: unknown name x"),
+        ("1/(n + 1 - i)", "here: division by zero"),
+        ("i + x", "here: unknown name x"),
         ("F i > 1", "only be used in a formula"),
         ("root(i)", "takes 2 arguments"),
         ("i^99999999", "limit"),

@@ -91,7 +91,7 @@ def test_a_deep_model_needs_no_recursion():
 def test_a_position_table_must_cover_the_length():
     short = model("inputs x; position t = table(1, 2, 3); read end; accept x > t")
     assert isinstance(equivalent(short, short, 2), Holds)
-    with pytest.raises(InputError, match="position 1: the position table has only 3 rows"):
+    with pytest.raises(InputError, match=r"line 2 \(t\): the position table has only 3 rows"):
         equivalent(short, short, 3)
 
 

@@ -74,7 +74,7 @@ def test_the_command_writes_a_file_and_json(cli, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
-        ([STRINGS / "palindromes.uhat"], 3, "palindromes.uhat: layer 1"),
+        ([STRINGS / "palindromes.uhat"], 3, "palindromes.uhat: line "),
         (["F(a & 2*i = n)"], 3, "need not be regular"),
         ([ENCODINGS / "double.uhat"], 2, "needs an alphabet"),
         (["F c", "--alphabet", "a,b"], 2, "unknown symbol c"),

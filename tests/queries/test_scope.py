@@ -41,7 +41,7 @@ def test_a_language_equals_itself_by_the_normal_form_alone(cli, tmp_path):
 def test_without_a_prover_it_stops_and_names_a_bounded_query():
     verdict = uhatsmt.empty("x*x = 2", timeout=1000)
     assert isinstance(verdict, Unknown)
-    assert verdict.lengths[0] == 1 and "-n 1..8" in verdict.reason and "timed out" not in verdict.reason
+    assert verdict.lengths[0] == 1 and "-n 1..8" in verdict.advice and "timed out" not in verdict.reason
 
 
 def test_a_timeout_is_reported_as_one():

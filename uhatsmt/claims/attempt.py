@@ -32,7 +32,7 @@ def attempt(claim: Claim, seconds: float, memory: int, temporary: str | None) ->
         try:
             outcome = confined(partial(_judged, claim, scratch, journal), budget)
         except UndecidedError as error:
-            outcome = Outcome(claim, Result.UNKNOWN, str(error))
+            outcome = Outcome(claim, Result.UNKNOWN, f"{error}; {error.advice}")
         except InternalError as error:
             outcome = Outcome(claim, Result.ERROR, f"internal error: {error}")
         basis = _basis(folder, sandbox.reads(journal) | absent) if outcome.passed else None

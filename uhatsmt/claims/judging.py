@@ -33,7 +33,7 @@ def judge(claim: Claim, scratch: Path) -> Outcome:
     except InputError as error:
         result, message = Result.INVALID, str(error)
     except UndecidedError as error:
-        result, message = Result.UNKNOWN, str(error)
+        result, message = Result.UNKNOWN, f"{error}; {error.advice}"
     except InternalError as error:
         result, message = Result.ERROR, str(error)
     data = json.loads(json.dumps(given.data).replace(json.dumps(str(scratch))[1:-1], SCRATCH))

@@ -101,9 +101,10 @@ def execute(commands: click.Group, arguments: list[str], owns_process: bool = Fa
     except InputError as error:
         return fail(Status.BAD_INPUT, str(error))
     except (UndecidedError, MemoryError) as error:
-        reason = str(error) or "out of memory"
-        unknown = json.dumps({"verdict": "unknown", "lengths": [], "reason": reason})
-        click.echo(unknown if "--json" in arguments else legible(f"unknown: {reason}"))
+        from uhatsmt.evidence.verdicts import Unknown
+
+        unknown = Unknown(str(error) or "out of memory")
+        click.echo(json.dumps(unknown.to_json()) if "--json" in arguments else legible(str(unknown)))
         return Status.UNKNOWN
     except click.Abort:
         return fail(Status.INTERRUPTED, "interrupted")

@@ -154,4 +154,5 @@ def _tally(many: Certification, things: str) -> str:
             more = f" and {len(found) - _LISTED} more, which --json lists" * (len(found) > _LISTED)
             reason = f"; the first: {first.reason}" if isinstance(first := found[0].verdict, Unknown) else ""
             lines.append(f"  {kind.verdict}: {things} {numbers}{more}{reason}")
+    lines += [f"  {many.advice}"] if many.advice else []
     return "\n".join(lines)

@@ -42,7 +42,10 @@ def _check_fit(first: Transformer, second: Transformer) -> None:
 
 
 def _applied(net: Network, model: Transformer, letter: Sequence[Id]) -> list[Id]:
-    states = list(model.states_from(net.graph, [*map(net.position, model.position), *letter], heads_apart=True))
+    positions = list(map(net.position, model.position))
+    for coordinate, id in enumerate(positions):
+        net.graph.places.setdefault(id, model.position_place(coordinate))
+    states = list(model.states_from(net.graph, [*positions, *letter], heads_apart=True))
     for state, names in zip(states, model.names, strict=False):
         for value, name in zip(state.vector, names, strict=True):
             if name:

@@ -187,7 +187,7 @@ class _Layers:
             self.rows[id] = rows[node.coordinate if isinstance(node := self.graph[id], Nonlinear) and is_joint else k]
         columns = tuple(column for row in rows for column in row)
         if isinstance(first, Nonlinear):
-            self.layers.append(Nonlinearity(first.function, columns, first.epsilon))
+            self.layers.append(Nonlinearity(first.function, columns, first.epsilon, self.graph.places.get(step[0], "")))
         else:
             self.layers.append(Rectifier(frozenset(columns)))
         held = {column: id for id, row in self.rows.items() for column in row}
@@ -202,7 +202,8 @@ class _Layers:
         if empty_rule(pick) is Empty.ZERO and any(row.get(_BIAS, ZERO) != 0 for row in rows[2 * rank :]):
             rows = self.close(rows)  # a bias would be added even where the zero vector is picked
         query, key, width = _affine(rows[:rank]), _affine(rows[rank : 2 * rank]), len(self.labels[-1])
-        self.open = Attention(query, key, _affine([]), head.mask, head.tie, empty_rule(pick), origins.get(pick.head))
+        written = origins.get(pick.head), self.graph.places.get(pick.head, "")
+        self.open = Attention(query, key, _affine([]), head.mask, head.tie, empty_rule(pick), *written)
         for id, row in zip(step, rows[2 * rank :], strict=True):
             self._hold(id, {k if k == _BIAS else k + width: weight for k, weight in row.items()})
 

@@ -47,14 +47,21 @@ class Network:
         self.names = dict(zip(self.letter, inputs, strict=True))
         self.origins: dict[Id, Origin] = {}  # of heads
         self.discrete: set[Id] = set()  # values that a condition takes to be whole, or to have finitely many cases
+        self.place = ""  # in the user's file, of what is being added
         if start_marker:
             previous = self.helper(Mask.BEFORE, Tie.RIGHTMOST, Empty.ZERO)
             self.letter = [self.pick(previous, value) for value in self._given]
 
+    def note(self, id: Id) -> Id:
+        """Records where a head, a position rule or a nonlinear function was written, for messages."""
+        if self.place:
+            self.graph.places.setdefault(id, self.place)
+        return id
+
     def position(self, rule: PositionCoordinate) -> Id:
         """A positional coordinate. Equal rules share one."""
         if rule not in self.positions:
-            self.positions[rule] = self.graph.add(Variable(f"p{len(self.positions)}"))
+            self.positions[rule] = self.note(self.graph.add(Variable(f"p{len(self.positions)}")))
         return self.positions[rule]
 
     def name(self, name: str, value: Id) -> Id:
@@ -64,7 +71,7 @@ class Network:
     def attend(self, score: Id, mask: Mask = Mask.NONE, tie: Tie = Tie.LEFTMOST, empty: Empty = Empty.SELF) -> Choosing:
         """A new head, which chooses the j with the highest score. `scores.at_other` gives a value at j."""
         query, key = self.scores.factors(score)
-        head = self.graph.add(Head(query, key, TRUE, mask, tie, serial=len(self.graph.nodes)))
+        head = self.note(self.graph.add(Head(query, key, TRUE, mask, tie, serial=len(self.graph.nodes))))
         self.origins[head] = Origin(head)
         return Choosing(head, empty)
 
@@ -119,7 +126,8 @@ class Network:
         layers, names = lay_out(self.graph, start, outputs, self.names, self._origins())
         rules = read, self.end_marker, strict, self.embedding
         parts = self.inputs, tuple(self.positions), layers, tuple(accept)
-        return Transformer(*parts, *rules, source, names, kind=kind, outputs=tuple(declared))
+        places = tuple(self.graph.places.get(id, "") for id in self.positions.values())
+        return Transformer(*parts, *rules, source, names, kind=kind, outputs=tuple(declared), position_places=places)
 
     def _origins(self) -> dict[Id, Origin]:
         graph = self.graph

@@ -66,8 +66,12 @@ def settle(task: Task, budget: Budget) -> Verdict:
     with scheduled(task, ledger := Ledger(task.lengths, task.endless), budget) as scheduler:
         verdict = replace(ledger.verdict(scheduler.reason()), dropped=ledger.faults, stats=scheduler.efforts())
     if isinstance(verdict, Unknown) and task.endless and verdict.real_witness is None:
-        advice = "; for a bounded claim, give the lengths, such as -n 1..8"
-        return replace(verdict, reason=f"no proof for all lengths: {verdict.reason}{advice}")
+        reason = verdict.reason
+        if (normal := scheduler.task.normal) is not None:
+            from uhatsmt.decide.obstacles import with_likely_obstacle  # a quick verdict should not wait for rewriting/
+
+            reason = with_likely_obstacle(reason, normal)
+        return replace(verdict, reason=f"no proof for all lengths: {reason}")
     return verdict
 
 

@@ -92,12 +92,12 @@ def _switched(model: Transformer, signature: Signature, others: OtherRules) -> A
     for number, layer in enumerate(model.layers, 1):
         *_, state = replace(model, layers=(layer,)).states_from(graph, vector)
         result = state.vector
-        if state.head is not None:
-            graph.places[state.head] = f"{model.source}: layer {number}"
+        if isinstance(layer, Attention) and state.head is not None:
+            graph.places[state.head] = model.place_of(layer, number)
         for sign, rule in zip(_SIGNS, options.get(number, ()), strict=False):
             assert isinstance(layer, Attention)
             head = replace(layer, tie=rule).head(graph, vector)
-            graph.places[head] = f"{model.source}: layer {number}"
+            graph.places[head] = model.place_of(layer, number)
             test = graph.positive(graph.scaled(graph.add(At(graph.add(Letter(hidden[number])), 0)), sign))
             result = [graph.choice(test, *pair) for pair in zip(layer.apply(graph, vector, head), result, strict=True)]
         vector = result

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NoReturn, TypeAlias
 
+from uhatsmt.advice import advice_for
+
 VerdictWord: TypeAlias = Literal["holds", "refuted", "unknown"]
 
 
@@ -12,8 +14,17 @@ class BaseVerdict:
     def __bool__(self) -> NoReturn:
         raise TypeError('a verdict is neither true nor false, as it may be unknown; test .verdict == "holds"')
 
+    @property
+    def advice(self) -> str | None:
+        """What to try, if the verdict is unknown."""
+        return advice_for(getattr(self, "reason", "")) if self.verdict == "unknown" else None
+
     def to_json(self) -> dict[str, Any]:
-        return {"verdict": self.verdict}
+        return {"verdict": self.verdict} | ({"advice": self.advice} if self.advice else {})
+
+    @property
+    def _advice_line(self) -> str:
+        return f"\n  {self.advice}" if self.advice else ""
 
     def _repr_html_(self) -> str:
         from uhatsmt.evidence.notebook import verdict_html

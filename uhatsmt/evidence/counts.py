@@ -70,12 +70,12 @@ class UnfinishedCountError(UndecidedError):
 
     def to_json(self) -> dict[str, Any]:
         bounds = {"at_least": self.at_least, "at_most": self.at_most}
-        unknown = {"verdict": "unknown", "lengths": [], "reason": self.reason}
+        unknown = {"verdict": "unknown", "lengths": [], "reason": self.reason, "advice": self.advice}
         return unknown | bounds | remarks_json(self.stats, self.dropped)
 
     def __str__(self) -> str:
         bounds = f"the count is at least {mpz(self.at_least)} and at most {mpz(self.at_most)}"
-        return f"{self.reason}; {bounds}{remarks_text(self.stats, self.dropped)}"
+        return f"{self.reason}; {bounds}\n  {self.advice}{remarks_text(self.stats, self.dropped)}"
 
 
 def percent(part: int, whole: int) -> str:

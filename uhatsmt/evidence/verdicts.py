@@ -186,7 +186,7 @@ class Unknown(_QueryVerdict):
         return super().to_json() | {"reason": self.reason} | real | _checks(self)
 
     def __str__(self) -> str:
-        return f"unknown: {self.reason}{self._proved()}{self._remarks}"
+        return f"unknown: {self.reason}{self._proved()}{self._advice_line}{self._remarks}"
 
 
 def _checks(verdict: "Verdict") -> dict[str, Any]:

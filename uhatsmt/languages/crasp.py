@@ -20,9 +20,10 @@ from gmpy2 import mpq
 from uhatsmt.exact.numbers import ONE
 from uhatsmt.languages.alphabet import CARRIER
 from uhatsmt.languages.language import Language, Signature
+from uhatsmt.languages.names import named
 from uhatsmt.languages.windows import sliding
 from uhatsmt.programs.graph import FALSE, NOUGHT, Graph, Program
-from uhatsmt.programs.nodes import At, Id, Index, Sum
+from uhatsmt.programs.nodes import At, Call, Id, Index, Sum
 
 Term: TypeAlias = tuple[Any, ...]
 
@@ -38,6 +39,7 @@ class CraspProgram(Language):
     rules: tuple[tuple[str, Term], ...]
     source: str = field(default="the program", compare=False)
     hints: tuple[str, ...] = field(default=(), compare=False)
+    lines: Mapping[str, int] = field(default_factory=dict, compare=False)  # of each rule, in its file
 
     inputs = (CARRIER,)
     declares_inputs = True
@@ -57,7 +59,10 @@ class CraspProgram(Language):
             letters = {name: graph.positive(signature.letter(graph, name)) for name in self.symbols}
         columns: dict[str, Id] = {}
         for name, term in self.rules:
+            known = len(graph.nodes)
             columns[name] = _lowered(term, graph, letters, columns)
+            place = named(f"{self.source}: line {self.lines[name]}" if name in self.lines else self.source, name)
+            graph.places |= {id: place for id in range(known, len(graph.nodes)) if isinstance(graph[id], Sum | Call)}
         return columns
 
     def program(self, signature: Signature) -> Program:

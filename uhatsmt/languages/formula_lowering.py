@@ -16,7 +16,7 @@ from uhatsmt.languages.pointing import value_at
 from uhatsmt.languages.remainders import has_count, remainder_of_counts
 from uhatsmt.languages.windows import shifted, sliding, with_sliding_sums
 from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE, UNIT, Graph
-from uhatsmt.programs.nodes import At, Choice, Id, Sum, Until
+from uhatsmt.programs.nodes import At, Choice, Id, Pick, Sum, Until
 
 RESERVED = {"i": "the position", "n": "the length", "pi": "the number π", "last": "the last position"}
 COUNTS = ("count", "count_past", "count_future")  # special only before a bracket, so they remain names
@@ -88,7 +88,9 @@ class FormulaLowering:
         for name, expression in definitions:
             if name in signature.places:
                 raise InputError(f"{source}: {name} is defined here, but an input has that name; rename one")
+            self.terms.defining = name
             self.defined[name] = expression.fold(self._located)
+        self.terms.defining = ""
 
     def truth(self, expression: Expression) -> Id:
         value = expression.fold(self._located)
@@ -136,6 +138,8 @@ class FormulaLowering:
         if term.strong or term.weak:
             raise InputError("the first argument of at must read one letter; put any offset in the second")
         found, exists = value_at(self.graph, term.id, place.id)
+        if isinstance(pick := self.graph[found], Pick):
+            self.terms.note(pick.head, step)
         nowhere = self.graph.conjunction([self._exists(place.weak), self.graph.negation(exists)])
         overrun = self.graph.disjunction([place.overrun, nowhere])
         return Value(found, step, _extremes([0, *place.strong]), place.weak, overrun)
@@ -247,6 +251,7 @@ class FormulaLowering:
             raise InputError(f"{function} takes 1 argument, not {len(operands)}")
         graph = self.graph
         running = graph.add(Sum(graph.indicator(self._truth(operands[0])), 1 if function == "count_future" else -1))
+        self.terms.note(running, step)
         return graph.add(At(running, -1)) if function == "count" else running
 
     def _aggregate(self, function: str, operands: Sequence[Value]) -> Id:

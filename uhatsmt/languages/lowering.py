@@ -15,6 +15,7 @@ from uhatsmt.exact import functions
 from uhatsmt.exact.functions import bounded
 from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.languages.expression import COMPARISONS, CONNECTIVES, TEMPORAL, Expression, Step
+from uhatsmt.languages.names import named
 from uhatsmt.programs import nodes
 from uhatsmt.programs.dependence import Dependence
 from uhatsmt.programs.graph import UNIT, Graph
@@ -27,13 +28,14 @@ _ARITIES = {"sqrt": 1, "root": 2, "exp": 1, "log": 1, "sin": 1, "cos": 1, "prime
 
 def lower_position(graph: Graph, expression: Expression, place: str) -> Id:
     """A number in `i` and `n`; a comparison is 1 or 0. Errors, now or when it is evaluated, begin with `place`."""
-    return Lowering(graph, place).number(expression)
+    return (_AtOnePlace if place else Lowering)(graph, place).number(expression)
 
 
 class Lowering:
     def __init__(self, graph: Graph, place: str, names: Callable[[Step], Id | None] | None = None) -> None:
         """`names` is asked first about each `name` and `index` step, and returns None for one that it does not know."""
         self.graph, self.place, self.names = graph, place, names
+        self.defining = ""  # the user's name for what is being lowered
         self._depends = Dependence(graph)
         self._degrees: dict[Id, int] = {}
 
@@ -51,6 +53,11 @@ class Lowering:
 
     def where(self, step: Step) -> str:
         return f"{self.place}: {step.place}" if self.place else step.place
+
+    def note(self, id: Id, step: Step) -> Id:
+        """Records where a node was written, for the message of a prover that fails on it."""
+        self.graph.places.setdefault(id, named(self.where(step), self.defining))
+        return id
 
     def _located(self, step: Step, operands: Sequence[Id]) -> Id:
         try:
@@ -82,7 +89,8 @@ class Lowering:
         numbers = [self.as_number(operand) for operand in operands]
         if operator in COMPARISONS:
             return self.comparison(operator, *numbers)
-        return self.call(step, numbers) if operator == "call" else self.arithmetic(step, numbers)
+        value = self.call(step, numbers) if operator == "call" else self.arithmetic(step, numbers)
+        return self.note(value, step) if isinstance(self.graph[value], nodes.Product) else value
 
     def name(self, step: Step) -> Id:
         if self.names is not None and (known := self.names(step)) is not None:
@@ -212,7 +220,7 @@ class Lowering:
             raise InputError("division by zero")
         result = self.graph.call(function, *arguments)
         if (value := self.graph.number(result)) is None:
-            self.graph.places.setdefault(result, self.where(step))
+            self.note(result, step)
         else:
             bounded(value)
         return result
@@ -230,3 +238,10 @@ class Lowering:
             degree = sum(degrees) if isinstance(node, nodes.Product) else max([least, *degrees])
             self._degrees[pending.pop()] = degree
         return self._degrees[root]
+
+
+class _AtOnePlace(Lowering):
+    """For a rule that was taken out of its file, so that its own lines and columns would mislead."""
+
+    def where(self, step: Step) -> str:
+        return self.place

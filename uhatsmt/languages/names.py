@@ -24,3 +24,8 @@ def checked_name(name: str) -> str:
     if len(name) > MAX_NAME:
         raise InputError(f"the name {cut(name)!r} is longer than the limit of {MAX_NAME} characters")
     return name
+
+
+def named(place: str, name: str) -> str:
+    """A place in a file, with the name of what is defined there, if it has one."""
+    return f"{place} ({cut(name)})" if name else place

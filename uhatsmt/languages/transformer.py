@@ -66,6 +66,7 @@ class Nonlinearity:
     function: Function
     coordinates: tuple[int, ...]  # from 0
     epsilon: mpq = ZERO  # of a layer norm
+    place: str = field(default="", compare=False)  # in the user's file
 
     def nodes(self, vector: Sequence[Id]) -> dict[int, Nonlinear]:
         """For each coordinate that changes."""
@@ -106,6 +107,7 @@ class Attention:
     tie: Tie = Tie.LEFTMOST
     empty: Empty = Empty.SELF
     origin: Origin | None = field(default=None, compare=False)
+    place: str = field(default="", compare=False)  # in the user's file
 
     def head(self, graph: Graph, vector: Sequence[Id], serial: int = 0) -> Id:
         query, key = tuple(self.query.apply(graph, vector)), tuple(self.key.apply(graph, vector))
@@ -160,6 +162,8 @@ class Transformer(Language):
     # A model that accepts may stand for two classes. It then also predicts: 1 if it accepts, and otherwise 0.
     predicts_verdict: bool = field(default=False, kw_only=True)
     hints: tuple[str, ...] = field(default=(), kw_only=True, compare=False)  # on what is probably not meant
+    # Where in the user's file each coordinate of `position` was written, "" where that is not known.
+    position_places: tuple[str, ...] = field(default=(), kw_only=True, compare=False)
 
     declares_inputs = True
 
@@ -219,12 +223,23 @@ class Transformer(Language):
                     vector = [graph.relu(value) if k in layer.coordinates else value for k, value in enumerate(vector)]
                 case Nonlinearity():
                     vector = layer.apply(graph, vector, heads_apart)
+                    for id in vector:
+                        if isinstance(graph[id], Nonlinear):
+                            graph.places.setdefault(id, self.place_of(layer, number))
                 case Attention():
                     serial = serials.setdefault(layer.origin or number, len(graph.nodes)) if heads_apart else 0
                     head = layer.head(graph, vector, serial)
-                    graph.places.setdefault(head, f"{self.source}: layer {number}")
+                    graph.places.setdefault(head, self.place_of(layer, number))
                     vector = layer.apply(graph, vector, head)
             yield State(vector, head)
+
+    def place_of(self, layer: Attention | Nonlinearity, number: int) -> str:
+        """A layer's number, from 1, is the last resort: a file seldom shows it."""
+        return layer.place or f"{self.source}: layer {number}"
+
+    def position_place(self, coordinate: int) -> str:
+        written = self.position_places[coordinate] if coordinate < len(self.position_places) else ""
+        return written or f"{self.source}: position {coordinate + 1}"
 
     def margin(self, graph: Graph, output: Sequence[Id]) -> Id:
         """The product of the acceptance vector with the output that is read."""
@@ -270,7 +285,7 @@ class Transformer(Language):
         return [graph.linear(zip(flags, column, strict=True)) for column in zip(*self.embedding.vectors, strict=True)]
 
     def position_column(self, graph: Graph, coordinate: int) -> Id:
-        rule, place = self.position[coordinate], f"{self.source}: position {coordinate + 1}"
+        rule, place = self.position[coordinate], self.position_place(coordinate)
         if isinstance(rule, Expression):
             return lower_position(graph, rule, place)
         column = graph.lookup(rule, graph.add(Index()))

@@ -177,7 +177,7 @@ def confined(function: Callable[[], T], budget: Budget) -> T:
             case _, (result,):
                 return result
             case _, Ended(reason):
-                raise UndecidedError(reason)
+                raise UndecidedError(reason or "its worker ended")
         raise UndecidedError(budget.expiry)
 
 

@@ -58,7 +58,7 @@ class Graph:
 
     def __init__(self) -> None:
         self.nodes: list[Node] = []
-        self.places: dict[Id, str] = {}  # where the user wrote a head, call or lookup, for messages
+        self.places: dict[Id, str] = {}  # where the user wrote what a prover may fail on, such as a head, for messages
         self._ids: dict[Node, Id] = {}
         self._moved_truths: dict[Id, bool] = {}  # or a long chain of shifts would be walked from each of its links
         for node in (Truth(False), Truth(True), Constant(ZERO), Constant(ONE)):
@@ -75,6 +75,10 @@ class Graph:
 
     def find(self, node: Node) -> Id | None:
         return self._ids.get(node)
+
+    def placed(self, id: Id, message: str) -> str:
+        """The message, after the node's place if it has one."""
+        return f"{self.places[id]}: {message}" if id in self.places else message
 
     def cone(self, roots: Iterable[Id], stop: Callable[[Id], bool] | None = None) -> list[Id]:
         """The roots and all that they depend on, operands first. A node for which `stop` holds is not looked into."""

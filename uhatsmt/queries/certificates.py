@@ -45,7 +45,7 @@ class Rechecked(BaseVerdict):
 
     def to_json(self) -> dict[str, Any]:
         lengths, holds = self.lengths if self.lengths == "all" else list(self.lengths), self.verdict == "holds"
-        data = {"verdict": self.verdict, "certified": holds, "relation": self.relation, "lengths": lengths}
+        data = super().to_json() | {"certified": holds, "relation": self.relation, "lengths": lengths}
         if not holds:
             return data | {"reason": self.reason}
         scope = {"assumptions": list(self.assumptions), "alphabet": self.alphabet and list(self.alphabet)}
@@ -54,7 +54,7 @@ class Rechecked(BaseVerdict):
     def __str__(self) -> str:
         if self.verdict == "holds":
             return f"holds: {self.statement}"
-        return f"{'rejected' if self.verdict == 'refuted' else 'unknown'}: {self.reason}"
+        return f"{'rejected' if self.verdict == 'refuted' else 'unknown'}: {self.reason}{self._advice_line}"
 
 
 def recheck(

@@ -60,8 +60,8 @@ class Normaliser:
                 head = names[node.head] if isinstance(node, nodes.Pick) else None
                 with located(source.places.get(id, "a position rule")):
                     rule, images[id] = self._shared(marker, name, partial(self._column, node, given, marker, head))
-                if id in source.places:
-                    graph.places |= dict.fromkeys(range(known, len(graph.nodes)), source.places[id])
+                if place := source.places.get(node.head if isinstance(node, nodes.Pick) else id):
+                    graph.places |= dict.fromkeys(range(known, len(graph.nodes)), place)
             if graph.log is not None:
                 graph.log.append(Image(rule, replace(program, root=id), given, graph, images[id], first))
         return graph.at(images[program.root][0], 0)

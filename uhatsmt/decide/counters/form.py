@@ -72,8 +72,7 @@ class _Clearing:
             try:
                 self.numbers[id] = self._estimate(node)
             except UndecidedError as error:
-                place = self.source.places.get(node.head if isinstance(node, nodes.Pick) else id)
-                self.failures[id] = f"{place}: {error}" if place else str(error)
+                self.failures[id] = self.source.placed(node.head if isinstance(node, nodes.Pick) else id, str(error))
 
     def truth(self, id: Id) -> Id:
         return _exact(self.truths[id])

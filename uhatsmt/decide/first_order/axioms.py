@@ -145,7 +145,7 @@ class _Axioms:
                 picked = _at(node.value, bias, Term(f"winner{node.head}", ASKER))
                 return Term(f"found{node.head}", ASKER).choose(picked, _at(node.fallback, bias))
             case nodes.Nonlinear():
-                raise UndecidedError(nodes.ONLY_EVALUATED)
+                raise UndecidedError(self.graph.placed(id, nodes.ONLY_EVALUATED))
             case nodes.Head() | nodes.Variable() | nodes.Symbol():
                 raise TypeError(f"{node} is no column of a normal form")
         assert_never(node)

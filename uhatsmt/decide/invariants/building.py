@@ -16,12 +16,12 @@ from uhatsmt.decide.invariants.machine import Machine
 from uhatsmt.decide.invariants.periodic import Periodic
 from uhatsmt.decide.invariants.retiming import retimed, somewhere
 from uhatsmt.decide.invariants.wiring import Wiring
+from uhatsmt.decide.obstacles import is_general, outside
 from uhatsmt.errors import UndecidedError
 from uhatsmt.programs import nodes
 from uhatsmt.programs.dependence import Dependence
-from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE, UNIT, Graph
+from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE, Graph
 from uhatsmt.programs.nodes import Id, operands
-from uhatsmt.rewriting.attention.pointers import target_of
 from uhatsmt.rewriting.normal_form import NormalForm
 
 _MAX_CASES = 4
@@ -64,11 +64,6 @@ def machines_for(graph: Graph, demands: Sequence[Id], inputs: Sequence[str], opa
         source, moved = retimed(graph, demands, reading)
         both.append(_Builder(source, inputs, reading, opaque).build(moved))
     return sorted(both, key=lambda machine: (len(machine.guesswork), len(machine.inputs), len(machine.registers)))
-
-
-def _is_general(head: nodes.Head) -> bool:
-    """Whether the head is outside the fragment that machines compute."""
-    return head.query not in ((), (UNIT,)) or head.mask.strict
 
 
 class _Builder:
@@ -153,7 +148,7 @@ class _Builder:
             case nodes.Head() | nodes.Symbol():
                 raise TypeError(f"{node} is no column of a normal form")
             case nodes.Nonlinear():
-                raise UndecidedError(nodes.ONLY_EVALUATED)
+                raise UndecidedError(self.source.placed(id, nodes.ONLY_EVALUATED))
         if isinstance(node, nodes.Term | nodes.Rule):
             return self._pointwise(id, node, given)
         assert_never(node)
@@ -168,7 +163,7 @@ class _Builder:
                 self.guesswork[image] = f"the constant {self.texts[id]} is irrational"
                 return image
             case nodes.Product():
-                image = self._arbitrary(id, f"{self.texts[id]} is not linear")
+                image = self._arbitrary(id, f"{self.source.places.get(id, self.texts[id])} is not linear")
                 facts[image] = graph.at_least(image, NOUGHT) if node.left == node.right else TRUE
                 return image
         if isinstance(node, nodes.Rule):
@@ -183,8 +178,8 @@ class _Builder:
     def _pick(self, id: Id, node: nodes.Pick) -> Id:
         head = self.source[node.head]
         assert isinstance(head, nodes.Head) and node.fallback == NOUGHT
-        if _is_general(head):
-            return self._arbitrary(id, _outside(self.source, node.head))
+        if is_general(head):
+            return self._arbitrary(id, outside(self.source, node.head))
         key = self.images[head.key[0]] if head.key else NOUGHT
         extreme = Extreme(key, self.images[head.among], head.mask, head.tie)
         return self.extremes.pick(extreme, self.images[node.value])
@@ -198,16 +193,3 @@ class _Builder:
             ways[target].append(graph.conjunction([guard, graph.disjunction([starts, before.get(source, FALSE)])]))
         now = {state: wiring.close(before[state], graph.disjunction(ways[state])) for state in ways}
         return graph.disjunction([column for state, column in now.items() if state in node.accepting])
-
-
-def obstacle(graph: Graph, roots: Sequence[Id]) -> str | None:
-    """Names the first head that is outside the fragment, if there is one."""
-    heads = (id for id in graph.cone(roots) if isinstance(head := graph[id], nodes.Head) and _is_general(head))
-    return next((_outside(graph, head) for head in heads), None)
-
-
-def _outside(graph: Graph, head: Id) -> str:
-    place = graph.places.get(head, "a layer")
-    if isinstance(node := graph[head], nodes.Head) and target_of(graph, node) is not None:
-        return f"{place} is outside the fragment of automata and invariants: it points to a position that it computes"
-    return f"{place} is outside the fragment: its score is not constant, positional, a sign or a few key groups"

@@ -5,10 +5,11 @@ from enum import StrEnum
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
-from uhatsmt.decide.invariants.building import cases, machines_for, obstacle
+from uhatsmt.decide.invariants.building import cases, machines_for
 from uhatsmt.decide.invariants.induction import KInduction
 from uhatsmt.decide.invariants.machine import Machine
 from uhatsmt.decide.invariants.proof import Invariant, InvariantProof
+from uhatsmt.decide.obstacles import obstacle
 from uhatsmt.errors import UndecidedError
 from uhatsmt.programs.graph import Graph
 from uhatsmt.programs.nodes import Id

@@ -95,9 +95,9 @@ class Numbers(Arithmetic[Table]):
             case nodes.Mean():
                 raise NotFiniteError(f"{self.graph.places.get(id, 'a layer')} averages its ties")
             case nodes.Sum():
-                raise NotFiniteError("a count has no bound")
+                raise NotFiniteError(self.graph.placed(id, "a count has no bound"))
             case nodes.Nonlinear():
-                raise UndecidedError(nodes.ONLY_EVALUATED)
+                raise UndecidedError(self.graph.placed(id, nodes.ONLY_EVALUATED))
         assert_never(node)
 
     def _if_found(self, found: Wire, then: Table, otherwise: Table) -> Table:

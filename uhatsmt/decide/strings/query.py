@@ -46,7 +46,7 @@ def translation_of(
         found = translate([Program(normal.graph, answer) for answer in answers], signature, None, backwards)
     except NotFiniteError as error:
         if longest is None or longest > MAX_TABULATED:
-            from uhatsmt.decide.invariants.building import obstacle
+            from uhatsmt.decide.obstacles import obstacle
 
             raise UndecidedError(obstacle(normal.graph, answers) or str(error)) from None
         return translate(programs, signature, longest, backwards)

@@ -78,7 +78,8 @@ def _program(text: str, source: str) -> CraspProgram:
                 raise InputError(f"{OUTPUT} must be a condition, but it is a count")
     strangers = sorted({letter for term in terms.values() for letter in _leaves(term, "letter")}.difference(symbols))
     hints = tuple(f"{source}: the letter {cut(name)} is not in the alphabet, so it never holds" for name in strangers)
-    return CraspProgram(symbols, tuple((name, terms[name]) for name in order), source, hints[:3])
+    lines = {name: rule.line for name, rule in rules.items()}
+    return CraspProgram(symbols, tuple((name, terms[name]) for name in order), source, hints[:3], lines)
 
 
 def _leaves(term: Term, kind: str) -> Iterator[str]:

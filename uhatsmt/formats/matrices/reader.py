@@ -1,7 +1,8 @@
 """Reading `uhat/1`, a transformer as matrices in JSON."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from gmpy2 import mpq
 
@@ -66,7 +67,7 @@ def read_matrices(text: str, source: str) -> Transformer:
         layers: list[Layer] = []
         width = len(position) + len(inputs)
         for entry in model["layers"].items():
-            layers += _layer(entry, width)
+            layers += _placed(_layer(entry, width), f"{source}: {entry.place}")
             width = width_after(width, layers[-1])
         kind = _kind(model)
         return Transformer(
@@ -160,6 +161,14 @@ def _layer(entry: MatrixEntry, width: int) -> list[Layer]:
     read, keys = _KINDS[entry["kind"].option(list(_KINDS))]
     entry.allow("kind", *keys)
     return read(entry, width)
+
+
+def _placed(layers: list[Layer], place: str) -> Iterator[Layer]:
+    """One entry of the file may make several layers. If it has several heads, those come first."""
+    has_heads = sum(isinstance(layer, Attention) for layer in layers) > 1
+    for k, layer in enumerate(layers):
+        own = f"{place}.heads[{k}]" if has_heads else place
+        yield replace(layer, place=own) if isinstance(layer, Attention | Nonlinearity) else layer
 
 
 def _matrix(entry: MatrixEntry, width: int, reason: str = _EACH_COORDINATE) -> Affine:

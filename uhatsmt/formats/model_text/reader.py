@@ -17,6 +17,7 @@ from uhatsmt.formats.model_text.ending import finished
 from uhatsmt.formats.model_text.values import ValueReader
 from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.lowering import lower_position
+from uhatsmt.languages.names import named
 from uhatsmt.languages.transformer import Read, Transformer
 from uhatsmt.programs.graph import Graph
 
@@ -37,10 +38,10 @@ def read_model_text(text: str, source: str) -> Transformer:
                 raise InputError(f"line {clause.statement.line}: there is already one {keyword} line")
             given[keyword].append(clause)
         values = ValueReader(Network(*_letters(given), *_markers(given)))
-        _positions(values, given["position"])
+        _positions(values, given["position"], source)
         if values.net.start_marker and not any(_defines(clause, "start") for _, clause in clauses):
             values.defined.setdefault("start", values.operations.here.negation(values.operations.here.live()))
-        _layers(values, clauses)
+        _layers(values, clauses, source)
         return finished(values, given, _setting(given["read"], *Read, START), source)
 
 
@@ -93,7 +94,11 @@ def _letters(given: dict[str, list[Clause]]) -> tuple[list[str], Embedding | Non
     return inputs, Embedding(tuple(symbols), tuple(vectors)) if symbols else None
 
 
-def _positions(values: ValueReader, clauses: list[Clause]) -> None:
+def _place(source: str, clause: Clause, name: str = "") -> str:
+    return named(f"{source}: line {clause.statement.line}", name)
+
+
+def _positions(values: ValueReader, clauses: list[Clause], source: str) -> None:
     if not clauses:
         live = values.operations.here.live()
         if "live" not in values.defined:
@@ -102,6 +107,7 @@ def _positions(values: ValueReader, clauses: list[Clause]) -> None:
         return
     for clause in clauses:
         name, rest = clause.definition()
+        values.net.place = _place(source, clause, name)
         if table := _TABLE.fullmatch(rest.text):
             value = values.operations.here.position(tuple(map(constant_of, rest.after(*table.span(1)).expressions())))
         else:
@@ -111,16 +117,24 @@ def _positions(values: ValueReader, clauses: list[Clause]) -> None:
             values.define(name, value)
 
 
-def _layers(values: ValueReader, clauses: list[tuple[str, Clause]]) -> None:
-    ended = ""
+def _layers(values: ValueReader, clauses: list[tuple[str, Clause]], source: str) -> None:
+    net, ended = values.net, ""
+    nameless = None  # the latest head, until a value is picked from it. It goes by the name of that value.
     for keyword, clause in clauses:
         ended = keyword if keyword in ("accept", "predict") else ended
         if ended and keyword in ("attend", "="):
             raise InputError(f"line {clause.statement.line}: this comes after {ended}, which ends the model")
         if keyword == "attend":
+            net.place = _place(source, clause)
             values.search = read_attend(values, clause)
+            nameless = values.search.choosing.head
         elif keyword == "=":
             name, rest = clause.definition()
-            value = values.number(rest.expression())
+            net.place = _place(source, clause, name)
+            value = values.number(expression := rest.expression())
             with clause.here():
                 values.define(name, value)
+            if nameless is not None and any(step.index == "j" for step in expression.steps):
+                net.graph.places[nameless], nameless = named(net.graph.places[nameless], name), None
+        elif keyword in ("accept", "predict"):  # these are read next
+            net.place = _place(source, clause)

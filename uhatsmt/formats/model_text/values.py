@@ -83,7 +83,7 @@ class ValueReader(Lowering):
         if step.payload in ("relu", "abs") and len(arguments) == 1:
             return (self.operations.relu if step.payload == "relu" else self.operations.absolute)(*arguments)
         if step.payload in list(Function):
-            value = self._nonlinear(Function(str(step.payload)), arguments)
+            value = self.net.note(self._nonlinear(Function(str(step.payload)), arguments))
             self.net.scores.side(value)
             return value
         return super().call(step, arguments)

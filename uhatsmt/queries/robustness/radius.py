@@ -49,7 +49,8 @@ class Bracket:
     def __str__(self) -> str:
         safe = f"safe at radius {exact_text(self.safe)}" if self.safe else "no positive radius was proved safe"
         unsafe = "no unsafe radius was found" if self.unsafe is None else f"unsafe at {exact_text(self.unsafe)}"
-        return f"{safe}; {unsafe}" + (f"; unknown in between: {self.reason}" if self.reason else "")
+        doubt = f"; unknown in between: {self.reason}\n  {self.verdict.advice}" if self.reason else ""
+        return f"{safe}; {unsafe}{doubt}"
 
 
 def safe_radius(

@@ -57,6 +57,12 @@ class Certification(BaseVerdict):
     def verdict(self) -> VerdictWord:  # type: ignore[override]
         return "refuted" if self.counts["refuted"] else "unknown" if self.counts["unknown"] else "holds"
 
+    @property
+    def advice(self) -> str | None:
+        """That for the first word that is unknown."""
+        given = (outcome.verdict.advice for outcome in self.outcomes)
+        return next(filter(None, given), None) if self.verdict == "unknown" else None
+
     def to_json(self) -> dict[str, Any]:
         totals = {"total": len(self.outcomes), "counts": self.counts, "certified_share": str(self.share)}
         return super().to_json() | totals | {"results": [outcome.to_json() for outcome in self.outcomes]}

@@ -64,7 +64,7 @@ class WeightsVerdict(BaseVerdict):
         lines += [f"the model {sample}" for sample in self.evidence]
         if self.only is not None:
             lines.append(f"only these serve: {', '.join('(' + ', '.join(map(str, v)) + ')' for v in self.only)}")
-        return "\n  ".join([f"{self.verdict}: {self.reason}", *lines])
+        return "\n  ".join([f"{self.verdict}: {self.reason}{self._advice_line}", *lines])
 
 
 class WeightSearch:

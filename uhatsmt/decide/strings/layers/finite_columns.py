@@ -119,7 +119,7 @@ class FiniteColumns(Arithmetic[Column]):
             case nodes.Run():
                 return self._run(node, given)
             case nodes.Sum():
-                raise NotFiniteError("a count of positions has no bound")
+                raise NotFiniteError(self.graph.placed(id, "a count of positions has no bound"))
             case nodes.Mean() | nodes.Head(tie=nodes.Tie.AVERAGE):
                 raise NotFiniteError(f"{self.graph.places.get(id, 'a layer')} averages its ties")
             case nodes.Head():
