@@ -141,6 +141,16 @@ def test_a_window_of_a_constant_counts_the_letters_in_it(rule, masked):
 
 
 @both_modes
+@pytest.mark.parametrize(
+    "rule", ["1 < (%3=1 ? 2 : 0)", "((%3=1 & !(%2=0)) ? 2 : 0) = #a", "(%3=0 ? 1 : 2) = (%4=1 ? 2 : 0)"]
+)
+def test_a_choice_that_depends_on_the_position_alone(rule, masked):
+    program = read_crasp(f"ALPHABET: a b\nOut = {rule}", "program")
+    model = compile_formula(program, masked)
+    assert all(uhatsmt.run(model, word) == uhatsmt.run(program, word) for word in strings("ab", 6))
+
+
+@both_modes
 @pytest.mark.parametrize("value", ["1", "2", "1/2", "-1", "sqrt(2)"])
 def test_a_window_keeps_the_weight_of_its_constant(value, masked):
     text = f"d := {value}\nF(count(a) <= abs(sum(d[-4..-1])) & count(a) + 1 > abs(sum(d[-4..-1])))"

@@ -38,7 +38,8 @@ class Predicates:
     def _classify(self, id: Id) -> None:
         node = self.graph[id]
         parts = set(operands(node))
-        if not self.is_positional(id) or id in self.common:
+        # A position expression has no text for a choice, so layers compute it from its test.
+        if not self.is_positional(id) or id in self.common or isinstance(node, nodes.Choice):
             return
         if isinstance(node, nodes.Call | nodes.Product) or parts & self.uncommon:
             self.uncommon.add(id)
