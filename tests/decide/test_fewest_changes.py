@@ -19,7 +19,7 @@ def test_it_agrees_with_listing(seed, monkeypatch):
     options |= {"assume": word[0]} if seed % 3 == 0 else {}
     listed = uhatsmt.robust(f"regex:{pattern}", word, **options)
     monkeypatch.setattr(neighbours, "_WORTH_AUTOMATA", 0)
-    monkeypatch.setattr(neighbours, "_runner", None)
+    monkeypatch.setattr(neighbours, "refutation", None)
     found = uhatsmt.robust(f"regex:{pattern}", word, **options)
     assert type(found) is type(listed) is not uhatsmt.Unknown
     if isinstance(found, uhatsmt.Refuted):

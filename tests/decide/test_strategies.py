@@ -21,12 +21,11 @@ from uhatsmt.decide.strategy import Reach
 from uhatsmt.decide.strings import minimising, query
 from uhatsmt.decide.strings.circuit import FIRST_STEP, ON
 from uhatsmt.decide.strings.query import query_for
-from uhatsmt.decide.tokens import trees
+from uhatsmt.decide.tokens import neighbours, trees
 from uhatsmt.decide.unrolled import cubes
 from uhatsmt.decide.values import sums
 from uhatsmt.evidence.question import Relation
 from uhatsmt.languages.lowering import Lowering
-from uhatsmt.languages.nearby import Nearby
 from uhatsmt.programs.graph import FALSE
 from uhatsmt.programs.plain import Plain
 from uhatsmt.queries.compare import pose
@@ -153,7 +152,7 @@ def counters_that_forget(patch):
 
 
 def only_the_word_itself(patch):
-    patch.setattr(Nearby, "strings", lambda nearby: iter([nearby.word]))
+    patch.setattr(neighbours, "_near", lambda centre, *_: iter([centre[None]]))
 
 
 def bounds_too_low(patch):

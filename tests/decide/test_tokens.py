@@ -10,10 +10,12 @@ import pytest
 from gmpy2 import mpq
 
 from support.networks import Network
+from support.token_models import small_model
 from uhatsmt import Holds, Refuted, Unknown, count, equivalent, formula, import_weights, load, minimal_dfa, run
 from uhatsmt.decide.tokens import balls, comparing, machine, running, tabulating, trees
 from uhatsmt.decide.tokens.balls import Balls, LinearMap
 from uhatsmt.decide.tokens.comparing import Comparison
+from uhatsmt.decide.tokens.model import TokenModel
 from uhatsmt.decide.tokens.reading import Asked
 from uhatsmt.decide.tokens.specification import Specification
 from uhatsmt.decide.tokens.vectors import applied
@@ -21,8 +23,7 @@ from uhatsmt.evidence.question import Question, Relation
 from uhatsmt.exact import enclosed
 from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.language import signature_of
-from uhatsmt.languages.transformer import Affine, Attention, Empty, Read, Rectifier, Transformer
-from uhatsmt.programs.nodes import Mask, Tie
+from uhatsmt.languages.transformer import Affine, Attention, Transformer
 
 FACTOR = formula("F(t0 & X t1)")
 
@@ -31,8 +32,14 @@ def has_factor(word):
     return (0, 1) in zip(word, word[1:], strict=False)  # noqa: RUF007
 
 
+class Counter(Comparison):
+    def count(self, length):
+        with np.errstate(all="ignore"):
+            return list(self.counts(length))[-1].at_least
+
+
 def comparison(relation, *languages, assume=()):
-    return Comparison(Question(relation, languages, tuple(assume), signature_of([*languages, *assume])))
+    return Counter(Question(relation, languages, tuple(assume), signature_of([*languages, *assume])))
 
 
 def balanced(folder, length, **variety):
@@ -93,7 +100,7 @@ def test_classes(tmp_path, variety):
     )
     classes = {word: network.outputs(word, np.float64).argmax() for word in product(range(3), repeat=4)}
     assert len(set(classes.values())) > 1
-    found = count(model, largest, 4)
+    found = count(model, largest, 4, strategy="tokens")
     assert (found.count, found.methods) == (sum(k != max(word) for word, k in classes.items()), ("tokens",))
     assert isinstance(equivalent(model, largest), Refuted)
 
@@ -121,7 +128,7 @@ def test_outputs_are_counted_under_an_assumption(tmp_path, monkeypatch, states):
     models = tuple(import_weights(network.save(tmp_path)).model for network in (first, second))
     words = filter(has_factor, product(range(3), repeat=5))
     differing = [any(first.outputs(w, np.float64).argmax(1) != second.outputs(w, np.float64).argmax(1)) for w in words]
-    against = Comparison(Question.posed(Relation.EQUIV, models, (FACTOR,), signature_of(models)))
+    against = Counter(Question.posed(Relation.EQUIV, models, (FACTOR,), signature_of(models)))
     assert 0 < against.count(5) == sum(differing) < len(differing)
 
 
@@ -145,7 +152,7 @@ def test_classes_of_a_mean(tmp_path, seed):
         question = Question.posed(
             Relation.EQUIV, (model, text_model(tmp_path, f"predict {k}")), (), signature_of([model])
         )
-        assert Comparison(question).count(4) == len(words) - classes.count(k)
+        assert Counter(question).count(4) == len(words) - classes.count(k)
 
 
 def test_predicted_fractions_are_compared_exactly(tmp_path):
@@ -174,24 +181,6 @@ def test_counts_beyond_doubles_are_exact(tmp_path):
     text = f"alphabet t0, t1, t2\nend_marker off\nposition p = table({', '.join(['0'] * 70)})\n"
     (tmp_path / "m.uhat").write_text(text + "attend j maximizing t0[j] + p[j]\naccept t0[j] > 0")
     assert comparison(Relation.EQUIV, load(tmp_path / "m.uhat"), formula("t0")).count(70) == 2 * 3**69 - 2**70
-
-
-def small_model(rng):
-    """Small whole weights, so that scores tie and margins are 0."""
-
-    def affine(rows, columns):
-        weights = [[mpq(rng.choice([-1, 0, 0, 1, 2])) for _ in range(columns)] for _ in range(rows)]
-        return Affine.of(weights, [mpq(rng.randint(-1, 1)) for _ in range(rows)])
-
-    layers = []
-    for _ in range(rng.randint(0, 3)):
-        rank, rules = rng.choice([0, 1, 2]), [rng.choice(list(kind)) for kind in (Mask, Tie, Empty)]
-        layers.append(Attention(affine(rank, 3), affine(rank, 3), affine(3, 6), *rules))
-        layers += rng.choice([[], [affine(3, 3)], [Rectifier(frozenset({0, 2}))]])
-    marker, table = rng.random() < 0.5, tuple(mpq(rng.randint(0, 2), 3) for _ in range(5))
-    letters = Embedding(("t0", "t1"), ((mpq(1), mpq(0)), (mpq(-1), mpq(1, 10))))
-    accept, read = tuple(mpq(rng.randint(-1, 1)) for _ in range(3)), rng.choice(list(Read)[: 2 + marker])
-    return Transformer(("x", "y"), (table,), tuple(layers), accept, read, marker, rng.random() < 0.5, letters)
 
 
 @pytest.mark.parametrize("seed", range(80))
@@ -287,12 +276,15 @@ def test_a_margin_that_overflows_is_computed_exactly():
         assert comparison(Relation.EMPTY, model).count(1) == 0
 
 
-def test_a_score_that_overflows_is_not_certain():
-    query, keys = Balls.around([[mpq(2**600)] * 5]), [[mpq(w << 422) for w in (2, 2, -1, -1, -3)], [mpq(0)] * 5]
-    for order in permutations(range(5)):
+def test_a_score_that_overflows_is_computed_exactly():
+    letters = Embedding(("t0", "t1"), ((*[mpq(2**600)] * 5, mpq(0)), (*[mpq(0)] * 5, mpq(1))))
+    key, output = Affine.of(np.eye(5, 6, dtype=int).astype(object) * mpq(1)), Affine((((11, mpq(1)),),), (mpq(0),))
+    for weights in set(permutations([2, 2, -1, -1, -3])):
+        head = Attention(Affine(((),) * 5, tuple(mpq(w << 422) for w in weights)), key, output)
+        model = Transformer(tuple("abcdef"), (), (head,), (mpq(1),), end_marker=False, embedding=letters)
         with np.errstate(all="ignore"):
-            best, certain = running._best(query, Balls.around(keys)[None][..., order], np.array([[0, 1]]))
-        assert best[0, 0] == 1 or not certain[0]
+            found = running.run(TokenModel(Asked(model), signature_of([model]), 2), np.array([[0, 1], [0, 0]]))
+        assert found.answers.tolist() == [[1], [0]]
 
 
 def test_a_table_that_is_short_only_where_it_is_not_read(tmp_path):

@@ -41,8 +41,8 @@ TABLE = {
     "cube and conquer":    Row((1,     1,     1,     1,      2,     2,       1)),
     "value tables":        Row((1/2,   2,     4,     1/4,    0,     0,       0),     longest=256),
     "value diagrams":      Row((2,     1,     2,     1/4,    0,     0,       0),     prime=0.5, longest=256),
-    "listing":             Row((1,     2,     2,     1,      0,     0,       0),     longest=12),
-    "tokens":              Row((2,     2,     1,     16,     0,     0,       0)),
+    "listing":             Row((1,     2,     2,     8,      1,     1,       0),     longest=12),
+    "tokens":              Row((2,     2,     1,     16,     2,     2,       0)),
     "circuits":            Row((16,    16,    2,     1/8,    0,     0,       0)),
     "SAT unrolling":       Row((8,     8,     2,     1/4,    0,     0,       0),     prime=2),
     "state search":        Row((8,     8,     2,     1/4,    0,     0,       0)),
@@ -82,10 +82,10 @@ TRIALS_ALONE = 0.3  # seconds of work, after which a counterexample that the net
 def kind_of(task: Task) -> Kind:
     if task.box is not None and not task.has_network:
         return Kind.PRODUCTS if task.has_heads_or_products else Kind.LINEAR
-    if task.may_have_box and task.has_network:
-        return Kind.BOX
     if scope.is_dense(task.question):
         return Kind.TRAINED
+    if task.may_have_box and task.has_network and not scope.has_token_model(task.question):
+        return Kind.BOX
     if not task.has_finite_letters:
         return Kind.PRODUCTS if task.is_nonlinear else Kind.LINEAR
     if task.has_counters:

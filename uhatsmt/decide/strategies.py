@@ -3,12 +3,13 @@
 To add one, write a function from a task to findings, and add its row here and there.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from math import inf
 
 from uhatsmt.decide import shares
+from uhatsmt.decide.findings import Finding
 from uhatsmt.decide.normalising import normalise
 from uhatsmt.decide.strategy import Reach, Strategy, deferred
 from uhatsmt.decide.task import Product, Task
@@ -44,6 +45,12 @@ def _instantiation_limit(task: Task) -> float:
     """With products or a general head it succeeds soon or never, and a query without -n must not seem to hang."""
     is_general = task.is_nonlinear or any(program.has_varying_query for program in task.programs)
     return 3.0 if task.by_default and is_general else inf
+
+
+def _by_listing(function: str, task: Task) -> Iterable[Finding]:
+    """A network is run in doubles with proved bounds, and everything else exactly."""
+    package = "tokens" if scope.has_network(task.question) else "values"
+    yield from deferred(f"{package}.deciding:{function}")(task)
 
 
 def _on_the_circuit(name: str, function: str, reach: Reach, restarts_with: Product | None = None) -> Strategy:
@@ -107,10 +114,10 @@ STRATEGIES = (
     ),
     Strategy(
         "listing",
-        deferred("values.deciding:decide_by_listing"),
+        partial(_by_listing, "decide_by_listing"),
         Reach.SOME_LENGTHS,
-        count=deferred("values.deciding:count_by_listing"),
-        applies=lambda task: task.has_finite_letters,
+        count=partial(_by_listing, "count_by_listing"),
+        applies=lambda task: task.has_finite_letters or scope.has_network(task.question),
     ),
     Strategy(
         "tokens",
@@ -228,7 +235,7 @@ STRATEGIES = (
 _IS_OF_USE = {
     _PLAIN.name: lambda task: task.lengths[0] <= _LONG and task.box is None,
     _SPREAD.name: lambda task: task.settings.executor is not None or task.settings.jobs > 1,
-    "tokens": lambda task: scope.has_trained_model(task.question),
+    "tokens": lambda task: scope.is_for_cubes(task.question),
     "forced values": lambda task: task.lengths[-1] > _LONG and task.kinds.isdisjoint({nodes.Head, nodes.Product}),
     "short words": lambda task: task.lengths[0] > shares.SHORT,
 }

@@ -5,13 +5,13 @@ rule from a hidden input, and is compared with the model as it is. That doubles 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 
 from uhatsmt.errors import InputError, InternalError
 from uhatsmt.evidence.question import Question, Relation
 from uhatsmt.evidence.verdicts import Witness
-from uhatsmt.exact.numbers import ONE
+from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.languages.answers import Answer, AnswerColumns, Kind, differ
 from uhatsmt.languages.language import Language, Signature
 from uhatsmt.languages.lowered import Lowered
@@ -24,6 +24,7 @@ from uhatsmt.programs.nodes import At, Letter, Tie
 _SIGNS = (ONE, -ONE)  # a hidden input of this sign, at the first letter, picks the first or second other rule
 HeadLayers = tuple[int, ...]  # the layers, from 1, that were made from one head
 OtherRules = dict[HeadLayers, list[Tie]]  # the rules to try besides its own
+Changes = dict[HeadLayers, Tie]  # the heads that do not keep their rule
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,23 @@ class TieWitness(Witness):
 
     rules: dict[int, Tie]  # the layers, from 1, in which the variant differs
     variant: Transformer
+
+
+@dataclass(frozen=True)
+class TieQuestion(Question):
+    """It keeps what it was made from, for a strategy that would rather change the rules than read them from a word."""
+
+    original: Question = field(kw_only=True)  # without the hidden inputs
+    model: Transformer = field(kw_only=True)
+    others: OtherRules = field(kw_only=True, compare=False)
+
+    def variant(self, changes: Changes) -> Transformer:
+        return with_rules(self.model, _by_layer(changes)) if changes else self.model
+
+    def with_switches(self, word: Word, changes: Changes) -> Word:
+        """The word of this question that stands for a word of the model under these rules."""
+        signs = [_SIGNS[rules.index(changes[h])] if h in changes else ZERO for h, rules in self.others.items()]
+        return Word(self.signature.inputs, (*word.columns, *([sign] * len(word) for sign in signs)), len(word))
 
 
 def other_rules(model: Transformer, average: bool) -> OtherRules:
@@ -49,15 +67,17 @@ def other_rules(model: Transformer, average: bool) -> OtherRules:
     }
 
 
-def switched_question(posed: Question, model: Transformer, others: OtherRules) -> Question:
+def switched_question(posed: Question, model: Transformer, others: OtherRules) -> TieQuestion:
     signature = posed.signature
     names = (*signature.inputs, *(f"the rule of layer {layers[0]}" for layers in others))
     assumed = tuple(Lowered(language.source, names, language.program(signature)) for language in posed.assumptions)
     answers = model.answer_columns(signature), _switched(model, signature, others)
     if model.kind is Kind.ACCEPT:
-        sides = tuple(Lowered(model.source, names, side.program) for side in answers)
-        return Question(Relation.EQUIV, sides, assumed, Signature(names))
-    return Question(Relation.EMPTY, (Lowered(model.source, names, disagreement(*answers)),), assumed, Signature(names))
+        relation, programs = Relation.EQUIV, [side.program for side in answers]
+    else:
+        relation, programs = Relation.EMPTY, [disagreement(*answers)]
+    sides = tuple(Lowered(model.source, names, program) for program in programs)
+    return TieQuestion(relation, sides, assumed, Signature(names), original=posed, model=model, others=others)
 
 
 def against(posed: Question, variant: Language) -> Question:
@@ -80,7 +100,7 @@ def variants(model: Transformer, others: OtherRules) -> Iterator[Transformer]:
         yield with_rules(model, _by_layer({layers: rule for layers, rule in zip(others, rules, strict=True) if rule}))
 
 
-def _by_layer(changes: dict[HeadLayers, Tie]) -> dict[int, Tie]:
+def _by_layer(changes: Changes) -> dict[int, Tie]:
     return dict(sorted((number, rule) for layers, rule in changes.items() for number in layers))
 
 
@@ -119,7 +139,7 @@ def replayed_tie(model: Transformer, signature: Signature, others: OtherRules, f
         if sign * switch > 0
     }
 
-    def answer(changes: dict[HeadLayers, Tie]) -> Answer:
+    def answer(changes: Changes) -> Answer:
         return with_rules(model, _by_layer(changes)).answer_columns(signature).on(word)
 
     own = answer({})

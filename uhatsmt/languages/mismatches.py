@@ -11,6 +11,7 @@ from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.languages.answers import VERDICT, Answer, AnswerColumns, Kind, differ
 from uhatsmt.languages.formula_lowering import clash
 from uhatsmt.languages.language import Language, Signature, accepts
+from uhatsmt.languages.lowered import Lowered
 from uhatsmt.languages.names import listed
 from uhatsmt.languages.transformer import Nonlinearity, Transformer
 from uhatsmt.languages.word import Word
@@ -161,7 +162,7 @@ class Violation(Mismatch):
             if name not in offered and name not in self._letters:
                 known = listed([*self._letters, *self.offered])
                 raise InputError(f"{specification.source}: unknown name {name}; {model.source} has {known}")
-        self._kinds = {name: offered[name] for name in names if name in offered}
+        self.answers_named = {name: offered[name] for name in names if name in offered}
 
     @property
     def only_length(self) -> int | None:
@@ -170,43 +171,57 @@ class Violation(Mismatch):
     @property
     def hints(self) -> tuple[str, ...]:
         ignored = f"{self.specification.source} says nothing about {self.model.source}"
-        return () if self._kinds else (f"{ignored}, as it mentions none of {listed(self.offered)}",)
+        return () if self.answers_named else (f"{ignored}, as it mentions none of {listed(self.offered)}",)
 
     def program(self, signature: Signature) -> Program:
-        specification = self.specification.program(Signature(self.specification.inputs) if self._kinds else signature)
-        joint = Joint(specification.end_marker or (bool(self._kinds) and self.model.end_marker))
-        letters = dict(enumerate(self._columns(joint, signature))) if self._kinds else None
+        return self._program(signature, None)
+
+    def given(self, answer: Number, signature: Signature) -> Language:
+        """The words on which it would be false if the model had this answer. It must not name an output."""
+        return Lowered(self.specification.source, signature.inputs, self._program(signature, answer))
+
+    def _program(self, signature: Signature, answer: "Number | None") -> Program:
+        specification = self.specification.program(
+            Signature(self.specification.inputs) if self.answers_named else signature
+        )
+        joint = Joint(
+            specification.end_marker or (bool(self.answers_named) and answer is None and self.model.end_marker)
+        )
+        letters = dict(enumerate(self._columns(joint, signature, answer))) if self.answers_named else None
         (holds,) = joint.include(specification.graph, [specification.root], specification.end_marker, letters)
         return joint.program(joint.graph.negation(holds))
 
-    def _columns(self, joint: Joint, signature: Signature) -> list[Id]:
+    def _columns(self, joint: Joint, signature: Signature, given: "Number | None") -> list[Id]:
         graph, found = joint.graph, dict[str, Id]()
         if signature.alphabet:
             letters = {symbol: graph.indicator(test) for symbol, test in signature.symbols(graph).items()}
         else:
             letters = {name: signature.letter(graph, name) for name in signature.inputs}
-        for kind in dict.fromkeys(self._kinds.values()):
+        for kind in dict.fromkeys(self.answers_named.values()):
+            if given is not None:
+                found[_NAMES[kind]] = graph.constant(given)
+                continue
             answer = self.model.answer_columns(signature, kind)
             ids = joint.include(answer.graph, answer.ids, answer.end_marker)
             if kind is Kind.OUTPUT:
                 found |= dict(zip(answer.names, ids, strict=True))
             else:
                 found[_NAMES[kind]] = graph.indicator(*ids) if kind is Kind.ACCEPT else ids[0]
-        for name in self._kinds.keys() & letters.keys():
+        for name in self.answers_named.keys() & letters.keys():
             if found[name] != letters[name]:
                 raise InputError(f"{name} is both read and answered by {self.model.source}; rename one of the two")
         return [(letters | found)[name] for name in self.specification.inputs]
 
     def seen(self, signature: Signature, word: Word) -> tuple[Signature, Word]:
         """The word that the specification reads."""
-        if not self._kinds:
+        if not self.answers_named:
             return signature, word
         found: dict[str, Sequence[Number]] = {}
         if symbols := signature.presented(word).symbols:
             found |= {name: [ONE if symbol == name else ZERO for symbol in symbols] for name in signature.names}
         else:
             found |= zip(word.inputs, word.columns, strict=True)
-        for kind in set(self._kinds.values()):
+        for kind in set(self.answers_named.values()):
             answer = self.model.answer_columns(signature, kind).on(word)
             if isinstance(answer, tuple):
                 found |= zip(self.model.outputs, zip(*answer, strict=True), strict=True)
@@ -219,5 +234,5 @@ class Violation(Mismatch):
         names, seen = self.seen(signature, word)
         if accepts(self.specification.program(names), seen):
             return None
-        kind = Kind.OUTPUT if set(self._kinds.values()) == {Kind.OUTPUT} else self.model.kind
+        kind = Kind.OUTPUT if set(self.answers_named.values()) == {Kind.OUTPUT} else self.model.kind
         return (self.model.answer_columns(signature, kind).on(word),)

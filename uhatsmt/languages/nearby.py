@@ -1,9 +1,7 @@
 """A word with its answer, and the strings that differ from one in a few letters."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations, product
 from typing import NamedTuple
 
 from uhatsmt.errors import InputError, InternalError
@@ -90,14 +88,6 @@ class Nearby(Language):
     @property
     def alphabet(self) -> tuple[str, ...]:
         return self.symbols
-
-    def strings(self) -> Iterator[list[str]]:
-        """Without the assumption, and the nearest first."""
-        for count in range(self.changes + 1):
-            for places in combinations(range(len(self.word)), count):
-                for others in product(*([s for s in self.symbols if s != self.word[k]] for k in places)):
-                    changed = dict(zip(places, others, strict=True))
-                    yield [changed.get(k, symbol) for k, symbol in enumerate(self.word)]
 
     def program(self, signature: Signature) -> Program:
         """An automaton whose state is the number of letters read, and of changes among them."""

@@ -59,7 +59,7 @@ def _of_length(model: TokenModel) -> list[_Layer]:
     space = model.space
     batches = [(cubes, answers) for cubes, _, answers in Partition(model, None).answers(space.everything())]
     cubes, answers = map(np.concatenate, zip(*batches, strict=True))
-    rarer = space.share(cubes[answers == 1]) <= 1 / 2
+    rarer = 2 * space.size(cubes[answers == 1]) <= space.symbols**space.length
     steps, inside = union_of(space, cubes[answers == rarer], MAX_STATES)
     layers = [_Layer(np.zeros(len(moves), bool), moves) for moves in steps]
     return _merged([*layers, _Layer(inside == rarer, np.zeros((len(inside), space.symbols), int))])

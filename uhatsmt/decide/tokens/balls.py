@@ -63,6 +63,16 @@ class Balls:
         return best[..., 0], (wide.middle + wide.radius < floor).sum(-1) == wide.middle.shape[-1] - 1
 
 
+def score_doubt(queries: Balls, size: Array, radius: Array) -> Array:
+    """For each query, the gap up to which two of its scores may be in the wrong order.
+
+    `size` and `radius` have, for each coordinate, the largest among the keys.
+    """
+    sizes = np.abs(queries.middle)
+    spread = queries.radius + sizes * ((len(size) + 8) * ROUNDING)
+    return 2 * ((spread @ size + (sizes + queries.radius) @ radius) * RAISED + TINY)
+
+
 class LinearMap:
     """The columns of an affine map from `start` on."""
 

@@ -2,29 +2,37 @@
 
 Each model over tokens splits the cubes that the one before it left. The other languages run side by side as one
 automaton, over each cube at once. Outputs are compared at each letter alone, and the cubes that are found may overlap.
+A formula about a model's answer is one automaton for each answer, which judges the cubes that get that answer.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from uhatsmt.decide.findings import Progress
+from uhatsmt.decide.letters import spelt
 from uhatsmt.decide.rows import distinct_rows
 from uhatsmt.decide.tokens.automaton import TooLargeError, union_of
 from uhatsmt.decide.tokens.balls import Array
+from uhatsmt.decide.tokens.batches import acceptance
 from uhatsmt.decide.tokens.cubes import Keep, Space, chunks
 from uhatsmt.decide.tokens.listing import Listing
 from uhatsmt.decide.tokens.machine import Machine, merged
 from uhatsmt.decide.tokens.model import TokenModel
-from uhatsmt.decide.tokens.reading import Asked
+from uhatsmt.decide.tokens.reading import Asked, compared_by, read_by
 from uhatsmt.decide.tokens.scope import is_token_model, is_trained
 from uhatsmt.decide.tokens.specification import Pass, Specification
 from uhatsmt.decide.tokens.tabulating import Partition
+from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.question import Question
+from uhatsmt.exact.enclosed import Enclosed
+from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.languages.answers import Kind, differ
-from uhatsmt.languages.mismatches import Disagreement
+from uhatsmt.languages.mismatches import Disagreement, Violation
 from uhatsmt.languages.word import Word
 from uhatsmt.programs.exact import Exact
 
@@ -37,53 +45,76 @@ class Comparison:
     def __init__(self, question: Question) -> None:
         assert question.signature.alphabet
         self.question, self.symbols = question, len(question.signature.alphabet)
-        self.asked = [*_sides(question), *map(Asked, question.assumptions)]
+        self.sides = _sides(question)
+        self.asked = [*self.sides, *map(Asked, question.assumptions)]
         is_split = is_trained if any(is_trained(asked.language) for asked in self.asked) else is_token_model
-        distinct = dict.fromkeys(self.asked)
-        self.specification = Specification([a for a in distinct if not is_split(a.language)], question.signature)
+        # A model may predict too many numbers to run the automata of all side by side. Each is made when it is met.
+        self.goes_by_cases = isinstance(question.mismatch, Violation) and self.sides[0].kind is Kind.PREDICT
+        self.case = cache(self._case)
+        others = dict.fromkeys(self.asked[self.goes_by_cases :])
+        self.specification = Specification([a for a in others if not is_split(a.language)], question.signature)
 
-    def counts(self, length: int) -> Iterator[tuple[int, float]]:
-        """The counterexamples so far, and about the share of the words that is done."""
-        with np.errstate(all="ignore"):
-            search, total, done = _Search(self, length), 0, 0.0
-            yield total, done
-            for found, share in search.united() if len(search.positions) > 1 else search.disjoint():
-                total, done = total + found, done + share
-                yield total, min(done, 1.0)
+    def _case(self, answer: Any) -> "Comparison":
+        violation = self.question.mismatch
+        assert isinstance(violation, Violation)
+        if isinstance(answer, Enclosed):
+            raise UndecidedError(f"the answer of {violation.model.source} is only enclosed, and so has no automaton")
+        return Comparison(replace(self.question, languages=(violation.given(answer, self.question.signature),)))
 
-    def count(self, length: int) -> int:
-        return max(self.counts(length))[0]
+    def counts(self, length: int, prefix: Sequence[int] = ()) -> Iterator[Progress]:
+        """Bounds on the counterexamples that begin with `prefix`. The last are exact."""
+        search = _Search(self, length, prefix)
+        return search.united() if len(search.positions) > 1 else search.disjoint()
 
     def counterexample(self, length: int) -> Word | None:
-        with np.errstate(all="ignore"):
-            search, signature = _Search(self, length), self.question.signature
-            for position in search.positions:
-                for cubes, ends in search.judged(position):
-                    if search.machine.count(cubes, ends):
-                        k = search.machine.reaches(cubes, ends).argmax()
-                        letters = search.machine.first_word(cubes[k], ends[k])
-                        return signature.spell(signature.names[letter] for letter in letters)
+        search = _Search(self, length)
+        for position in search.positions:
+            for machine, cubes, ends in search.judged(search.root, position):
+                if machine.count(cubes, ends):
+                    k = machine.reaches(cubes, ends).argmax()
+                    return spelt(self.question.signature, machine.first_word(cubes[k], ends[k]))
         return None
 
     def refutes(self, given: Mapping[Asked, Any]) -> bool:
+        """For a question that goes by cases, whether it might."""
         answers: list[Any] = [given[asked] for asked in self.asked]
         if isinstance(self.question.mismatch, Disagreement):
             answers[:2] = [differ((answers[0],), (answers[1],))]
+        elif self.goes_by_cases:
+            answers[0] = True
+        elif len(self.sides) == 3:  # a formula about a verdict
+            is_accepted, fails_if_rejected, fails_if_accepted = answers[:3]
+            answers[:3] = [fails_if_accepted if is_accepted else fails_if_rejected]
         return self.question.refutation(Exact(), answers)
 
 
 def _sides(question: Question) -> list[Asked]:
-    if not isinstance(mismatch := question.mismatch, Disagreement):
-        return list(map(Asked, question.languages))
-    return [
-        Asked(side, columns.kind, tuple(side.output_names().index(name) for name in columns.names))
-        for side, columns in zip(mismatch.sides, mismatch.columns(question.signature), strict=True)
-    ]
+    mismatch, signature = question.mismatch, question.signature
+    if isinstance(mismatch, Disagreement):
+        return compared_by(mismatch, signature)
+    if isinstance(mismatch, Violation):
+        match list(read_by(mismatch)):
+            case [Asked(kind=Kind.PREDICT) as prediction]:
+                return [prediction]
+            case [Asked(kind=Kind.ACCEPT) as verdict]:
+                return [verdict, *(Asked(mismatch.given(answer, signature)) for answer in (ZERO, ONE))]
+            case []:
+                return [Asked(mismatch.given(ZERO, signature))]
+    return list(map(Asked, question.languages))
+
+
+class _Judged(NamedTuple):
+    """Disjoint cubes. A word of one is a counterexample if it leads the machine to one of the cube's ends."""
+
+    machine: Machine
+    cubes: Array
+    ends: Array
 
 
 class _Search:
-    def __init__(self, comparison: Comparison, length: int) -> None:
-        self.comparison, self.space = comparison, Space(comparison.symbols, length)
+    def __init__(self, comparison: Comparison, length: int, prefix: Sequence[int] = ()) -> None:
+        self.comparison, self.space, self.prefix = comparison, Space(comparison.symbols, length), prefix
+        self.root = self.space.beginning(prefix)
         self.positions: Sequence[int | None] = range(length) if comparison.asked[0].kind is Kind.OUTPUT else [None]
         steps, self._specified, self._said = comparison.specification.at_length(length)
         self.machine = Machine(self.space, steps)
@@ -97,12 +128,13 @@ class _Search:
         self._ends_by_number = cache(
             lambda row: self._ends([splitter.values[k] for splitter, k in zip(self._splitters, row, strict=True)])
         )
+        self._case = cache(lambda answer: _Search(comparison.case(answer), length, prefix))
 
     def _splitter(self, asked: Asked, keep: Keep) -> Partition | Listing:
-        signature = self.comparison.question.signature
+        signature, length = self.comparison.question.signature, self.space.length
         if is_token_model(asked.language):
-            return Partition(TokenModel(asked, signature, self.space.length), keep)
-        return Listing(asked, signature, self.space, keep)
+            return Partition(TokenModel(asked, signature, length), keep, self.prefix)
+        return Listing(acceptance(asked.language, signature, length), self.space, keep)
 
     def _ends(self, answers: Sequence[Any]) -> Array:
         """The last states of the machine in which a word with these answers is a counterexample."""
@@ -110,31 +142,59 @@ class _Search:
         verdicts = {said: refutes(dict(zip(asked, [*answers, *said], strict=True))) for said in set(self._said)}
         return np.array([verdicts[said] for said in self._said])
 
-    def judged(self, position: int | None) -> Iterator[tuple[Array, Array]]:
-        """Disjoint cubes, each with its `_ends`."""
-        batches = iter([(self.space.everything(), np.zeros((1, 0), int))] if self._matters.any() else [])
+    def _split(self, cubes: Array, position: int | None) -> Iterator[tuple[Array, Array]]:
+        """Disjoint parts of the cubes, each with the number of each splitter's answer."""
+        batches = iter([(cubes, np.zeros((len(cubes), 0), int))] if self._matters.any() else [])
         for asked, splitter in zip(self._splitting, self._splitters, strict=True):
             batches = _refined(splitter, batches, position if asked.kind is Kind.OUTPUT else None)
-        for parts, answers in batches:
-            distinct, index = distinct_rows(answers)
-            ends: Array = np.array([self._ends_by_number(tuple(row)) for row in answers[distinct].tolist()])
-            for part in chunks(len(parts), _ENDS_AT_ONCE // len(self._said)):
-                yield parts[part], ends[index[part]]
+        return batches
 
-    def disjoint(self) -> Iterator[tuple[int, float]]:
-        """More counterexamples, and the share of the work that they took."""
-        for cubes, ends in self.judged(self.positions[0]):
-            yield self.machine.count(cubes, ends), self.space.share(cubes)
+    def _judged(self, parts: Array, answers: Array) -> Iterator[_Judged]:
+        if self.comparison.goes_by_cases:
+            column = self._splitting.index(self.comparison.sides[0])
+            for number in np.unique(answers[:, column]).tolist():
+                (answer,) = self._splitters[column].values[number]  # type: ignore[misc]
+                yield from self._case(answer).judged(parts[answers[:, column] == number], None)
+            return
+        distinct, index = distinct_rows(answers)
+        ends: Array = np.array([self._ends_by_number(tuple(row)) for row in answers[distinct].tolist()])
+        for part in chunks(len(parts), _ENDS_AT_ONCE // len(self._said)):
+            yield _Judged(self.machine, parts[part], ends[index[part]])
 
-    def united(self) -> Iterator[tuple[int, float]]:
-        """The same for outputs. The machine then has only assumptions, so all cubes that differ have the same ends."""
-        space, differing = self.space, [self.space.everything(0)]
-        for position in self.positions:
-            for cubes, ends in self.judged(position):
+    def judged(self, cubes: Array, position: int | None) -> Iterator[_Judged]:
+        for parts, answers in self._split(cubes, position):
+            yield from self._judged(parts, answers)
+
+    def _at_stake(self, cubes: Array) -> int:
+        """The words of disjoint cubes that some answers of the models would make counterexamples."""
+        if self._matters.all():
+            return self.space.size(cubes)
+        return self.machine.count(cubes, np.broadcast_to(self._matters, (len(cubes), len(self._matters))))
+
+    def disjoint(self) -> Iterator[Progress]:
+        length, found = self.space.length, 0
+        left = total = self._at_stake(self.root)
+        for parts, answers in self._split(self.root, self.positions[0]):
+            found += sum(machine.count(cubes, ends) for machine, cubes, ends in self._judged(parts, answers))
+            left -= self._at_stake(parts)
+            yield Progress(length, 1 - left / max(total, 1), found, found + left)
+        yield Progress(length, 1.0, found, found)
+
+    def united(self) -> Iterator[Progress]:
+        """The same for outputs. The machine then has only assumptions, so all cubes that differ have the same ends.
+
+        Until the union is counted, it has at least the words that differ at any one letter.
+        """
+        space, differing, total = self.space, [self.space.everything(0)], self._at_stake(self.root)
+        by_letter = [0] * space.length
+        for position in range(space.length):
+            for _, cubes, ends in self.judged(self.root, position):
                 differing.append(cubes[ends.any(1)])
-                yield 0, space.share(cubes) / (2 * space.length)
+                by_letter[position] += self._at_stake(differing[-1])
+                yield Progress(space.length, position / (2 * space.length), max(by_letter), total)
+        found, left = 0, space.size(self.root)
         assumed = Pass(self.machine.steps, (), [(matters,) for matters in self._matters])
-        pending = [(np.concatenate(differing), 0)]
+        pending = [(np.concatenate(differing), len(self.prefix))]
         while pending:
             cubes, fixed = pending.pop()
             try:
@@ -146,7 +206,11 @@ class _Search:
                 continue
             both = assumed.beside(Pass(steps, (), [(answer,) for answer in inside]))
             ends = np.array([list(map(all, both.answers))])
-            yield Machine(space, both.steps).count(space.everything(), ends), space.symbols**-fixed / 2
+            found += Machine(space, both.steps).count(space.everything(), ends)
+            left -= space.symbols ** (space.length - fixed)
+            done = 1 - left / (2 * space.size(self.root))
+            yield Progress(space.length, done, max(found, *by_letter), min(found + left, sum(by_letter), total))
+        yield Progress(space.length, 1.0, found, found)
 
 
 def _refined(

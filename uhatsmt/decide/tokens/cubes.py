@@ -1,6 +1,6 @@
 """A cube is the set of words whose letter at each position lies in a given set. A row of bit masks holds one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import iand, imul
@@ -12,6 +12,8 @@ from uhatsmt.decide.rows import renumbered
 from uhatsmt.decide.tokens.balls import Array
 
 Keep: TypeAlias = Callable[[Array], Array] | None  # says which cubes hold a word that matters
+
+LETTERS_AT_ONCE = 1 << 18  # in a batch of words
 
 
 @dataclass(frozen=True)
@@ -33,29 +35,45 @@ class Space:
     def everything(self, copies: int = 1) -> Array:
         return np.full((copies, self.length), self.any_letter, self.bits.dtype)
 
+    def beginning(self, prefix: Sequence[int]) -> Array:
+        """The words that begin with these letters, as a list of one cube."""
+        cubes = self.everything()
+        cubes[0, : len(prefix)] = self.bits[list(prefix)]
+        return cubes
+
     def letters(self, masks: Array) -> Array:
         """For each mask, a truth value for each letter."""
         return (masks[..., None] & self.bits) != 0
 
-    def words(self, cube: Array, keep: Keep) -> Iterator[list[int]]:
-        """Those that `keep` wants."""
-        pending = [(cube, list[int]())]
+    def words(self, cubes: Array, keep: Keep) -> Iterator[tuple[Array, Array]]:
+        """Batches of those that `keep` wants, in order. Each word is a row of letters, and comes with its cube."""
+        inhabited, room = is_inhabited(cubes).nonzero()[0], max(LETTERS_AT_ONCE // self.length, 2)
+        pending = [(np.zeros((len(inhabited), 0), np.min_scalar_type(self.symbols)), inhabited)]
         while pending:
-            cube, word = pending.pop()
-            if keep is not None and not keep(cube[None])[0]:
-                continue
-            if len(word) == self.length:
-                yield word
-                continue
-            for letter in self.letters(cube)[len(word)].nonzero()[0].tolist()[::-1]:
-                pending.append((narrower := cube.copy(), [*word, letter]))
-                narrower[len(word)] = self.bits[letter]
+            words, origins = pending.pop()
+            if len(words) > room:
+                pending += list(zip(*(np.array_split(x, -(-len(x) // room)) for x in (words, origins)), strict=True))[
+                    ::-1
+                ]
+            elif len(words) and (place := words.shape[1]) < self.length:
+                rows, letters = self.letters(cubes[origins, place]).nonzero()
+                words, origins = np.column_stack([words[rows], letters.astype(words.dtype)]), origins[rows]
+                if keep is not None:
+                    wanted = keep(np.column_stack([self.bits[words], cubes[origins, place + 1 :]]))
+                    words, origins = words[wanted], origins[wanted]
+                pending.append((words, origins))
+            elif len(words):
+                yield words, origins
 
-    def share(self, cubes: Array) -> float:
-        """About the part of all words that they hold."""
+    def batches(self, prefix: Sequence[int] = ()) -> Iterator[Array]:
+        """Of all the words that begin with these letters."""
+        return (words for words, _ in self.words(self.beginning(prefix), None))
+
+    def size(self, cubes: Array) -> int:
+        """The number of words in disjoint cubes."""
         distinct, index = (np.arange(256, dtype=np.uint8), cubes) if self.symbols <= 8 else renumbered(cubes)
-        shares = self.letters(distinct).mean(1)
-        return float(reduce(imul, (shares.take(column) for column in index.T)).sum())
+        sizes = self.letters(distinct).sum(1).astype(np.int64 if self.symbols**self.length < 2**63 else object)
+        return int(reduce(imul, (sizes.take(column) for column in index.T)).sum())
 
 
 def is_inhabited(cubes: Array) -> Array:

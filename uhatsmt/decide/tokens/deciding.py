@@ -1,36 +1,107 @@
-"""The strategy for models over tokens: one length after another, from the shortest."""
+"""The two strategies for models over tokens: cubes, and listing as their floor. Both go from the shortest length up."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
 
 from uhatsmt.decide.findings import Counted, Finding, Progress, Proved, Undecided
+from uhatsmt.decide.letters import spelt
 from uhatsmt.decide.task import Task
+from uhatsmt.decide.tie_rules import TieQuestion, against
+from uhatsmt.decide.tokens.batches import first_passing, refutation
+from uhatsmt.decide.tokens.checking import compare_models
 from uhatsmt.decide.tokens.comparing import Comparison
+from uhatsmt.decide.tokens.cubes import Space
+from uhatsmt.decide.tokens.ties import tie_by_cubes, tie_by_listing
 from uhatsmt.errors import UndecidedError
+from uhatsmt.evidence.question import Question
+from uhatsmt.languages.word import Word
 
 _BETWEEN_REPORTS = 0.2  # seconds
+_MOST_LISTED = 1 << 36  # words, which would take days
+
+
+class _TooManyWordsError(UndecidedError):
+    """No longer length will do better."""
 
 
 def decide_by_cubes(task: Task) -> Iterator[Finding]:
-    comparison = Comparison(task.question)
-    for length in task.lengths:
-        try:
-            if (word := comparison.counterexample(length)) is not None:
-                yield task.question.replay(word)
-                return
-            yield Proved(range(length, length + 1))
-        except UndecidedError as error:
-            yield Undecided(length, str(error))
+    if isinstance(question := task.question, TieQuestion):
+        return _decide(task, partial(tie_by_cubes, question))
+    return _decide(task, Comparison(question).counterexample)
+
+
+def decide_by_listing(task: Task) -> Iterator[Finding]:
+    question = task.question
+    symbols = len(_over_strings(question).signature.names)
+
+    def listed(length: int) -> Word | None:
+        _check_size(symbols, length)
+        if isinstance(question, TieQuestion):
+            return tie_by_listing(question, length)
+        found = first_passing(refutation(question, length), Space(symbols, length).batches())
+        return None if found is None else spelt(question.signature, found)
+
+    return _decide(task, listed)
 
 
 def count_by_cubes(task: Task) -> Iterator[Finding]:
-    if task.prefix:
-        raise UndecidedError("cubes are counted for whole lengths only")
-    comparison, reported = Comparison(task.question), time.monotonic()
+    return _count(task, partial(Comparison(task.question).counts, prefix=task.prefix))
+
+
+def count_by_listing(task: Task) -> Iterator[Finding]:
+    symbols = len(task.question.signature.names)
+
+    def counts(length: int) -> Iterator[Progress]:
+        _check_size(symbols, length - len(task.prefix))
+        test, total = refutation(task.question, length), symbols ** (length - len(task.prefix))
+        found, left = 0, total
+        for words in Space(symbols, length).batches(task.prefix):
+            found, left = found + int(test(words).sum()), left - len(words)
+            yield Progress(length, 1 - left / total, found, found + left)
+
+    return _count(task, counts)
+
+
+def _check_size(symbols: int, length: int) -> None:
+    if symbols**length > _MOST_LISTED:
+        raise _TooManyWordsError(f"there are too many strings of length {length} to list")
+
+
+def _over_strings(question: Question) -> Question:
+    return against(question.original, question.model) if isinstance(question, TieQuestion) else question
+
+
+def _decide(task: Task, counterexample: Callable[[int], Word | None]) -> Iterator[Finding]:
+    is_compared = False
     for length in task.lengths:
-        total = 0
-        for total, done in comparison.counts(length):
-            if time.monotonic() > reported + _BETWEEN_REPORTS:
-                reported = time.monotonic()
-                yield Progress(length, done, at_least=total)
-        yield Counted(length, total)
+        try:
+            with np.errstate(all="ignore"):
+                word = counterexample(length)
+        except _TooManyWordsError:
+            raise
+        except UndecidedError as error:
+            yield Undecided(length, str(error))
+            continue
+        if word is not None:
+            yield task.question.replay(word)
+            return
+        if not is_compared:  # a counterexample is replayed, and needs no net
+            compare_models(_over_strings(task.question), task.lengths[-1])
+            is_compared = True
+        yield Proved(range(length, length + 1))
+
+
+def _count(task: Task, counts: Callable[[int], Iterator[Progress]]) -> Iterator[Finding]:
+    """The last report on a length has its count."""
+    compare_models(task.question, task.lengths[-1])
+    reported = time.monotonic()
+    for length in task.lengths:
+        with np.errstate(all="ignore"):
+            for progress in counts(length):
+                if time.monotonic() > reported + _BETWEEN_REPORTS:
+                    reported = time.monotonic()
+                    yield progress
+        yield Counted(length, progress.at_least)

@@ -1,20 +1,32 @@
 """A model over tokens at one length: the states of its letters, its rounds, and how its answer is read."""
 
+from collections.abc import Sequence
+from functools import lru_cache
+
 import numpy as np
 
 from uhatsmt.decide.tokens.balls import Balls
 from uhatsmt.decide.tokens.cubes import Space
 from uhatsmt.decide.tokens.reading import Asked, Reader
-from uhatsmt.decide.tokens.rounds import split, views
+from uhatsmt.decide.tokens.rounds import Round, split, views
 from uhatsmt.decide.tokens.states import States
-from uhatsmt.decide.tokens.vectors import Vector, Vectors, applied
+from uhatsmt.decide.tokens.vectors import Pointwise, Vector, Vectors, applied
 from uhatsmt.errors import InputError, UndecidedError
 from uhatsmt.exact.numbers import ZERO
+from uhatsmt.languages.answers import Kind
 from uhatsmt.languages.language import Signature
 from uhatsmt.languages.transformer import Attention, Read, Transformer
 from uhatsmt.programs.exact import Exact
 from uhatsmt.programs.graph import TRUE, Graph, Program
 from uhatsmt.programs.unroll import columns
+
+
+@lru_cache(4)
+def _rounds(asked: Asked, skipped: int) -> tuple[Pointwise, list[Round]]:
+    """They are the same at every length, and slow to make for a large model."""
+    model = asked.language
+    assert isinstance(model, Transformer)
+    return split(model.layers[skipped:], model.widths[skipped])
 
 
 class TokenModel:
@@ -24,11 +36,15 @@ class TokenModel:
         self.asked, self.model, self.signature = asked, model, signature
         self.space, self.count = Space(len(signature.alphabet), length), length + model.end_marker
         self.read = {Read.FIRST: 0, Read.LAST: length - 1, Read.END: length}[model.read]
+        self.positions_read: Sequence[int] = range(length) if asked.kind is Kind.OUTPUT else [self.read]
         by_symbol = dict(zip(model.embedding.symbols, model.embedding.vectors, strict=True))
         self._letters = [by_symbol[symbol] for symbol in signature.alphabet]
         self._move = self._moving_layer()
-        skipped = int(self._move is not None)
-        self._opening, self.rounds = split(model.layers[skipped:], model.widths[skipped])
+        self.moving_layers = [] if self._move is None else [1]  # layers are numbered from 1
+        self._opening, self.rounds = _rounds(asked, len(self.moving_layers))
+        attending = (number for number, layer in enumerate(model.layers, 1) if isinstance(layer, Attention))
+        numbers = (number for number in attending if number not in self.moving_layers)
+        self.head_layers = [[next(numbers) for _ in round.heads] for round in self.rounds]
         self.reader = Reader(model, asked)
         self.letters = self._letter_states()
 

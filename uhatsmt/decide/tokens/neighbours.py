@@ -1,34 +1,27 @@
 """Lists the strings near a given one. The time grows with their number, and hardly with the depth of a model.
 
-Token models run on a batch at a time. Of the strings that get the same answers, only one is run exactly.
-A long string needs no list if the languages have automata.
+They are run a batch at a time. A long string needs no list if the languages have automata.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from itertools import islice
+from itertools import combinations, islice, product
 
 import numpy as np
 
 from uhatsmt.decide.findings import Finding, Proved
+from uhatsmt.decide.letters import spelt
 from uhatsmt.decide.strings.fewest_changes import nearest_counterexample
 from uhatsmt.decide.task import Task
-from uhatsmt.decide.tokens.model import TokenModel
-from uhatsmt.decide.tokens.reading import Asked
-from uhatsmt.decide.tokens.running import answers
-from uhatsmt.decide.tokens.scope import has_trained_model, is_token_model
+from uhatsmt.decide.tokens.balls import Array
+from uhatsmt.decide.tokens.batches import first_passing, refutation
+from uhatsmt.decide.tokens.checking import compare_models
+from uhatsmt.decide.tokens.cubes import LETTERS_AT_ONCE
+from uhatsmt.decide.tokens.scope import has_trained_model
 from uhatsmt.errors import UndecidedError
-from uhatsmt.evidence.question import Question
-from uhatsmt.languages.answers import Kind
-from uhatsmt.languages.language import Language, accepts
 from uhatsmt.languages.nearby import Nearby
-from uhatsmt.programs.exact import Exact
 
-Strings = Sequence[Sequence[str]]
-
-_LETTERS = 1 << 13  # in one batch
 _WORTH_AUTOMATA = 100  # letters
 
 
@@ -42,43 +35,25 @@ def list_neighbours(task: Task) -> Iterator[Finding]:
             nearest = nearest_counterexample(question, nearby)
             yield Proved(whole) if nearest is None else question.replay(signature.spell(nearest))
             return
-    assumed = None if nearby.assumption is None else nearby.assumption.program(signature)
-    programs, unassuming = question.programs[: len(question.languages)], replace(question, assumptions=())
-    runners = [_runner(side, question, len(nearby.word)) for side in question.sides]
-    strings, harmless, doubt = nearby.strings(), set[Hashable](), None
-    while batch := list(islice(strings, 1 + _LETTERS // len(nearby.word))):
-        for string, key in zip(batch, zip(*(run(batch) for run in runners), strict=True), strict=True):
-            if key in harmless:
-                continue
-            try:
-                if assumed is None or accepts(assumed, signature.spell(string)):
-                    if unassuming.refutation(Exact(), [accepts(p, signature.spell(string)) for p in programs]):
-                        yield question.replay(signature.spell(string))
-                        return
-                    if None not in key:
-                        harmless.add(key)
-            except UndecidedError as error:  # a tie between enclosed numbers; another string may still refute
-                doubt = error
-    if doubt is not None:
-        raise doubt
-    yield Proved(whole)
+    centre = np.array([signature.places[symbol] for symbol in nearby.word])
+    anywhere = replace(question, assumptions=() if nearby.assumption is None else (nearby.assumption,))
+    with np.errstate(all="ignore"):
+        found = first_passing(refutation(anywhere, len(centre)), _near(centre, nearby.changes, len(signature.names)))
+    if found is None:
+        compare_models(anywhere, len(centre))
+    yield Proved(whole) if found is None else question.replay(spelt(signature, found))
 
 
-def _runner(language: Language, question: Question, length: int) -> Callable[[Strings], Sequence[Hashable]]:
-    """It gives each string a key, or None. Strings with the same key have the same answer."""
-    signature = question.signature
-    if is_token_model(language):
-        outputs = tuple(range(len(language.output_names()))) if language.kind is Kind.OUTPUT else ()
-        return partial(_keys, TokenModel(Asked(language, language.kind, outputs), signature, length))
-    program = language.program(signature)
-    return lambda strings: [accepts(program, signature.spell(string)) for string in strings]
-
-
-def _keys(model: TokenModel, strings: Strings) -> Sequence[Hashable]:
-    words = np.array([list(map(model.signature.places.__getitem__, string)) for string in strings])
-    try:
-        with np.errstate(all="ignore"):
-            numbers, certain = answers(model, words)
-    except UndecidedError:
-        return [None] * len(strings)
-    return [tuple(row) if is_certain else None for row, is_certain in zip(numbers.tolist(), certain, strict=True)]
+def _near(centre: Array, changes: int, symbols: int) -> Iterator[Array]:
+    """The nearest come first."""
+    for count in range(changes + 1):
+        edits = (
+            places + others
+            for places in combinations(range(len(centre)), count)
+            for others in product(range(symbols - 1), repeat=count)
+        )
+        while batch := list(islice(edits, 1 + LETTERS_AT_ONCE // len(centre))):
+            places, others = np.hsplit(np.array(batch, np.intp), 2)
+            words = np.tile(centre, (len(batch), 1))
+            np.put_along_axis(words, places, others + (others >= centre[places]), 1)
+            yield words

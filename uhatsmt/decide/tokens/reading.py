@@ -8,10 +8,13 @@ from gmpy2 import mpq
 
 from uhatsmt.decide.rows import distinct_rows
 from uhatsmt.decide.tokens.balls import Array, LinearMap
+from uhatsmt.decide.tokens.scope import is_token_model
 from uhatsmt.decide.tokens.vectors import Vectors, applied
+from uhatsmt.evidence.question import Question
 from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.languages.answers import Kind
-from uhatsmt.languages.language import Language
+from uhatsmt.languages.language import Language, Signature
+from uhatsmt.languages.mismatches import Disagreement, Violation
 from uhatsmt.languages.transformer import Affine, Attention, Nonlinearity, Transformer
 from uhatsmt.programs.nodes import Function
 
@@ -27,6 +30,38 @@ class Asked(NamedTuple):
 
     def __hash__(self) -> int:
         return hash((type(self.language), self.kind))  # that of a model would read every weight
+
+
+def own_answer(model: Transformer) -> Asked:
+    return Asked(model, model.kind, tuple(range(len(model.output_names()))) if model.kind is Kind.OUTPUT else ())
+
+
+def compared_by(disagreement: Disagreement, signature: Signature) -> list[Asked]:
+    return [
+        Asked(side, columns.kind, tuple(side.output_names().index(name) for name in columns.names))
+        for side, columns in zip(disagreement.sides, disagreement.columns(signature), strict=True)
+    ]
+
+
+def read_by(violation: Violation) -> dict[Asked, list[str]]:
+    """The answers that a specification reads, with its name for each number in them."""
+    model, found = violation.model, dict[Asked, list[str]]()
+    if outputs := [name for name, kind in violation.answers_named.items() if kind is Kind.OUTPUT]:
+        found[Asked(model, Kind.OUTPUT, tuple(map(model.outputs.index, outputs)))] = outputs
+    # A verdict that also stands for a class has two names.
+    if others := [name for name in violation.answers_named if name not in outputs]:
+        found[own_answer(model)] = others
+    return found
+
+
+def models_of(question: Question) -> list[Asked]:
+    """The models over tokens, each with what is asked of it."""
+    if isinstance(mismatch := question.mismatch, Disagreement):
+        sides = compared_by(mismatch, question.signature)
+    else:
+        sides = list(read_by(mismatch) if isinstance(mismatch, Violation) else map(Asked, question.languages))
+    everything = dict.fromkeys([*sides, *map(Asked, question.assumptions)])
+    return [asked for asked in everything if is_token_model(asked.language)]
 
 
 class Reader:
@@ -63,10 +98,6 @@ class Reader:
         if (number := self._numbers.setdefault(value := tuple(numbers), len(self.values))) == len(self.values):
             self.values.append(value)
         return number
-
-    def number_of(self, answer: Any) -> int:
-        """For a truth value or a tuple of numbers, from the interpreter."""
-        return int(answer) if isinstance(answer, bool) else self._number(answer)
 
 
 def _is_whole(value: Any) -> bool:

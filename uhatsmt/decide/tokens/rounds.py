@@ -3,8 +3,9 @@
 A layer of a PyTorch encoder is one round. Its heads are separate layers of the model, which pass the input along.
 """
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cmp_to_key
+from itertools import pairwise
 from operator import mul
 
 import numpy as np
@@ -26,11 +27,14 @@ def has_score(head: Attention) -> bool:
     return any((query or bias != 0) and key for query, bias, key in pairs)
 
 
+def candidates_of(head: Attention, position: int, count: int) -> range:
+    return head.mask.allowed(position, count) or range(position, position + (head.empty is Empty.SELF))
+
+
 def views(head: Attention, position: int, count: int) -> list[range]:
     """The head picks one position from each of these, and takes the mean. Only an average of everything has several."""
-    allowed = head.mask.allowed(position, count)
-    if not allowed:
-        return [range(position, position + 1)] * (head.empty is Empty.SELF)
+    if not (allowed := candidates_of(head, position, count)):
+        return []
     if has_score(head):
         return [allowed]
     return [range(j, j + 1) for j in (allowed if head.tie.averages else allowed[:: head.tie.step][:1])]
@@ -109,8 +113,19 @@ class Application:
             parts.append(self.round.head_maps[number][keys](self._before(number, rows[part])))
         return Balls.joined(parts)
 
-    def exact_score(self, head: int, own: int, other: int) -> Value:
-        return sum(map(mul, self._exact_query(head, own), self._exact_key(head, other)), ZERO)
+    def exact_ranks(self, head: int, own: int, others: Iterable[int]) -> dict[int, int]:
+        """For each of the other rows, the number of distinct scores among them that beat its own."""
+        query = self._exact_query(head, own)
+        scores: dict[int, Value] = {row: sum(map(mul, query, self._exact_key(head, row)), ZERO) for row in others}
+
+        def compared(first: int, second: int) -> int:
+            return int(scores[first] < scores[second]) - int(scores[first] > scores[second])
+
+        order = sorted(scores, key=cmp_to_key(compared))
+        ranks = {order[0]: 0}
+        for better, row in pairwise(order):
+            ranks[row] = ranks[better] + bool(scores[better] > scores[row])
+        return ranks
 
     def _before(self, number: int, rows: Array) -> Balls:
         """What comes into a layer if no head picks anything."""

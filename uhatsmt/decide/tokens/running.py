@@ -1,51 +1,149 @@
-"""Runs a token model on many words at once, in balls. Positions that hold the same vector share the work."""
+"""Runs a token model on many words at once, in balls. Positions that hold the same vector share the work.
+
+A head's winners are the positions whose scores in doubles are too near the best to be told from it. Mostly these all
+hold one vector, and then neither their exact scores nor the tie rule matter. Only the other cases are scored exactly.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from uhatsmt.decide.tokens.balls import RAISED, ROUNDING, TINY, Array, Balls
+from uhatsmt.decide.rows import distinct_rows
+from uhatsmt.decide.tokens.balls import Array, score_doubt
+from uhatsmt.decide.tokens.cubes import chunks
 from uhatsmt.decide.tokens.model import TokenModel
-from uhatsmt.decide.tokens.rounds import Application, has_score
-from uhatsmt.languages.answers import Kind
+from uhatsmt.decide.tokens.rounds import Application, candidates_of, has_score
+from uhatsmt.decide.tokens.vectors import Vectors
+
+_NUMBERS_AT_ONCE = 1 << 23  # in the vectors of one round
+_SCORES_AT_ONCE = 1 << 17  # so that they stay in the cache
 
 
-def answers(model: TokenModel, words: Array) -> tuple[Array, Array]:
-    """For each row of letters: the numbers of its answers, and whether these are certain, as every pick was."""
-    states, certain = model.letters, np.ones(len(words), dtype=bool)
-    read = range(model.space.length) if model.asked.kind is Kind.OUTPUT else [model.read]
+class Run(NamedTuple):
+    """Each has a row for each word."""
+
+    answers: Array  # indices into the reader's values, with a column for each position that was read
+    tied: Array  # with a column for each layer, from 1: whether another tie rule there might change a pick
+
+
+class _Picks(NamedTuple):
+    """What one head picks, with an entry for each word and asking position."""
+
+    rows: Array  # of the vectors. The last axis lists those whose mean is taken, and then is padded
+    counts: Array  # of those listed
+    is_tied: Array  # whether different vectors have the best score
+
+
+def run(model: TokenModel, words: Array, positions: Sequence[int] | None = None) -> Run:
+    """`words` has a row of letters for each. Without `positions`, the model is read wherever its answer is."""
+    size = _NUMBERS_AT_ONCE // (model.count * max(*model.model.widths, model.count))
+    parts = [_run(model, words[part], positions or model.positions_read) for part in chunks(len(words), size)]
+    return Run(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _run(model: TokenModel, words: Array, read: Sequence[int]) -> Run:
+    states, tied = model.letters, np.zeros((len(words), len(model.model.layers) + 1), bool)
+    tied[:, model.moving_layers] = True
     vectors, rows = states.vectors, np.empty((len(words), model.count), dtype=np.intp)
     for position, start in enumerate(states.starts[:-1]):
         (source,) = np.nonzero(states.cubes[start] != model.space.any_letter)
-        rows[:, position] = states.rows[start + words[:, source].sum(axis=1)]
+        rows[:, position] = states.rows[start + words[:, source].sum(axis=1, dtype=np.intp)]
     if not model.rounds:
         rows = rows[:, read]
-    for round in model.rounds:
-        application, tables, everything = Application(round, vectors), [], np.arange(len(vectors))
-        scoring = {
-            number: (application.scoring(number, everything, False), application.scoring(number, everything, True))
-            for number, head in enumerate(round.heads)
-            if has_score(head)
-        }
-        for position in read if round is model.rounds[-1] else range(model.count):
-            picks, slots = [rows[:, position]], round.slots(position, model.count)
-            for head, seen in slots:
-                candidates = rows[:, seen.start : seen.stop]
-                if len(seen) > 1:
-                    queries, keys = scoring[head]
-                    candidates, is_clear = _best(queries[rows[:, position]], keys[candidates], candidates)
-                    certain &= is_clear
-                picks.append(candidates[:, 0])
-            tables.append((np.column_stack(picks), [head for head, _ in slots]))
-        vectors, found = application.results(tables)
-        rows = np.column_stack(found)
-    return model.reader.answers(vectors, rows.ravel()).reshape(rows.shape), certain
+    for round, layers in zip(model.rounds, model.head_layers, strict=True):
+        application = Application(round, vectors)
+        asking = read if round is model.rounds[-1] else range(model.count)
+        picks = [_Head(application, number, len(vectors)).picks(rows, asking) for number in range(len(layers))]
+        tied[:, layers] = np.column_stack([head.is_tied.any(1) for head in picks])
+        vectors, rows = _results(application, rows[:, asking], picks)
+    return Run(model.reader.answers(vectors, rows.ravel()).reshape(rows.shape), tied)
 
 
-def _best(queries: Balls, keys: Balls, candidates: Array) -> tuple[Array, Array]:
-    """The vector that seems to score best, and whether it certainly beats every other. Then no tie rule matters."""
-    sizes = np.abs(queries.middle)
-    spread = queries.radius + sizes * ((sizes.shape[1] + 8) * ROUNDING)
-    doubt = np.abs(keys.middle) @ spread[..., None] + keys.radius @ (sizes + queries.radius)[..., None]
-    scores, doubt = (keys.middle @ queries.middle[..., None])[..., 0], doubt[..., 0] * RAISED + TINY
-    place = scores.argmax(axis=1)[:, None]
-    best, floor = np.take_along_axis(candidates, place, 1), np.take_along_axis(scores - doubt, place, 1)
-    return best, (((scores + doubt < floor) | (candidates == best)) & np.isfinite(scores)).all(axis=1)
+def _results(application: Application, own: Array, picks: Sequence[_Picks]) -> tuple[Vectors, Array]:
+    """Askers are grouped by how many vectors each head takes the mean of."""
+    counts = np.column_stack([head.counts.ravel() for head in picks])
+    examples, kinds = distinct_rows(counts)
+    groups, tables = [(kinds == kind).nonzero()[0] for kind in range(len(examples))], []
+    for members, sizes in zip(groups, counts[examples].tolist(), strict=True):
+        picked = (head.rows.reshape(own.size, -1)[members, :size] for head, size in zip(picks, sizes, strict=True))
+        slots = [head for head, size in enumerate(sizes) for _ in range(size)]
+        tables.append((np.column_stack([own.ravel()[members], *picked]), slots))
+    vectors, found = application.results(tables)
+    rows = np.empty(own.size, np.intp)
+    rows[np.concatenate(groups)] = np.concatenate(found)
+    return vectors, rows.reshape(own.shape)
+
+
+class _Head:
+    def __init__(self, application: Application, number: int, vectors: int) -> None:
+        self.application, self.number, self.head = application, number, application.heads[number]
+        self.scores, self.padding = has_score(self.head), vectors
+        if self.scores:
+            queries, keys = (application.scoring(number, np.arange(vectors), keys) for keys in (False, True))
+            self.queries, self.keys = queries.middle, keys.middle
+            self.close = score_doubt(queries, np.abs(keys.middle).max(0), keys.radius.max(0))
+
+    def picks(self, rows: Array, asking: Sequence[int]) -> _Picks:
+        (words, count), shape = rows.shape, (len(rows), len(asking))
+        listed = np.empty((*shape, count if self.head.tie.averages else 1), np.intp)
+        found = _Picks(listed, np.empty(shape, np.intp), np.empty(shape, bool))
+        for askers in chunks(len(asking), _SCORES_AT_ONCE // count):
+            allowed = np.zeros((len(asking[askers]), count), bool)
+            for flags, position in zip(allowed, asking[askers], strict=True):
+                seen = candidates_of(self.head, position, count)
+                flags[seen.start : seen.stop] = True
+            for part in chunks(words, _SCORES_AT_ONCE // allowed.size):
+                picked = self._picks(rows[part][:, asking[askers]], rows[part], allowed)
+                for whole, piece in zip(found, picked, strict=True):
+                    whole[part, askers] = piece
+        return found
+
+    def _picks(self, own: Array, rows: Array, allowed: Array) -> _Picks:
+        """The axes are the word, the asking position, and the position that it may pick."""
+        winners = self._near_the_best(own, rows, allowed)
+        best, is_tied = self._first(winners, rows)
+        if self.scores and is_tied.any():
+            words, askers = is_tied.nonzero()
+            winners[words, askers] = self._exactly_best(own[words, askers], rows[words], winners[words, askers])
+            best, is_tied = self._first(winners, rows)
+        listed, counts = best[..., None], np.broadcast_to(allowed.any(1), best.shape)
+        if self.head.tie.averages and is_tied.any():
+            listed = np.sort(np.where(winners, rows[:, None], self.padding))
+            counts = np.where(is_tied, winners.sum(2), counts)
+        return _Picks(listed, counts, is_tied)
+
+    def _near_the_best(self, own: Array, rows: Array, allowed: Array) -> Array:
+        if not self.scores:
+            return np.broadcast_to(allowed, (len(rows), *allowed.shape))
+        scores = self.queries.take(own, 0) @ self.keys.take(rows, 0).swapaxes(1, 2)
+        close = self.close.take(own)[..., None]
+        if not np.isfinite(scores.sum()):  # after an overflow, doubles rule nothing out
+            close = np.where(np.isfinite(scores).all(2, keepdims=True), close, np.nan)
+        if not allowed.all():
+            scores += np.where(allowed, 0, -np.inf)
+        floor = np.take_along_axis(scores, scores.argmax(2)[..., None], 2) - close
+        return ~(scores < floor) & allowed
+
+    def _first(self, winners: Array, rows: Array) -> tuple[Array, Array]:
+        """The vector of the winner that the tie rule meets first, and whether some winner has another."""
+        step = self.head.tie.step
+        best = np.take_along_axis(rows[:, ::step], winners[..., ::step].argmax(2), 1)
+        if np.count_nonzero(winners) == np.count_nonzero(winners[0].any(1)) * len(rows):
+            return best, np.zeros(best.shape, bool)  # each asker that has a candidate has one winner
+        return best, (winners & (rows[:, None] != best[..., None])).any(2)
+
+    def _exactly_best(self, own: Array, rows: Array, near: Array) -> Array:
+        """Those of the `near` positions that have the best exact score. Each asker has a row."""
+        askers, positions = near.nonzero()
+        pairs = np.column_stack([own[askers], rows[askers, positions]])
+        examples, index = distinct_rows(pairs)
+        distinct, places = pairs[examples], np.empty(len(examples), np.intp)
+        # The distinct pairs come in order, so those of one asking vector are neighbours.
+        for members in np.split(np.arange(len(distinct)), np.diff(distinct[:, 0]).nonzero()[0] + 1):
+            others = distinct[members, 1].tolist()
+            ranks = self.application.exact_ranks(self.number, int(distinct[members[0], 0]), others)
+            places[members] = [ranks[other] for other in others]
+        table = np.full(near.shape, len(distinct))
+        table[askers, positions] = places[index]
+        return table == table.min(1, keepdims=True)

@@ -2,6 +2,7 @@
 
 from typing import TypeGuard
 
+from uhatsmt.decide.tie_rules import TieQuestion
 from uhatsmt.evidence.question import Question
 from uhatsmt.languages.language import Language
 from uhatsmt.languages.transformer import Transformer
@@ -19,6 +20,8 @@ def is_trained(language: Language) -> TypeGuard[Transformer]:
 
 
 def languages_of(question: Question) -> tuple[Language, ...]:
+    if isinstance(question, TieQuestion):
+        return question.model, *question.original.assumptions
     return (*question.sides, *question.assumptions)
 
 
@@ -37,6 +40,19 @@ def is_enclosed(question: Question) -> bool:
 
 def is_dense(question: Question) -> bool:
     """Whether it has a network with a position table, on which the other engines seldom get past length 2."""
-    models = filter(is_trained, languages_of(question))
-    maps = (getattr(layer, "output", layer) for model in models for layer in model.layers)
-    return is_enclosed(question) or sum(len(row) > _SPARSE for m in maps for row in getattr(m, "rows", ())) > _SPARSE
+    return any(is_trained(language) and _is_network(language) for language in languages_of(question))
+
+
+def has_network(question: Question) -> bool:
+    """Whether it has a model over tokens that is far quicker to run in doubles than exactly."""
+    return any(is_token_model(language) and _is_network(language) for language in languages_of(question))
+
+
+def is_for_cubes(question: Question) -> bool:
+    """The other engines for strings cannot take `ties`, whose question has hidden inputs."""
+    return has_trained_model(question) or has_network(question) or isinstance(question, TieQuestion)
+
+
+def _is_network(model: Transformer) -> bool:
+    maps = (getattr(layer, "output", layer) for layer in model.layers)
+    return model.is_enclosed or sum(len(row) > _SPARSE for m in maps for row in getattr(m, "rows", ())) > _SPARSE

@@ -1,14 +1,13 @@
 """What each position can hold after some rounds. The states of one position split the words into cubes."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property, cmp_to_key, lru_cache
-from itertools import pairwise
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
-from uhatsmt.decide.tokens.balls import RAISED, ROUNDING, TINY, Array
+from uhatsmt.decide.tokens.balls import Array, score_doubt
 from uhatsmt.decide.tokens.cubes import Space
-from uhatsmt.decide.tokens.rounds import Application
+from uhatsmt.decide.tokens.rounds import Application, candidates_of, has_score
 from uhatsmt.decide.tokens.vectors import Vectors
 
 
@@ -45,6 +44,12 @@ class Ranking:
 
     def __init__(self, states: States, application: Application) -> None:
         self.states, self.application = states, application
+        # The heads whose tie rule may have mattered to the lists so far. Without a score, all candidates tie.
+        self.tied = {
+            number
+            for number, head in enumerate(application.heads)
+            if not has_score(head) and any(len(candidates_of(head, i, states.count)) > 1 for i in range(states.count))
+        }
         self._views = cache(lambda position: application.round.slots(position, states.count))
         self._keys, self._queries = cache(self._key_table), lru_cache(len(application.heads))(self._query_table)
         columns = np.ascontiguousarray(states.cubes.T)
@@ -62,9 +67,7 @@ class Ranking:
     def _query_table(self, head: int, position: int) -> tuple[Array, Array]:
         """Each state's query at this position, and the gap up to which two of its scores may be in the wrong order."""
         queries = self.application.scoring(head, self.states.rows[self.states.at(position)], keys=False)
-        (_, size, radius), sizes = self._keys(head), np.abs(queries.middle)
-        spread = queries.radius + sizes * ((len(size) + 8) * ROUNDING)
-        return queries.middle, 2 * ((spread @ size + (sizes + queries.radius) @ radius) * RAISED + TINY)
+        return queries.middle, score_doubt(queries, *self._keys(head)[1:])
 
     def candidates(self, own: int) -> list[Array]:
         """For each slot. States that cannot occur with `own`, or that never win, are left out."""
@@ -111,12 +114,10 @@ class Ranking:
         mixed = (set(runs[1:][is_close & (values[1:] != values[:-1])].tolist()) for values in (rows, positions))
         for run in set.intersection(*mixed):
             members = slice(*np.searchsorted(runs, [run, run + 1]))
-            scores = {row: self.application.exact_score(head, own, row) for row in set(rows[members].tolist())}
-            order = sorted(scores, key=cmp_to_key(lambda a, b, s=scores: int(s[a] < s[b]) - int(s[a] > s[b])))  # type: ignore[misc]
-            rank = {order[0]: 0}
-            for better, row in pairwise(order):
-                rank[row] = rank[better] + bool(scores[better] > scores[row])
-            if tie.averages and len(set(rank.values())) < len(rank):
-                raise UnrankedError
+            rank = self.application.exact_ranks(head, own, set(rows[members].tolist()))
+            if len(set(rank.values())) < len(rank):
+                self.tied.add(head)
+                if tie.averages:
+                    raise UnrankedError
             ranks[members] = [rank[row] for row in rows[members].tolist()]
         return others[np.lexsort((positions * tie.step, ranks, runs))]

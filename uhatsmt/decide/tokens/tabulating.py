@@ -4,7 +4,7 @@ The last is followed only at the position that is read.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -15,6 +15,7 @@ from uhatsmt.decide.tokens.listing import Answers, Listing
 from uhatsmt.decide.tokens.model import TokenModel
 from uhatsmt.decide.tokens.pooling import pooled_margins
 from uhatsmt.decide.tokens.rounds import Application, Round
+from uhatsmt.decide.tokens.running import run
 from uhatsmt.decide.tokens.splitting import LetterSplitter, Nodes
 from uhatsmt.decide.tokens.states import Ranking, States, UnrankedError
 from uhatsmt.decide.tokens.trees import HeadTree, Margins, MeanTree
@@ -27,15 +28,18 @@ class _TooManyStatesError(Exception):
     pass
 
 
-def _listing(model: TokenModel, keep: Keep) -> Listing:
-    return Listing(model.asked, model.signature, model.space, keep, model.reader.number_of)
+def _listed(model: TokenModel, keep: Keep, cubes: Array, position: int | None) -> Answers:
+    positions = None if position is None else [position]
+    return Listing(lambda words: run(model, words, positions).answers[:, 0], model.space, keep).answers(cubes)
 
 
 class Partition:
     """Where the tables for all words would be too large, there are tables for each way to begin a word."""
 
-    def __init__(self, model: TokenModel, keep: Keep) -> None:
+    def __init__(self, model: TokenModel, keep: Keep, prefix: Sequence[int] = ()) -> None:
+        """It will be asked only about words that begin with `prefix`."""
         self.model, self.keep, self.values = model, keep, model.reader.values
+        self._root = tuple(model.space.beginning(prefix)[0].tolist())
         self._tables = lru_cache(1)(lambda root: _Tables(model, keep, np.array([root], model.space.bits.dtype)))
         self._too_large: set[tuple[int, ...]] = set()
 
@@ -44,39 +48,67 @@ class Partition:
 
         Parts that `keep` does not want may be missing, and the answer may be wrong on unwanted words.
         """
-        space = self.model.space
-        pending = [(space.any_letter,) * space.length]
-        while pending:
-            root = np.array([pending.pop()], space.bits.dtype)
-            key, inside = tuple(root[0].tolist()), ((cubes & root) != 0).all(1)
-            if not inside.any() or not (self.keep is None or self.keep(root)[0]):
-                continue
-            try:
-                tables = None if key in self._too_large else self._tables(key)
-            except _TooManyStatesError:
-                tables = None
-                self._too_large.add(key)
-            except UnrankedError:
-                yield from _listing(self.model, self.keep).answers(cubes & root, position)
-                continue
+        for root, tables in self._pieces(cubes):
             if tables is None:
+                yield from _listed(self.model, self.keep, cubes & root, position)
+            else:
+                yield from tables.answers(cubes & root, position)
+
+    def tied_layers(self) -> set[int]:
+        """Those whose tie rule may change a pick, on some word."""
+        model, tied = self.model, set(self.model.moving_layers)
+        for _, tables in self._pieces(model.space.everything()):
+            if tables is None or (found := tables.tied_layers()) is None:
+                return tied.union(*model.head_layers)
+            tied |= found
+        return tied
+
+    def _pieces(self, cubes: Array) -> Iterator[tuple[Array, "_Tables | None"]]:
+        """Ways to begin a word of these cubes, each with its tables, or None if its words must be listed."""
+        space, pending = self.model.space, [self._root]
+        while pending:
+            key = pending.pop()
+            root = np.array([key], space.bits.dtype)
+            if not is_inhabited(cubes & root).any() or not (self.keep is None or self.keep(root)[0]):
+                continue
+            if key not in self._too_large:
+                try:
+                    tables = self._tables(key)
+                except _TooManyStatesError:
+                    self._too_large.add(key)
+                except UnrankedError:
+                    tables = None
+            if key in self._too_large:
                 place = key.index(space.any_letter)
                 pending += [(*key[:place], bit, *key[place + 1 :]) for bit in space.bits.tolist()[::-1]]
             else:
-                yield from tables.answers(cubes & root, position)
+                yield root, tables
 
 
 class _Tables:
     def __init__(self, model: TokenModel, keep: Keep, root: Array) -> None:
         self.model, self.keep, self.states = model, keep, model.letters
         self._margins: Margins | None = None
+        self._tied: list[set[int]] = []  # for each round
         for round in model.rounds[:-1]:
             self.states = self._next_states(round, root)
         self._last = self._ranking(model.rounds[-1]) if model.rounds else None
         self._margins = pooled_margins(model, self._last) if self._last else None
 
     def _ranking(self, round: Round) -> Ranking:
-        return Ranking(self.states, Application(round, self.states.vectors))
+        ranking = Ranking(self.states, Application(round, self.states.vectors))
+        self._tied.append(ranking.tied)
+        return ranking
+
+    def tied_layers(self) -> set[int] | None:
+        """None if it cannot be told. Ranking the candidates shows the ties, so the last round splits no cube."""
+        try:
+            if self._last is not None:
+                for asker in np.concatenate(list(map(self.states.at, self.model.positions_read))).tolist():
+                    self._last.candidates(asker)
+        except UnrankedError:
+            return None
+        return {layers[head] for layers, tied in zip(self.model.head_layers, self._tied, strict=True) for head in tied}
 
     def _next_states(self, round: Round, root: Array) -> States:
         space, ranking, cubes, tables = self.states.space, self._ranking(round), [], []
@@ -151,5 +183,7 @@ class _Tables:
             if last is not None:
                 vectors, rows = last.application.results([(self._rows(leaves), last.slots(read))])
             yield leaves.cubes, leaves.origins, model.reader.answers(vectors, rows[0])
-        for asker in unranked:
-            yield from _listing(model, self.keep).answers(cubes & self.states.cubes[asker], position)
+        for part in chunks(len(unranked), _CELLS_AT_ONCE // cubes.size):
+            both = self.states.cubes[unranked[part], None] & cubes
+            for words, origins, answers in _listed(model, self.keep, np.concatenate(both), position):
+                yield words, origins % len(cubes), answers

@@ -1,0 +1,47 @@
+"""The net under this engine: each model as it is translated here must answer like its source, which is run exactly."""
+
+from random import Random
+from time import process_time
+
+import numpy as np
+
+from uhatsmt.decide.letters import spelt
+from uhatsmt.decide.net import UnsoundError
+from uhatsmt.decide.tokens.model import TokenModel
+from uhatsmt.decide.tokens.reading import Asked, models_of
+from uhatsmt.decide.tokens.running import run
+from uhatsmt.errors import InputError, UndecidedError
+from uhatsmt.evidence.question import Question
+from uhatsmt.languages.answers import Kind, differ
+from uhatsmt.languages.language import Signature
+
+_LENGTH = 3  # gives each head a choice, and is still quick to run exactly
+_WORDS = 8
+_SECONDS = 0.02  # of processor time for each model, after which no further word is begun
+
+
+def compare_models(question: Question, longest: int) -> None:
+    for asked in models_of(question):
+        try:
+            _compare(asked, question.signature, min(longest, _LENGTH))
+        except (InputError, UndecidedError):  # a position rule may be undefined at a length nobody asked for
+            continue
+
+
+def _compare(asked: Asked, signature: Signature, length: int) -> None:
+    random, letters, model = Random(0), range(len(signature.names)), TokenModel(asked, signature, length)
+    words = [random.choices(letters, k=length) for _ in range(_WORDS)]
+    with np.errstate(all="ignore"):
+        found = run(model, np.array(words)).answers.tolist()
+    source, deadline = model.model.answer_columns(signature, asked.kind), process_time() + _SECONDS
+    for word, numbers in zip(words, found, strict=True):
+        ours, theirs = [model.reader.values[number] for number in numbers], source.on(spelt(signature, word))
+        if isinstance(theirs, tuple):
+            expected = [tuple(letter[k] for k in asked.outputs) for letter in theirs]
+            is_wrong = differ(tuple(ours), tuple(expected))
+        else:
+            is_wrong = differ(ours[0] if asked.kind is Kind.ACCEPT else ours[0][0], theirs)
+        if is_wrong:
+            raise UnsoundError(f"its form of {model.model.source} differs from the source on {spelt(signature, word)}")
+        if process_time() > deadline:
+            return
