@@ -4,7 +4,7 @@ import pytest
 
 import uhatsmt
 from support.value_tables import tables_agree_with_naive
-from uhatsmt.decide.values import deciding
+from uhatsmt.decide.values import deciding, totals
 
 WAYS = ["value tables", "value diagrams", "listing"]
 HIDDEN_BIT = """alphabet a, b
@@ -21,6 +21,21 @@ accept a[j] > 1/2"""
 
 def test_they_agree_with_the_naive_evaluators():
     assert sum(map(tables_agree_with_naive, range(120))) > 25
+
+
+def test_they_agree_when_even_short_totals_have_variables(monkeypatch):
+    guessed, guess = [], totals.TablesWithTotals._guess
+    monkeypatch.setattr(totals, "_FEWEST_TERMS", 2)
+    monkeypatch.setattr(totals.TablesWithTotals, "_guess", lambda *given: guessed.append(1) or guess(*given))
+    assert sum(map(tables_agree_with_naive, range(120))) > 25
+    assert len(guessed) > 10
+
+
+def test_each_letter_may_depend_on_the_totals():
+    """Its words are those in which all the letters that occur are equally frequent."""
+    own = "a*count(a) + b*count(b) + c*count(c)"
+    found = uhatsmt.count(f"G(X true -> {own} = next({own}))", 36, alphabet="abc", strategy="value diagrams")
+    assert found.count == 3 + 3 * comb(36, 18) + comb(36, 12) * comb(24, 12)
 
 
 def test_a_count_from_a_head_is_the_count_of_a_formula(tmp_path):

@@ -5,6 +5,7 @@ Each node is computed only at the positions that the answer depends on, and drop
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import accumulate
 from typing import Any, Generic, Protocol, TypeAlias, TypeVar, assert_never, cast, runtime_checkable
 
@@ -13,7 +14,7 @@ from gmpy2 import mpq
 from uhatsmt.errors import UndecidedError, located
 from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.programs import nodes
-from uhatsmt.programs.graph import Program
+from uhatsmt.programs.graph import TRUE, Program
 from uhatsmt.programs.nodes import Id, Mask, Node, Tie, operands
 
 R = TypeVar("R")  # the algebra's numbers
@@ -158,7 +159,7 @@ class _Unrolling(Generic[R, B]):
             case nodes.Head():
                 return [span] * len(node.query) + [self.everywhere] * (len(node.key) + 1)
             case nodes.Pick():
-                return [span, self.everywhere, span]
+                return [span, self._in_reach(node.head, span), span]
             case nodes.Mean():
                 return [span] * len(node.query) + [self.everywhere] * (len(node.key) + 2) + [span[:1]] * len(node.end)
             case nodes.Until() | nodes.Sum() | nodes.Run():  # `plan` has extended their spans
@@ -166,6 +167,15 @@ class _Unrolling(Generic[R, B]):
         if isinstance(node, nodes.Pointwise | nodes.Leaf):
             return [span] * len(operands(node))
         assert_never(node)
+
+    def _in_reach(self, id: Id, span: range) -> range:
+        """The positions that a head may pick for these askers. Under a mask, they move one way as the asker does."""
+        head = cast(nodes.Head, self.graph[id])
+        views = [head.mask.allowed(i, len(self.everywhere)) for i in (*span[:2], *span[-2:])]
+        is_blind = head.among == TRUE and all(isinstance(self.graph[key], nodes.Constant) for key in head.key)
+        if is_blind and not head.tie.averages:
+            views = [view[:1] if head.tie.step > 0 else view[-1:] for view in views]
+        return reduce(_hull, views)
 
     def _read(self, id: Id, span: range) -> list[Any]:
         if not span:
@@ -262,7 +272,9 @@ class _Unrolling(Generic[R, B]):
         asking, select = self.spans[node.head], self.values[node.head]
         before, unused = span.start - asking.start, [self.algebra.constant(ZERO)]
         fallbacks = unused * before + self._read(node.fallback, span) + unused * (asking.stop - span.stop)
-        picked: list[R] = select(self._read(node.value, self.everywhere), fallbacks)
+        reach = self._in_reach(node.head, span) or range(0)
+        values = unused * reach.start + self._read(node.value, reach) + unused * (len(self.everywhere) - reach.stop)
+        picked: list[R] = select(values, fallbacks)
         return picked[before : before + len(span)]
 
     def _plus(self, left: R, right: R) -> R:

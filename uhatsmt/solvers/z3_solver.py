@@ -7,12 +7,14 @@ import z3
 from gmpy2 import mpq
 
 from uhatsmt.programs.graph import FALSE, Graph
-from uhatsmt.programs.nodes import Id
+from uhatsmt.programs.nodes import Id, Linear
 from uhatsmt.solvers import smtlib
 from uhatsmt.solvers.interruption import interrupted_after
 from uhatsmt.solvers.protocol import Root, Solution
 
 _STEPS_PER_SECOND = 5_000_000
+_OLDER_SIMPLEX, _NEWER_SIMPLEX = 2, 6  # the one is quicker on chains of maxima, and the other on long sums
+_LONG_SUM = 24  # terms
 
 
 @cache
@@ -26,14 +28,16 @@ def solve(
 ) -> Solution:
     if goal == FALSE:
         return Solution("unsat")
-    return solve_script(smtlib.script(graph, goal, precision=precision), seconds=seconds)
+    has_long_sums = any(type(node) is Linear and len(node.terms) >= _LONG_SUM for node in graph.nodes)
+    options = {"arith.solver": _NEWER_SIMPLEX} if has_long_sums else {}
+    return solve_script(smtlib.script(graph, goal, precision=precision), seconds=seconds, options=options)
 
 
 def solve_script(script: str, *, seconds: float | None = None, options: dict[str, Any] | None = None) -> Solution:
     logic = script.partition(")")[0].removeprefix("(set-logic ") if script.startswith("(set-logic ") else ""
     solver = z3.SolverFor(logic, context()) if logic == "QF_NRA" else z3.SimpleSolver(context())
-    tuning = {"arith.solver": 2} if logic == "QF_LRA" else {}  # the older simplex is quicker on chains of maxima
-    solver.set(ctrl_c=False, **tuning, **(options or {}))
+    tuning = {"arith.solver": _OLDER_SIMPLEX} if logic == "QF_LRA" else {}
+    solver.set(ctrl_c=False, **tuning | (options or {}))
     try:
         solver.from_string(script)
         with interrupted_after(seconds, solver.interrupt) as was_interrupted:

@@ -137,3 +137,11 @@ def listed_letters(letters: int, length: int) -> tuple[mpz, list[list[mpz]]]:
         first = ((mpz(1) << run) - 1) * (everything // ((mpz(1) << run * letters) - 1))
         columns.append([first << run * letter for letter in range(letters)])
     return everything, columns
+
+
+def decoded(logic: Logic, bits: Sequence[Literal]) -> list[Literal]:
+    """For each binary number, that the bits spell it."""
+    codes = [TRUE]
+    for bit in bits:
+        codes = [logic.both(code, literal) for literal in (-bit, bit) for code in codes]
+    return codes

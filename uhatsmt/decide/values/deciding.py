@@ -10,10 +10,11 @@ from gmpy2 import mpz
 from uhatsmt.decide import net
 from uhatsmt.decide.findings import Counted, Finding, Progress, Proved
 from uhatsmt.decide.letters import letter_codes, number_of_letters, spelt
-from uhatsmt.decide.strings.diagrams import within_limit
+from uhatsmt.decide.strings.diagrams import Diagram, in_halves, within_limit
 from uhatsmt.decide.strings.machine import FALSE, TRUE, Literal, Logic
 from uhatsmt.decide.task import Task
-from uhatsmt.decide.values.conditions import Diagrams, Gates, Sets, diagram_variables, listed_letters
+from uhatsmt.decide.values import totals
+from uhatsmt.decide.values.conditions import Diagrams, Gates, Sets, decoded, diagram_variables, listed_letters
 from uhatsmt.decide.values.tables import Tables, Unknown
 from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.question import Question
@@ -47,7 +48,7 @@ class _Spelling(NamedTuple):
         given = [[TRUE if code >> k & 1 else FALSE for k in range(self.width)] for code in self.prefix]
         if not (alphabet := self.question.signature.alphabet):
             return [[(-bit, bit) for bit in letter] for letter in [*given, *self.letters(bits)]]
-        symbols = [_decoded(logic, letter) for letter in [*given, *self.letters(bits)]]
+        symbols = [decoded(logic, letter) for letter in [*given, *self.letters(bits)]]
         return [[[*codes[: len(alphabet) - 1], logic.disjunction(codes[len(alphabet) - 1 :])]] for codes in symbols]
 
     def word(self, bits: Sequence[bool]) -> Word:
@@ -56,43 +57,27 @@ class _Spelling(NamedTuple):
         return spelt(signature, [*self.prefix, *(min(code, number_of_letters(signature) - 1) for code in codes)])
 
 
-def _decoded(logic: Logic, bits: Sequence[Literal]) -> list[Literal]:
-    """For each binary number, that the bits spell it."""
-    codes = [TRUE]
-    for bit in bits:
-        codes = [logic.both(code, literal) for literal in (-bit, bit) for code in codes]
-    return codes
-
-
 def _refutation(question: Question, logic: Logic, answers: Sequence[Literal]) -> Literal:
     return cast(Literal, question.refutation(cast(Any, logic), answers))
 
 
-def _compare(task: Task) -> None:
-    """The three share their tables, so all of them test those on gates, which can be run on a word."""
-    question = task.question
+Search: TypeAlias = Callable[[Task, int], Word | None]
+Answers: TypeAlias = Callable[[Sequence[int]], list[bool]]  # of the programs, from the codes of a word's letters
 
-    @cache
-    def circuit(length: int) -> tuple[Gates, list[Literal], list[Literal]]:
-        spelling, gates = _Spelling(question, length), Gates()
-        bits = gates.inputs(spelling.size)
-        return gates, bits, Tables(gates).answers(question.programs, spelling.unknowns(gates, bits))
+
+def _compare(task: Task, tabulate: Callable[[Question, int], Answers]) -> None:
+    signature, at_length = task.question.signature, cache(partial(tabulate, task.question))
 
     def answers(word: Word) -> list[bool | None]:
-        if number_of_letters(question.signature) ** len(word) > _FIRST_BATCH:
+        if number_of_letters(signature) ** len(word) > _FIRST_BATCH:
             raise UndecidedError("the tables may take long at this length")
-        (gates, bits, literals), width = circuit(len(word)), _Spelling(question, 1).width
-        spelled = [bool(code >> k & 1) for code in letter_codes(question.signature, word) for k in range(width)]
-        return [*map(gates.values(dict(zip(bits, spelled, strict=True)).__getitem__), literals), None]
+        return [*at_length(len(word))(letter_codes(signature, word)), None]
 
     net.compare(task, "the table of values", answers)
 
 
-Search: TypeAlias = Callable[[Task, int], Word | None]
-
-
-def _decide(search: Search, task: Task) -> Iterator[Finding]:
-    _compare(task)
+def _decide(search: Search, tabulate: Callable[[Question, int], Answers], task: Task) -> Iterator[Finding]:
+    _compare(task, tabulate)
     for length in task.lengths:
         if (word := search(task, length)) is not None:
             yield task.question.replay(word)
@@ -103,36 +88,56 @@ def _decide(search: Search, task: Task) -> Iterator[Finding]:
 # A SAT solver
 
 
+def _circuit(spelling: _Spelling) -> tuple[Gates, list[Literal], list[Literal]]:
+    """The gates, their inputs, and when each program accepts."""
+    bits = (gates := Gates()).inputs(spelling.size)
+    return gates, bits, Tables(gates).answers(spelling.question.programs, spelling.unknowns(gates, bits))
+
+
+def _answers_of_gates(question: Question, length: int) -> Answers:
+    gates, bits, accepts = _circuit(spelling := _Spelling(question, length))
+
+    def answers(codes: Sequence[int]) -> list[bool]:
+        spelled = [bool(code >> k & 1) for code in codes for k in range(spelling.width)]
+        return list(map(gates.values(dict(zip(bits, spelled, strict=True)).__getitem__), accepts))
+
+    return answers
+
+
 def _solved(task: Task, length: int) -> Word | None:
-    question, spelling, gates = task.question, _Spelling(task.question, length), Gates()
-    bits = gates.inputs(spelling.size)
-    answers = Tables(gates).answers(question.programs, spelling.unknowns(gates, bits))
-    solution = gates.solution(_refutation(question, gates, answers))
+    gates, bits, answers = _circuit(spelling := _Spelling(task.question, length))
+    solution = gates.solution(_refutation(task.question, gates, answers))
     return None if solution is None else spelling.word(list(map(solution, bits)))
 
 
 # Decision diagrams
 
 
-def _diagram(spelling: _Spelling) -> Any:
-    """Of the counterexamples. The languages are worked out only on the words that meet the assumption."""
-    question, sides = spelling.question, len(spelling.question.languages)
-    everything, variables = diagram_variables(spelling.size)
+def _diagram(spelling: _Spelling) -> tuple[Diagram, int]:
+    """That of the counterexamples, and how many of its variables are left free.
 
-    def within(words: Any) -> tuple[Diagrams, list[list[Unknown]]]:
+    The languages are worked out only on the words that meet the assumption.
+    """
+    question, sides = spelling.question, len(spelling.question.languages)
+    everything, variables = diagram_variables(totals.VARIABLES + spelling.size)
+    for_totals, bits = variables[: totals.VARIABLES], variables[totals.VARIABLES :]
+
+    def within(words: Diagram) -> tuple[Diagrams, list[list[Unknown]]]:
         diagrams = Diagrams(words)
-        return diagrams, spelling.unknowns(diagrams, [diagrams.literal(words & bit) for bit in variables])
+        return diagrams, spelling.unknowns(diagrams, [diagrams.literal(words & bit) for bit in bits])
 
     with within_limit():
         diagrams, word = within(everything)
-        assumed = diagrams.all_of(Tables(diagrams).answers(question.programs[sides:], word))
-        if assumed not in (TRUE, FALSE):
+        if (assumed := diagrams.all_of(Tables(diagrams).answers(question.programs[sides:], word))) == FALSE:
+            return ~everything, 0
+        if assumed != TRUE:
             diagrams, word = within(diagrams.words(assumed))
-        answers = Tables(diagrams).answers(question.programs[:sides], word) if assumed != FALSE else []
-        found = diagrams.words(_refutation(question, diagrams, answers) if answers else FALSE)
-        for letter in reversed(spelling.letters(variables)):
-            found &= _below(number_of_letters(question.signature), letter, everything)
-        return found
+        tables = totals.TablesWithTotals(diagrams, for_totals, spelling.length)
+        refuted = _refutation(question, diagrams, tables.answers(question.programs[:sides], word))
+        found = diagrams.words(refuted if refuted == FALSE else diagrams.both(refuted, diagrams.all_of(tables.ties)))
+        letters = number_of_letters(question.signature)
+        spelled = in_halves([everything, *(_below(letters, letter, everything) for letter in spelling.letters(bits))])
+        return found & spelled, totals.VARIABLES - tables.bits_used
 
 
 def _below(bound: int, bits: Sequence[Any], everything: Any) -> Any:
@@ -144,14 +149,15 @@ def _below(bound: int, bits: Sequence[Any], everything: Any) -> Any:
 
 def _picked(task: Task, length: int) -> Word | None:
     spelling = _Spelling(task.question, length)
-    cube = _diagram(spelling).pick_cube()
-    return None if cube is None else spelling.word(list(map(bool, cube[: spelling.size])))
+    cube = _diagram(spelling)[0].pick_cube()
+    return None if cube is None else spelling.word(list(map(bool, cube[totals.VARIABLES :][: spelling.size])))
 
 
 def count_by_diagrams(task: Task) -> Iterator[Finding]:
     for length in task.lengths:
         spelling = _Spelling(task.question, length, task.prefix)
-        yield Counted(length, _diagram(spelling).sat_count(spelling.size))
+        diagram, free = _diagram(spelling)
+        yield Counted(length, diagram.sat_count(totals.VARIABLES + spelling.size) >> free)
 
 
 # Listing
@@ -176,13 +182,28 @@ def _batches(task: Task, length: int) -> Iterator[_Batch]:
         if free > 1 and letters**free > room:
             pending += [(*prefix, letter) for letter in reversed(range(letters))]
             continue
-        everything, columns = listed_letters(letters, free)
-        sets = Sets(everything)
-        given = [[TRUE if code == letter else FALSE for code in range(letters)] for letter in prefix]
-        word = [_coordinates(question, sets, codes) for codes in [*given, *([*map(sets.literal, c)] for c in columns)]]
-        refuted = _refutation(question, sets, Tables(sets).answers(question.programs, word))
-        yield _Batch(prefix, letters**free, sets.words(refuted))
+        sets, answers = _listed_answers(question, prefix, free)
+        yield _Batch(prefix, letters**free, sets.words(_refutation(question, sets, answers)))
         room = max(_FIRST_BATCH, min(_LARGEST_BATCH, 16 * room, _BATCH_BITS // len(sets) // letters))
+
+
+def _listed_answers(question: Question, prefix: Sequence[int], free: int) -> tuple[Sets, list[Literal]]:
+    letters = number_of_letters(question.signature)
+    everything, columns = listed_letters(letters, free)
+    sets = Sets(everything)
+    given = [[TRUE if code == letter else FALSE for code in range(letters)] for letter in prefix]
+    word = [_coordinates(question, sets, codes) for codes in [*given, *([*map(sets.literal, c)] for c in columns)]]
+    return sets, Tables(sets).answers(question.programs, word)
+
+
+def _answers_of_list(question: Question, length: int) -> Answers:
+    (sets, accepts), letters = _listed_answers(question, (), length), number_of_letters(question.signature)
+
+    def answers(codes: Sequence[int]) -> list[bool]:
+        number = sum(code * letters**place for place, code in enumerate(reversed(codes)))
+        return [sets.words(literal).bit_test(number) for literal in accepts]
+
+    return answers
 
 
 def _coordinates(question: Question, logic: Logic, codes: Sequence[Literal]) -> list[Unknown]:
@@ -215,6 +236,6 @@ def count_by_listing(task: Task) -> Iterator[Finding]:
         yield Counted(length, found)
 
 
-decide_by_solving, decide_by_diagrams, decide_by_listing = (
-    partial(_decide, way) for way in (_solved, _picked, _listed)
-)
+decide_by_solving = partial(_decide, _solved, _answers_of_gates)
+decide_by_diagrams = partial(_decide, _picked, _answers_of_list)  # both keep sets of words, and so make the same tables
+decide_by_listing = partial(_decide, _listed, _answers_of_list)

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from operator import mul
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 from uhatsmt.decide.strings.machine import FALSE, TRUE, Literal
 from uhatsmt.decide.values.partitions import Partition, Table, Truth, places
@@ -49,6 +49,7 @@ class Attention:
                     self.holders.setdefault(vector, {})[j] = cells
         self.keys, self.places = list(self.holders), list(self.holders.values())
         self._ranking, self._level = cache(self._ranked), cache(self._visible)
+        self._taken = cache(self._levels_taken)
         self._levels: dict[tuple[tuple[int, int], ...], _Level] = {}
         outcomes = cache(self._outcomes)
         allowed = (scoring.mask.allowed(i, len(scoring.keys)) for i in scoring.asking)
@@ -92,6 +93,8 @@ class Attention:
         levels, is_open = list[_Level](), self.algebra.literal(asked)
         left = {asked.partition: asked.cells}  # the cells in which none of the levels so far is reached
         for keys in ranking:
+            if levels and len(keys) > 1:  # to miss the better levels often rules out all keys but one
+                keys = tuple([key for key in keys if self._may_reach(self._level((key,), allowed), is_open)])
             if (level := self._level(keys, allowed)).is_reached == FALSE:
                 continue
             if level.is_reached == TRUE:
@@ -107,29 +110,37 @@ class Attention:
             is_open = still_open
         return _Outcome(tuple(levels), False)
 
+    def _levels_taken(self, choice: Table[_Outcome]) -> Table[_Level | None]:
+        """None where the head finds nothing. Queries that end at one level share the work of reading it."""
+        if all(len(levels) == is_sure for levels, is_sure in choice.values):
+            return Table(choice.partition, tuple([levels[0] if levels else None for levels, _ in choice.values]))
+        cases: list[tuple[_Level | None, Literal]] = []
+        for (levels, is_sure), is_open in self.algebra.cases(choice):
+            for level in levels[:-1] if is_sure else levels:
+                cases.append((level, self.logic.both(is_open, level.is_reached)))
+                is_open = self.logic.both(is_open, -level.is_reached)
+            cases.append((levels[-1] if is_sure else None, is_open))
+        return self.algebra.table(cases)
+
+    def _may_reach(self, level: _Level, condition: Literal) -> bool:
+        return self.logic.both(condition, level.is_reached) != FALSE
+
     def select(self, values: Sequence[Sum], fallbacks: Sequence[Sum]) -> list[Sum]:
         algebra = self.algebra
         of_level = cache(lambda level: (self._mean if self.scoring.tie.averages else self._first)(level, values))
 
         @cache
-        def of_outcome(outcome: _Outcome, fallback: Sum | None) -> Sum:
-            options, is_open = [], TRUE
-            for level in outcome.levels[: -1 if outcome.is_sure else None]:
-                options.append((self.logic.both(is_open, level.is_reached), of_level(level)))
-                is_open = self.logic.both(is_open, -level.is_reached)
-            last = of_level(outcome.levels[-1]) if fallback is None else fallback
-            return algebra.selected([*options, (is_open, last)]) if options else last
-
-        @cache
         def picked(choice: Table[_Outcome], fallback: Sum | None) -> Sum:
-            results = [of_outcome(outcome, None if outcome.is_sure else fallback) for outcome in choice.values]
+            def result(level: _Level | None) -> Sum:
+                return cast(Sum, fallback) if level is None else of_level(level)
+
+            partition, levels = self._taken(choice)
+            results = tuple(map(result, levels))
             if all(result is results[0] for result in results):
                 return results[0]
             if not any(result.terms for result in results):
-                return algebra.number(Table(choice.partition, tuple([result.constant for result in results])))
-            return algebra.selected(
-                [(cell, part) for part, cell in algebra.cases(Table(choice.partition, tuple(results)))]
-            )
+                return algebra.number(Table(partition, tuple([result.constant for result in results])))
+            return algebra.selected([(cell, part) for part, cell in algebra.cases(Table(partition, results))])
 
         return [
             picked(choice, None if all(outcome.is_sure for outcome in choice.values) else fallback)

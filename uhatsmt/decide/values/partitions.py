@@ -135,7 +135,15 @@ class Partitions:
         ours, theirs, both = self.cases(first), self.cases(second), self.logic.both
         if len(ours) * len(theirs) > MAX_PAIRS:
             raise UndecidedError("its numbers take too many values")
-        return [((a, b), meet) for a, p in ours for b, q in theirs if (meet := both(p, q)) != FALSE]
+        theirs.sort(key=lambda case: case[0] != 0)  # a masked number is mostly zero, and one case may be all there is
+        found = []
+        for a, p in ours:
+            for b, q in theirs:
+                if (meet := both(p, q)) != FALSE:
+                    found.append(((a, b), meet))
+                if meet == p:
+                    break
+        return found
 
     # Logic
 

@@ -16,7 +16,7 @@ from uhatsmt.decide.strings.machine import FALSE, TRUE, Literal, Logic
 from uhatsmt.decide.values.partitions import Partition, Partitions, Table, Truth
 from uhatsmt.exact.numbers import ONE, ZERO, Number
 
-_FEW_VALUES = 4  # a term with more is compared with the rest of a sum, rather than added to it
+_FEW_CELLS = 8  # a term with more cells is compared with the rest of a sum, rather than added to it
 
 Terms: TypeAlias = dict[Partition, tuple[Number, ...]]
 
@@ -121,9 +121,10 @@ class Sums(Partitions):
         if not operand.terms:
             return self.truth(operand.constant > 0)
         if operand.table is None and len(operand.terms) > 1:
-            *rest, last = sorted(operand.terms.items(), key=lambda term: term[0].number)
-            if len(set(last[1])) > _FEW_VALUES:
-                return self.truth_of(self._exceeds(self._added(rest), Table(*last), -operand.constant))
+            terms = sorted(operand.terms.items(), key=lambda term: term[0].number)
+            if len((widest := max(terms, key=lambda term: len(term[1])))[1]) > _FEW_CELLS:
+                rest = self._added([term for term in terms if term is not widest])
+                return self.truth_of(self._exceeds(rest, Table(*widest), -operand.constant))
         partition, values = self.values(operand)
         return self.where(partition, [value > 0 for value in values])
 
