@@ -75,7 +75,7 @@ def test_models_that_first_differ_at_length_30_are_refuted(first, second):
 def test_a_layer_outside_the_fragment_is_named(tmp_path):
     head = ["y = relu(x)", "attend j maximizing x[i]*x[j] + y[i]*y[j] - 3*y[j]", "accept x[j] - x > 100"]
     found = outcomes(pose(Relation.EMPTY, [model(tmp_path, "dense", *head)]))
-    assert all("dense.uhat: layer" in verdict.reason for verdict in found)
+    assert all("dense.uhat: line " in verdict.reason for verdict in found)
 
 
 def test_no_proof_is_contradicted_by_a_bounded_query():

@@ -83,7 +83,7 @@ class Family:
 
 def _tabulated(model: Transformer, number: int, lengths: Sequence[int]) -> PositionCoordinate:
     """A position coordinate as the table of the values that these lengths use, if one of them is irrational."""
-    rule, place = model.position[number], f"{model.source}: position {number + 1}"
+    rule, place = model.position[number], model.position_place(number)
     graph = Graph()
     if isinstance(rule, Expression):
         column = lower_position(graph, rule, place)
