@@ -11,15 +11,16 @@ from uhatsmt.errors import UndecidedError
 Diagram: TypeAlias = Any
 
 MAX_NODES = 1 << 24
-_CACHE = 1 << 18
+_CACHE, _LARGE_CACHE = 1 << 18, 1 << 22
 _STACK_BYTES = 1 << 26
 
 
-def new_manager(variables: int) -> Any:
+def new_manager(variables: int, for_large_diagrams: bool = False) -> Any:
+    """A large cache of results makes large diagrams several times faster, but takes 80 MB and time to clear."""
     from oxidd.bcdd import BCDDManager
 
     os.environ.setdefault("OXIDD_STACK_SIZE", str(_STACK_BYTES))  # its threads would each take 1 GiB of the memory cap
-    manager = BCDDManager(MAX_NODES, _CACHE, 1)
+    manager = BCDDManager(MAX_NODES, _LARGE_CACHE if for_large_diagrams else _CACHE, 1)
     manager.add_vars(variables)
     return manager
 

@@ -116,17 +116,17 @@ class Diagrams(Sets):
         return sets[0] & sets[1] if len(sets) == 2 else in_halves(sets)
 
 
-def diagram_variables(count: int) -> tuple[Diagram, list[Diagram]]:
+def diagram_variables(count: int, for_large_diagrams: bool) -> tuple[Diagram, list[Diagram]]:
     """The diagram of all words, and that of each bit."""
-    manager = _manager_of(os.getpid())
+    manager = _manager_of(os.getpid(), for_large_diagrams)
     manager.add_vars(max(0, count - manager.num_vars()))
     return manager.true(), list(map(manager.var, range(count)))
 
 
 @cache
-def _manager_of(process: int) -> Any:
+def _manager_of(process: int, for_large_diagrams: bool) -> Any:
     """One serves all lengths, as each reserves its whole table and is freed only later. A fork needs its own."""
-    return new_manager(0)
+    return new_manager(0, for_large_diagrams)
 
 
 def listed_letters(letters: int, length: int) -> tuple[mpz, list[list[mpz]]]:

@@ -22,6 +22,7 @@ from uhatsmt.languages.word import Word
 
 _FIRST_BATCH, _LARGEST_BATCH = 1 << 12, 1 << 20  # words
 _BATCH_BITS = 1 << 31  # in all the conditions of one batch
+_FEW_BITS = 64  # in a word; with no more, diagrams are mostly small
 _MAX_LISTED = 1 << 44
 _BETWEEN_REPORTS = 0.2  # seconds
 
@@ -119,7 +120,7 @@ def _diagram(spelling: _Spelling) -> tuple[Diagram, int]:
     The languages are worked out only on the words that meet the assumption.
     """
     question, sides = spelling.question, len(spelling.question.languages)
-    everything, variables = diagram_variables(totals.VARIABLES + spelling.size)
+    everything, variables = diagram_variables(totals.VARIABLES + spelling.size, spelling.size > _FEW_BITS)
     for_totals, bits = variables[: totals.VARIABLES], variables[totals.VARIABLES :]
 
     def within(words: Diagram) -> tuple[Diagrams, list[list[Unknown]]]:

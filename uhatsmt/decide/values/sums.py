@@ -13,7 +13,7 @@ from typing import TypeAlias
 from gmpy2 import mpq
 
 from uhatsmt.decide.strings.machine import FALSE, TRUE, Literal, Logic
-from uhatsmt.decide.values.partitions import Partition, Partitions, Table, Truth
+from uhatsmt.decide.values.partitions import Partition, Partitions, Table, Truth, V
 from uhatsmt.exact.numbers import ONE, ZERO, Number
 
 _FEW_CELLS = 8  # a term with more cells is compared with the rest of a sum, rather than added to it
@@ -98,17 +98,31 @@ class Sums(Partitions):
         partition, values = beginning.table
         return Table(partition, values if unit == ONE else tuple([value * unit for value in values]))
 
-    def joined(self, function: Callable[..., Number], first: Table[Number], second: Table[Number]) -> Table[Number]:
+    def joined(self, function: Callable[[V, V], V], first: Table[V], second: Table[V]) -> Table[V]:
         if (same := self.aligned(first, second)) is not None:
             return Table(same.partition, tuple([function(a, b) for a, b in same.values]))
         return self.table([(function(a, b), literal) for (a, b), literal in self.pairs(first, second)])
 
     def vectors(self, numbers: Sequence[Sum]) -> Table[tuple[Number, ...]]:
         """The values that these numbers take together."""
+        partitions = {partition for number in numbers for partition in number.terms}
+        if len(partitions) <= len(numbers):
+            return self._vectors_by_terms(numbers, sorted(partitions, key=lambda partition: partition.number))
         found: Table[tuple[Number, ...]] = Table(self.whole, ((),))
         for number in numbers:
             partition, pairs = self.paired(found, self.values(number))
             found = Table(partition, tuple([(*vector, value) for vector, value in pairs]))
+        return found
+
+    def _vectors_by_terms(self, numbers: Sequence[Sum], partitions: Sequence[Partition]) -> Table[tuple[Number, ...]]:
+        """Numbers with the same few sources are joined once for each source, and not once for each number."""
+        found = Table(self.whole, (tuple([number.constant for number in numbers]),))
+        for partition in partitions:
+            zeros = (ZERO,) * len(partition.cells)
+            term = Table(
+                partition, tuple(zip(*[number.terms.get(partition, zeros) for number in numbers], strict=True))
+            )
+            found = self.joined(lambda ours, theirs: tuple(map(add, ours, theirs)), found, term)
         return found
 
     def mapped(self, function: Callable[[Number], Number], operand: Sum) -> Sum:
