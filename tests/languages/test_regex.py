@@ -200,3 +200,10 @@ def test_repeats_and_long_unions_stay_linear():
 def test_errors(pattern, message):
     with pytest.raises(InputError, match=message):
         uhatsmt.regex(pattern).program(ABC)
+
+
+@pytest.mark.parametrize("text", ["(a|b)*a ; ends in a", "(a|b)*a -- the end", "hello world"])
+def test_prose_in_a_file_is_not_read_as_symbols(text, tmp_path):
+    (path := tmp_path / "pattern.re").write_text(text)
+    with pytest.raises(uhatsmt.InputError, match="may be the space, or only separate"):
+        uhatsmt.count(path, 3)

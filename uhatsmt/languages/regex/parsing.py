@@ -271,7 +271,7 @@ class Parser:
             raise self._error(_HASH)
         # The margins of a file's lines are only layout.
         if blanks[0] and not (self._in_file and ("\n" in blanks[0] or not self.at or blanks.end() == len(self.text))):
-            self._drop(blanks[0], not self._in_file and bool(_BETWEEN_WORDS.match(self.text, self.at)))
+            self._drop(blanks[0], bool(_BETWEEN_WORDS.match(self.text, self.at)))
         self.at = blanks.end()
         return blanks[0]
 
