@@ -17,8 +17,9 @@ from uhatsmt.decide.tokens.balls import Balls, LinearMap
 from uhatsmt.decide.tokens.comparing import Comparison
 from uhatsmt.decide.tokens.model import TokenModel
 from uhatsmt.decide.tokens.reading import Asked
+from uhatsmt.decide.tokens.rounds import Application
 from uhatsmt.decide.tokens.specification import Specification
-from uhatsmt.decide.tokens.vectors import applied
+from uhatsmt.decide.tokens.vectors import ExactMap
 from uhatsmt.evidence.question import Question, Relation
 from uhatsmt.exact import enclosed
 from uhatsmt.languages.alphabet import Embedding
@@ -216,7 +217,7 @@ def test_balls_hold_the_exact_values():
         x = Balls.around(points)
         x = Balls(x.middle + blur * rng.uniform(-0.99, 0.99, x.middle.shape), x.radius + blur)
         cases = [
-            (LinearMap(affine, 4)(x), lambda v: applied(affine, v)),
+            (LinearMap.of(affine, 4)(x), ExactMap(affine)),
             (balls.layer_norm(x, 1e-5), lambda v: enclosed.layer_norm(v, mpq(1, 10**5))),
             (balls.gelu(x, False), lambda v: [enclosed.gelu(c, False) for c in v]),
             (balls.gelu(x, True), lambda v: [enclosed.gelu(c, True) for c in v]),
@@ -226,6 +227,54 @@ def test_balls_hold_the_exact_values():
             for point, middles, radii in zip(points, found.middle, found.radius, strict=True):
                 for value, middle, radius in zip(exactly(point), middles, radii, strict=True):
                     assert mpq(middle) - mpq(radius) < value < mpq(middle) + mpq(radius)
+            assert_within_distance(found, map(exactly, points))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_weighted_sum_holds_every_value_of_its_terms(seed):
+    rng = random.Random(seed)
+    weights, lows = ([mpq(rng.randint(-(10**9), 10**9), rng.randint(1, 999)) for _ in range(5)] for _ in range(2))
+    ends = [(low, low + mpq(rng.randint(0, 1), 2**200)) for low in lows]
+    lower, upper = enclosed.WeightedSum(weights)([enclosed.Enclosed.between(*pair) for pair in ends]).enclosure()
+    assert upper - lower < 2**-150
+    assert all(lower <= sum(w * x for w, x in zip(weights, xs, strict=True)) <= upper for xs in product(*ends))
+
+
+def assert_within_distance(found, vectors):
+    for vector, middles, distance in zip(vectors, found.middle, found.distance, strict=True):
+        gaps = [value - mpq(middle) for value, middle in zip(vector, middles, strict=True)]
+        assert sum(gap * gap for gap in gaps) < mpq(distance) ** 2
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_bound_on_a_spectral_norm_is_close(seed):
+    rng = np.random.default_rng(seed)
+    matrix = rng.normal(size=rng.integers(1, 40, 2)) * 10.0 ** rng.integers(-40, 40)
+    assert 1 < balls.spectral_bound(matrix) / np.linalg.norm(matrix, 2) < 1.03
+
+
+@pytest.mark.parametrize("variety", [{}, {"norm": "after"}, {"norm": "before", "activation": "gelu"}], ids=str)
+@pytest.mark.parametrize("blur", [0, 1e-9])
+def test_the_bounds_hold_through_a_deep_model(tmp_path, monkeypatch, variety, blur):
+    """With a blur, the letters start near the edge of their balls, so that the bounds have little to spare."""
+    rng, seen = np.random.default_rng(0), []
+
+    def blurred(vectors, around=Balls.around):
+        x = around(vectors)
+        return Balls(x.middle + blur * rng.choice([-0.99, 0.99], x.middle.shape), x.radius + blur)
+
+    def recorded(application, tables, results=Application.results):
+        seen.append((found := results(application, tables))[0])
+        return found
+
+    monkeypatch.setattr(Balls, "around", blurred)
+    monkeypatch.setattr(Application, "results", recorded)
+    model = import_weights(Network(layers=4, read="mean", **variety).save(tmp_path), unchecked=True).model
+    with np.errstate(all="ignore"):
+        running.run(TokenModel(Asked(model), signature_of([model]), 3), np.array([[0, 1, 2], [2, 2, 0]]))
+    for vectors in seen:
+        assert_within_distance(vectors.balls, map(vectors.exact, range(len(vectors))))
+        assert blur or vectors.balls.radius.max() < 1e-4
 
 
 def test_the_query_covers_the_table_and_replays_its_witness(tmp_path):

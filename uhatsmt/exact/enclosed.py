@@ -5,8 +5,9 @@ numbers. Any other comparison that the intervals do not settle is undecided. As 
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from hashlib import blake2b
+from operator import mul
 from typing import Any, TypeAlias
 
 import gmpy2
@@ -20,6 +21,7 @@ Value: TypeAlias = Any  # an mpq, a Real or an Enclosed
 PRECISION = 320  # bits after the point
 UNSETTLED = "a tie between values of layer norm or GELU cannot be settled"
 _UNIT = gmpy2.mpz(1) << PRECISION
+_LONG_SUM = 4  # terms
 
 
 class Enclosed:
@@ -117,6 +119,36 @@ def _enclosed_number(value: Value) -> Enclosed:
         return Enclosed.between(mpq(value), mpq(value), b"q", gmpy2.to_binary(mpq(value)))
     lower, upper = value.enclosure(PRECISION)
     return Enclosed.between(lower, upper, b"r", value.digest)
+
+
+class WeightedSum:
+    """If a value is enclosed, so is the sum, in one step. For many terms that is far quicker than one by one."""
+
+    def __init__(self, weights: Sequence[Value]) -> None:
+        self._weights = weights
+
+    @cached_property
+    def _fixed(self) -> tuple[list[int], int, int, bytes]:
+        """The middles of the weights, the totals of their radii and of their sizes, and their digest."""
+        if all(type(weight) is mpq for weight in self._weights):
+            middles = [(weight.numerator << PRECISION) // weight.denominator for weight in self._weights]
+            radius, names = len(middles), list(map(str, self._weights))
+        else:
+            weights = list(map(_enclosed, self._weights))
+            middles, radius = [weight.middle for weight in weights], sum(weight.radius for weight in weights)
+            names = ["digests", *(weight.digest.hex() for weight in weights)]
+        digest = blake2b(" ".join(names).encode(), digest_size=32).digest()
+        return middles, radius, sum(map(abs, middles)) + radius, digest
+
+    def __call__(self, values: Sequence[Value]) -> Value:
+        if len(values) < _LONG_SUM or Enclosed not in map(type, values):
+            return sum(map(mul, values, self._weights), ZERO)
+        weights, radius, size, digest = self._fixed
+        terms = [value if type(value) is Enclosed else _enclosed_number(value) for value in values]
+        middles = [term.middle for term in terms]
+        spread = max(map(abs, middles)) * radius + size * max([term.radius for term in terms])
+        middle = sum(map(mul, middles, weights)) >> PRECISION
+        return Enclosed(middle, (spread >> PRECISION) + 2, b"s", digest, *[term.digest for term in terms])
 
 
 @lru_cache(1 << 10)  # the coordinates are asked for one by one

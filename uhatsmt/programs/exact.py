@@ -8,7 +8,8 @@ from typing import assert_never
 
 from gmpy2 import mpq
 
-from uhatsmt.exact import functions
+from uhatsmt.exact import enclosed, functions
+from uhatsmt.exact.enclosed import Enclosed, WeightedSum
 from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.programs.argmax import Tied, winners
 from uhatsmt.programs.dense import DenseSums
@@ -45,6 +46,9 @@ class Exact:
 
     def combine(self, terms: Sequence[tuple[Sequence[Number], mpq]], constant: mpq) -> list[Number]:
         if len(terms) >= _DENSE:
+            if any(type(column[-1]) is Enclosed for column, _ in terms):
+                weighted = WeightedSum([weight for _, weight in terms])
+                return [weighted(row) + constant for row in zip(*[column for column, _ in terms], strict=True)]
             if len(terms[0][0]) < _PACKED.start:
                 return [
                     sum([column[k] * weight for column, weight in terms], constant) for k in range(len(terms[0][0]))
@@ -64,8 +68,6 @@ class Exact:
         return operand if operand > 0 else ZERO
 
     def nonlinear(self, node: Nonlinear, arguments: tuple[Number, ...]) -> Number:
-        from uhatsmt.exact import enclosed
-
         value: Number
         match node.function:
             case Function.GELU | Function.GELU_TANH:

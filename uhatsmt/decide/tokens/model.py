@@ -10,7 +10,7 @@ from uhatsmt.decide.tokens.cubes import Space
 from uhatsmt.decide.tokens.reading import Asked, Reader
 from uhatsmt.decide.tokens.rounds import Round, split, views
 from uhatsmt.decide.tokens.states import States
-from uhatsmt.decide.tokens.vectors import Pointwise, Vector, Vectors, applied
+from uhatsmt.decide.tokens.vectors import ExactMap, Pointwise, Vector, Vectors
 from uhatsmt.errors import InputError, UndecidedError
 from uhatsmt.exact.numbers import ZERO
 from uhatsmt.languages.answers import Kind
@@ -70,6 +70,7 @@ class TokenModel:
     def _letter_states(self) -> States:
         space, positional, blank = self.space, self._positional(), (ZERO,) * len(self.model.inputs)
         positions, cubes, rows, distinct = list[int](), [], [], dict[Vector, int]()
+        moved = None if self._move is None else ExactMap(self._move.output)
         for position in range(self.count):
             picked = [position] if self._move is None else [seen[0] for seen in views(self._move, position, self.count)]
             source = picked[0] if picked and picked[0] < space.length else None
@@ -78,8 +79,8 @@ class TokenModel:
                 cubes[-1][:, source] = space.bits
             for letter in [blank] if source is None else self._letters:
                 vector = positional[picked[0]] + letter if picked else (ZERO,) * self.model.widths[0]
-                if self._move is not None:
-                    vector = applied(self._move.output, positional[position] + blank + vector)
+                if moved is not None:
+                    vector = moved(positional[position] + blank + vector)
                 positions.append(position)
                 rows.append(distinct.setdefault(vector, len(distinct)))
         given = list(distinct)

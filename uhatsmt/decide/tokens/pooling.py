@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from uhatsmt.decide.tokens.balls import Balls, LinearMap
+from uhatsmt.decide.tokens.balls import LinearMap
 from uhatsmt.decide.tokens.model import TokenModel
 from uhatsmt.decide.tokens.states import Ranking
 from uhatsmt.decide.tokens.trees import Margins
@@ -24,7 +24,7 @@ def pooled_margins(model: TokenModel, last: Ranking) -> Margins | None:
     (classes, leads), rows = found, np.arange(len(last.states.vectors))
     terms = leads.linear(application.term(0, rows)).summable(slots + 2)
     own = leads(application.term(None, rows)).summable(slots + 2)
-    return Margins(classes, own, Balls(terms.middle / slots, terms.radius / slots))
+    return Margins(classes, own, terms.divided(slots))
 
 
 def _leads(model: TokenModel) -> tuple[int, LinearMap] | None:
@@ -35,5 +35,5 @@ def _leads(model: TokenModel) -> tuple[int, LinearMap] | None:
         case [Nonlinearity(Function.ARGMAX, classes), Affine(rows)] if 2 <= len(classes) <= _MOST_CLASSES:
             if all(k == classes[0] for row in rows for k, _ in row):
                 leads = tuple(((earlier, -ONE), (later, ONE)) for earlier, later in combinations(classes, 2))
-                return len(classes), LinearMap(Affine(leads, (ZERO,) * len(leads)), model.model.widths[-2])
+                return len(classes), LinearMap.of(Affine(leads, (ZERO,) * len(leads)), model.model.widths[-2])
     return None

@@ -9,7 +9,7 @@ from gmpy2 import mpq
 from uhatsmt.decide.rows import distinct_rows
 from uhatsmt.decide.tokens.balls import Array, LinearMap
 from uhatsmt.decide.tokens.scope import is_token_model
-from uhatsmt.decide.tokens.vectors import Vectors, applied
+from uhatsmt.decide.tokens.vectors import ExactMap, Vectors
 from uhatsmt.evidence.question import Question
 from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.languages.answers import Kind
@@ -70,7 +70,7 @@ class Reader:
         self._affine = Affine.of([model.accept])
         if asked.kind is Kind.OUTPUT:
             self._affine = Affine(tuple(((k, ONE),) for k in asked.outputs), (ZERO,) * len(asked.outputs))
-        self.map = LinearMap(self._affine, model.widths[-1])
+        self.map, self._exactly = LinearMap.of(self._affine, model.widths[-1]), ExactMap(self._affine)
         self._is_whole = len(_whole_rows(self._affine, _whole_coordinates(model))) == len(self._affine.rows)
         self.values: list[Any] = [(ZERO,), (ONE,)] if self.accepts else []  # tuples of numbers
         self._numbers: dict[tuple[Any, ...], int] = {value: k for k, value in enumerate(self.values)}
@@ -79,10 +79,10 @@ class Reader:
 
     def answers(self, vectors: Vectors, rows: Array) -> Array:
         """The index in `values` for each of these rows."""
-        read = self.map(vectors.balls)
+        read = self.map(vectors.balls).tightened()
         if self.accepts:
-            margin = read.summable(1)[:, 0]
-            found, certain = (margin.middle > 0).astype(np.intp), np.abs(margin.middle) > margin.radius
+            margin, radius = read.middle[:, 0], read.summable(1).radius[:, 0]
+            found, certain = (margin > 0).astype(np.intp), np.abs(margin) > radius
         else:
             # A class is a whole number, so a narrow ball tells which.
             certain = ((read.radius < 1 / 4) & (np.abs(read.middle) < _LARGEST_WHOLE)).all(1) & self._is_whole
@@ -90,7 +90,7 @@ class Reader:
             places, index = distinct_rows(wholes)
             found[certain] = np.array([self._number(map(mpq, row)) for row in wholes[places].tolist()], int)[index]
         for row in np.unique(rows[~certain[rows]]).tolist():
-            exact = applied(self._affine, vectors.exact(row))
+            exact = self._exactly(vectors.exact(row))
             found[row] = (exact[0] > 0 if self.strict else exact[0] >= 0) if self.accepts else self._number(exact)
         return found[rows]
 

@@ -14,7 +14,7 @@ from gmpy2 import mpq
 from uhatsmt.decide.rows import distinct_rows, renumbered
 from uhatsmt.decide.tokens.balls import Array, Balls, LinearMap
 from uhatsmt.decide.tokens.cubes import chunks
-from uhatsmt.decide.tokens.vectors import Pointwise, PointwiseLayer, Vector, Vectors, applied
+from uhatsmt.decide.tokens.vectors import ExactMap, Pointwise, PointwiseLayer, Vector, Vectors
 from uhatsmt.exact.enclosed import Value
 from uhatsmt.exact.numbers import ZERO
 from uhatsmt.languages.transformer import Affine, Attention, Empty, Layer, width_after
@@ -70,15 +70,21 @@ def split(layers: Sequence[Layer], width: int) -> tuple[Pointwise, list["Round"]
 class Round:
     def __init__(self, linear: Sequence[Attention | Affine], rest: Sequence[PointwiseLayer], width: int) -> None:
         self.linear, self.heads = linear, [layer for layer in linear if isinstance(layer, Attention)]
-        self.own: list[LinearMap] = []
-        self.head_maps: dict[int, tuple[LinearMap, LinearMap, LinearMap]] = {}  # query, key and value, by layer
-        for number, layer in enumerate(linear):
-            self.own.append(LinearMap(layer.output if isinstance(layer, Attention) else layer, width))
+        # Each map reads the round's input. `own` gives the result if no head picks anything.
+        self.own = LinearMap(np.eye(width), np.zeros(width))
+        self.queries, self.keys, self.values = list[LinearMap](), list[LinearMap](), list[LinearMap]()
+        for layer in linear:
+            step = LinearMap.of(layer.output if isinstance(layer, Attention) else layer, width)
+            self.values = [value.then(step, with_its_bias=False) for value in self.values]
             if isinstance(layer, Attention):
-                value = LinearMap(layer.output, width, start=width)
-                self.head_maps[number] = LinearMap(layer.query, width), LinearMap(layer.key, width), value
-            width = width_after(width, layer)
+                self.queries.append(self.own.then(LinearMap.of(layer.query, width)))
+                self.keys.append(self.own.then(LinearMap.of(layer.key, width)))
+                self.values.append(self.own.then(LinearMap.of(layer.output, width, start=width), with_its_bias=False))
+            self.own, width = self.own.then(step), width_after(width, layer)
         self.rest = Pointwise(rest, width)
+        self._exact = [ExactMap(layer.output if isinstance(layer, Attention) else layer) for layer in linear]
+        self.exact_queries = [ExactMap(head.query) for head in self.heads]
+        self.exact_keys = [ExactMap(head.key) for head in self.heads]
 
     def slots(self, position: int, count: int) -> list[tuple[int, range]]:
         """One for each pick that a position makes: the head, and the positions to pick from."""
@@ -87,13 +93,13 @@ class Round:
     def run_linear(self, vector: Vector, picked: Sequence[Vector | None]) -> tuple[list[Vector], Vector]:
         """What each head is given, and the result. Heads read only coordinates that no pick has changed."""
         given: list[Vector] = []
-        for layer in self.linear:
+        for layer, exactly in zip(self.linear, self._exact, strict=True):
             if isinstance(layer, Attention):
                 other = picked[len(given)] or (ZERO,) * len(vector)
                 given.append(vector)
-                vector = applied(layer.output, vector + other)
+                vector = exactly(vector + other)
             else:
-                vector = applied(layer, vector)
+                vector = exactly(vector)
         return given, vector
 
 
@@ -103,15 +109,13 @@ class Application:
     def __init__(self, round: Round, vectors: Vectors) -> None:
         self.round, self.heads, self._vectors = round, round.heads, vectors
         self._given = cache(lambda row: round.run_linear(vectors.exact(row), [None] * len(self.heads))[0])
-        self._exact_query = cache(lambda head, row: applied(self.heads[head].query, self._given(row)[head]))
-        self._exact_key = cache(lambda head, row: applied(self.heads[head].key, self._given(row)[head]))
+        self._exact_query = cache(lambda head, row: round.exact_queries[head](self._given(row)[head]))
+        self._exact_key = cache(lambda head, row: round.exact_keys[head](self._given(row)[head]))
 
     def scoring(self, head: int, rows: Array, keys: bool) -> Balls:
         """The queries or keys of these rows."""
-        number, parts = list(self.round.head_maps)[head], []
-        for part in chunks(len(rows), _ROWS_AT_ONCE):
-            parts.append(self.round.head_maps[number][keys](self._before(number, rows[part])))
-        return Balls.joined(parts)
+        scoring, balls = (self.round.keys if keys else self.round.queries)[head], self._vectors.balls
+        return Balls.joined([scoring(balls[rows[part]]) for part in chunks(len(rows), _ROWS_AT_ONCE)])
 
     def exact_ranks(self, head: int, own: int, others: Iterable[int]) -> dict[int, int]:
         """For each of the other rows, the number of distinct scores among them that beat its own."""
@@ -127,22 +131,9 @@ class Application:
             ranks[row] = ranks[better] + bool(scores[better] > scores[row])
         return ranks
 
-    def _before(self, number: int, rows: Array) -> Balls:
-        """What comes into a layer if no head picks anything."""
-        x = self._vectors.balls[rows]
-        for own in self.round.own[:number]:
-            x = own(x)
-        return x
-
     def term(self, head: int | None, rows: Array) -> Balls:
         """What each of these rows adds to the sum when the head picks it, or, for None, as the position's own."""
-        if head is None:
-            return self._before(len(self.round.own), rows)
-        number = list(self.round.head_maps)[head]
-        x = self.round.head_maps[number][2].linear(self._before(number, rows))
-        for own in self.round.own[number + 1 :]:
-            x = own.linear(x)
-        return x
+        return (self.round.own if head is None else self.round.values[head])(self._vectors.balls[rows])
 
     def _result(self, rows: Array, slots: Sequence[int]) -> Vectors:
         """Each row has the own vector, then a pick for each slot. A head with several `slots` takes their mean."""
@@ -152,14 +143,12 @@ class Application:
             for head in (None, *dict.fromkeys(slots)):
                 columns = batch[:, [k for k, owner in enumerate((None, *slots)) if owner == head]]
                 used, index = renumbered(columns)
-                term, count = self.term(head, used).summable(len(slots) + 2), columns.shape[1]
-                term = Balls(term.middle / count, term.radius / count)
+                term = self.term(head, used).summable(len(slots) + 2).divided(columns.shape[1])
                 summands += [(term, picks) for picks in index.T]
             for part in chunks(len(batch), _ROWS_AT_ONCE):
                 total, *others = (term[picks[part]] for term, picks in summands)
                 for other in others:
-                    np.add(total.middle, other.middle, out=total.middle)
-                    np.add(total.radius, other.radius, out=total.radius)
+                    total.add(other)
                 yield self.round.rest.enclose(total)
 
         def exact(index: int) -> Vector:

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from uhatsmt.decide.rows import distinct_rows
-from uhatsmt.decide.tokens.balls import Array, score_doubt
+from uhatsmt.decide.tokens.balls import Array, Keys
 from uhatsmt.decide.tokens.cubes import chunks
 from uhatsmt.decide.tokens.model import TokenModel
 from uhatsmt.decide.tokens.rounds import Application, candidates_of, has_score
 from uhatsmt.decide.tokens.vectors import Vectors
 
-_NUMBERS_AT_ONCE = 1 << 23  # in the vectors of one round
+_NUMBERS_AT_ONCE = 1 << 21  # in the vectors of one round
 _SCORES_AT_ONCE = 1 << 17  # so that they stay in the cache
 
 
@@ -82,7 +82,7 @@ class _Head:
         if self.scores:
             queries, keys = (application.scoring(number, np.arange(vectors), keys) for keys in (False, True))
             self.queries, self.keys = queries.middle, keys.middle
-            self.close = score_doubt(queries, np.abs(keys.middle).max(0), keys.radius.max(0))
+            self.close = Keys(keys).close(queries)
 
     def picks(self, rows: Array, asking: Sequence[int]) -> _Picks:
         (words, count), shape = rows.shape, (len(rows), len(asking))

@@ -5,7 +5,7 @@ from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
-from uhatsmt.decide.tokens.balls import Array, score_doubt
+from uhatsmt.decide.tokens.balls import Array, Keys
 from uhatsmt.decide.tokens.cubes import Space
 from uhatsmt.decide.tokens.rounds import Application, candidates_of, has_score
 from uhatsmt.decide.tokens.vectors import Vectors
@@ -59,15 +59,13 @@ class Ranking:
         """The head of each slot."""
         return [head for head, _ in self._views(position)]
 
-    def _key_table(self, head: int) -> tuple[Array, Array, Array]:
-        """Each state's key, and for each coordinate the largest size and radius."""
-        keys = self.application.scoring(head, self.states.rows, keys=True)
-        return keys.middle, np.abs(keys.middle).max(0), keys.radius.max(0)
+    def _key_table(self, head: int) -> Keys:
+        return Keys(self.application.scoring(head, self.states.rows, keys=True))
 
     def _query_table(self, head: int, position: int) -> tuple[Array, Array]:
         """Each state's query at this position, and the gap up to which two of its scores may be in the wrong order."""
         queries = self.application.scoring(head, self.states.rows[self.states.at(position)], keys=False)
-        return queries.middle, score_doubt(queries, *self._keys(head)[1:])
+        return queries.middle, self._keys(head).close(queries)
 
     def candidates(self, own: int) -> list[Array]:
         """For each slot. States that cannot occur with `own`, or that never win, are left out."""
@@ -96,7 +94,7 @@ class Ranking:
     def _ranked(self, head: int, own: int, others: Array, starts: Array) -> Array:
         position = int(self.states.positions[own])
         query, close = (table[own - self.states.starts[position]] for table in self._queries(head, position))
-        scores = self._keys(head)[0].take(others, 0) @ query
+        scores = self._keys(head).middle.take(others, 0) @ query
         if not (np.isfinite(close) and np.isfinite(scores).all()):
             raise UnrankedError
         # Every position is in some state, so the winner scores at least as much as any position's worst.

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import accumulate
 from typing import TypeAlias, assert_never
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from uhatsmt.decide.tokens import balls
 from uhatsmt.decide.tokens.balls import Balls, LinearMap
-from uhatsmt.exact.enclosed import Value
+from uhatsmt.exact.enclosed import Value, WeightedSum, layer_norm
 from uhatsmt.languages.transformer import Affine, Nonlinearity, Rectifier, width_after
 from uhatsmt.programs.exact import Exact
 from uhatsmt.programs.nodes import Function
@@ -39,8 +39,19 @@ class Vectors:
         return parts[0] if len(parts) == 1 else cls(Balls.joined([part.balls for part in parts]), exact)
 
 
-def applied(affine: Affine, vector: Sequence[Value]) -> Vector:
-    return tuple(sum([vector[k] * w for k, w in row], b) for row, b in zip(affine.rows, affine.bias, strict=True))
+class ExactMap:
+    """An affine map on exact or enclosed numbers."""
+
+    def __init__(self, affine: Affine) -> None:
+        self._affine = affine
+
+    @cached_property
+    def _rows(self) -> list[tuple[list[int], WeightedSum, Value]]:
+        rows = zip(self._affine.rows, self._affine.bias, strict=True)
+        return [([k for k, _ in row], WeightedSum([weight for _, weight in row]), bias) for row, bias in rows]
+
+    def __call__(self, vector: Sequence[Value]) -> Vector:
+        return tuple([weighted([vector[k] for k in columns]) + bias for columns, weighted, bias in self._rows])
 
 
 class Pointwise:
@@ -50,24 +61,28 @@ class Pointwise:
         self.layers = layers
         self._steps: list[Callable[[Balls], Balls]] = []
         for layer in layers:
-            self._steps.append(LinearMap(layer, width) if isinstance(layer, Affine) else _in_place(layer, width))
+            self._steps.append(LinearMap.of(layer, width) if isinstance(layer, Affine) else _in_place(layer, width))
             width = width_after(width, layer)
         self.width = width
+        self._exact = {k: ExactMap(layer) for k, layer in enumerate(layers) if isinstance(layer, Affine)}
 
     def enclose(self, x: Balls) -> Balls:
         """May overwrite `x`."""
         for step in self._steps:
             x = step(x)
-        return x
+        return x.tightened()
 
     def exactly(self, vector: Vector) -> Vector:
         exact = Exact()
-        for layer in self.layers:
+        for number, layer in enumerate(self.layers):
             if isinstance(layer, Affine):
-                vector = applied(layer, vector)
+                vector = self._exact[number](vector)
                 continue
             if isinstance(layer, Rectifier):
                 changed = {k: exact.relu(vector[k]) for k in layer.coordinates}
+            elif layer.function is Function.LAYER_NORM:
+                normed = layer_norm(tuple(vector[k] for k in layer.coordinates), layer.epsilon)
+                changed = dict(zip(layer.coordinates, normed, strict=True))
             else:
                 nodes = layer.nodes(range(len(vector))).items()
                 changed = {k: exact.nonlinear(node, tuple(vector[a] for a in node.arguments)) for k, node in nodes}
@@ -85,19 +100,21 @@ def _in_place(layer: Rectifier | Nonlinearity, width: int) -> Callable[[Balls], 
     epsilon = float(balls.nearest([layer.epsilon])[0])
 
     def step(x: Balls) -> Balls:
-        given = x[..., columns]
+        given = x.coordinates(columns)
         match layer.function:
             case Function.ARGMAX:
-                best, certain = given.largest()
+                x = x.tightened()
+                best, certain = x.coordinates(columns).largest()
                 x.middle[..., first], x.radius[..., first] = best, np.where(certain, 0, count)
-                return x
+                return Balls(x.middle, x.radius)
             case Function.LAYER_NORM:
                 result = balls.layer_norm(given, epsilon)
             case Function.GELU | Function.GELU_TANH:
                 result = balls.gelu(given, tanh=layer.function is Function.GELU_TANH)
             case _:
                 assert_never(layer.function)
+        distance = result.distance if count == width else np.hypot(x.distance, result.distance) * balls.RAISED
         x.middle[..., columns], x.radius[..., columns] = result.middle, result.radius
-        return x
+        return Balls(x.middle, x.radius, distance)
 
     return step
