@@ -18,7 +18,7 @@ from uhatsmt.decide.net import UnsoundError
 from uhatsmt.decide.settings import Settings
 from uhatsmt.decide.task import Task
 from uhatsmt.decide.tie_rules import other_rules, switched_question, variants
-from uhatsmt.decide.tokens import cubes, deciding, running, tabulating
+from uhatsmt.decide.tokens import cubes, deciding, diagrams, running, tabulating
 from uhatsmt.decide.tokens.reading import Reader
 from uhatsmt.evidence.question import Question, Relation
 from uhatsmt.evidence.verdicts import Witness
@@ -75,6 +75,8 @@ def check(question, length, prefix):
 def test_small_models(seed, monkeypatch):
     rng, kind, length = random.Random(seed), list(Kind)[seed % 3], 1 + seed % 4
     monkeypatch.setattr(tabulating, "MOST_STATES", rng.choice([12, 1 << 19]))
+    monkeypatch.setattr(tabulating, "_FEW_STATES", rng.choice([0, 1 << 19, 1 << 19]))
+    monkeypatch.setattr(diagrams, "_MOST_MOVES", rng.choice([0, 1 << 10]))
     model, prefix = of_kind(rng, kind), tuple(rng.choices(range(2), k=rng.randint(1, length)))
     check(
         posed(Relation.SATISFIES, model, formula(rng.choice(FORMULAS[kind])), assume=rng.choice(ASSUMPTIONS)),
@@ -146,6 +148,18 @@ def test_listing_looks_past_a_word_that_it_cannot_settle():
     for other, expected in [("false", Witness), ("t1", Undecided)]:
         (finding,) = deciding.decide_by_listing(Task(posed(Relation.EQUIV, model, formula(other)), (3,), Settings()))
         assert type(finding) is expected
+
+
+def test_a_specification_that_counts_is_not_listed():
+    model = import_weights(ENCODINGS / "trained" / "flip-flop.safetensors").model
+    more, fewer = (uhatsmt.count(model, f"accepted = 1 & count(t0) {sign} count(t1)", 30) for sign in (">", "<="))
+    assert more.count + fewer.count == 2 * 3**30 - uhatsmt.count(model, 30).count
+
+
+def test_a_formula_about_outputs_is_not_listed():
+    head = f"alphabet t0, t1\nend_marker off\nposition p = table({', '.join(['0'] * 40)})\n"
+    model = read_model_text(head + "attend j <= i maximizing t1[j] + p[j]\ny = t1[j]\noutput y", "model")
+    assert uhatsmt.count(model, "G(y = 1 <-> t1)", 40, strategy="tokens").count == 2**40 - 41  # all but the sorted
 
 
 def test_a_count_is_spread_by_prefixes():

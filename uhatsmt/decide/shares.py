@@ -41,7 +41,7 @@ TABLE = {
     "cube and conquer":    Row((1,     1,     1,     1,      2,     2,       1)),
     "value tables":        Row((1/2,   2,     4,     1/4,    0,     0,       0),     longest=256),
     "value diagrams":      Row((2,     1,     2,     1/4,    0,     0,       0),     prime=0.5, longest=256),
-    "listing":             Row((1,     2,     2,     8,      1,     1,       0),     longest=12),
+    "listing":             Row((1,     2,     2,     4,      1,     1,       0),     longest=12),
     "tokens":              Row((2,     2,     1,     16,     2,     2,       0)),
     "circuits":            Row((16,    16,    2,     1/8,    0,     0,       0)),
     "SAT unrolling":       Row((8,     8,     2,     1/4,    0,     0,       0),     prime=2),

@@ -46,7 +46,7 @@ class Exact:
 
     def combine(self, terms: Sequence[tuple[Sequence[Number], mpq]], constant: mpq) -> list[Number]:
         if len(terms) >= _DENSE:
-            if any(type(column[-1]) is Enclosed for column, _ in terms):
+            if Enclosed in [type(column[-1]) for column, _ in terms]:
                 weighted = WeightedSum([weight for _, weight in terms])
                 return [weighted(row) + constant for row in zip(*[column for column, _ in terms], strict=True)]
             if len(terms[0][0]) < _PACKED.start:

@@ -5,7 +5,7 @@ Models over tokens run in balls. Other languages run exactly, on value tables wh
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from gmpy2 import mpq, mpz
@@ -29,6 +29,7 @@ from uhatsmt.programs.exact import Exact
 from uhatsmt.programs.graph import Program
 from uhatsmt.programs.unroll import evaluate
 
+C = TypeVar("C")
 Test: TypeAlias = Callable[[Array], Array]  # from a batch to a truth value for each word
 _Column: TypeAlias = tuple[Sequence[Number], Array]  # values, and the index of one for each word and position
 
@@ -56,20 +57,35 @@ def differing(first: TokenModel, second: TokenModel, words: Array) -> Array:
     return np.array(found)[index].reshape(ours.shape).any(1)
 
 
-def _violation(violation: Violation, signature: Signature, length: int) -> Test:
+def columns_seen(
+    violation: Violation,
+    signature: Signature,
+    letter: Callable[[int], C],
+    answer: Callable[[Asked], tuple[Sequence[Any], C]],
+) -> list[tuple[Sequence[Number], C]]:
+    """For each name that the specification reads: its values, and which of them stands where.
+
+    `letter` tells where a symbol stands. `answer` gives the values of a model's reader, and where each of those does.
+    """
     names = violation.specification.inputs
-    program = violation.specification.program(Signature(names))
+    columns: dict[str, tuple[Sequence[Number], C]]
+    columns = {name: ((ZERO, ONE), letter(signature.places[name])) for name in signature.places.keys() & names}
+    for asked, its_names in read_by(violation).items():
+        values, where = answer(asked)
+        for k, name in enumerate(its_names):
+            columns[name] = (ZERO, ONE) if asked.kind is Kind.ACCEPT else [value[k] for value in values], where
+    return [columns[name] for name in names]
+
+
+def _violation(violation: Violation, signature: Signature, length: int) -> Test:
+    program = violation.specification.program(Signature(violation.specification.inputs))
     models = {asked: TokenModel(asked, signature, length) for asked in read_by(violation)}
 
     def test(words: Array) -> Array:
-        letters = signature.places.keys() & names
-        columns: dict[str, _Column] = {name: ((ZERO, ONE), words == signature.places[name]) for name in letters}
-        for asked, its_names in read_by(violation).items():
-            index, values = np.broadcast_to(run(models[asked], words).answers, words.shape), models[asked].reader.values
-            for k, name in enumerate(its_names):
-                numbers = (ZERO, ONE) if asked.kind is Kind.ACCEPT else [value[k] for value in values]
-                columns[name] = numbers, index
-        return ~_on_tables(program, [columns[name] for name in names])
+        def answer(asked: Asked) -> tuple[Sequence[Any], Array]:
+            return models[asked].reader.values, np.broadcast_to(run(models[asked], words).answers, words.shape)
+
+        return ~_on_tables(program, columns_seen(violation, signature, lambda letter: words == letter, answer))
 
     return test
 

@@ -116,7 +116,7 @@ class _Search:
         self.comparison, self.space, self.prefix = comparison, Space(comparison.symbols, length), prefix
         self.root = self.space.beginning(prefix)
         self.positions: Sequence[int | None] = range(length) if comparison.asked[0].kind is Kind.OUTPUT else [None]
-        steps, self._specified, self._said = comparison.specification.at_length(length)
+        steps, self._specified, self._said = comparison.specification.at_length(length, prefix)
         self.machine = Machine(self.space, steps)
         self._splitting = [asked for asked in dict.fromkeys(comparison.asked) if asked not in self._specified]
         # A language that can only be run comes last, on the smallest cubes.

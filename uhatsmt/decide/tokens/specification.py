@@ -1,6 +1,7 @@
 """The languages of a question that need not split cubes, side by side as one machine.
 
-These are the finite automata, and the models of one round whose heads rank the letters in few ways.
+These are the finite automata, the languages that have a small decision diagram at the length, and the models of one
+round whose heads rank the letters in few ways.
 """
 
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ import numpy as np
 from uhatsmt.decide.rows import distinct_rows
 from uhatsmt.decide.strings.automata import acceptor_of
 from uhatsmt.decide.tokens.balls import Array
+from uhatsmt.decide.tokens.diagrams import machine_of
 from uhatsmt.decide.tokens.machine import merged
 from uhatsmt.decide.tokens.model import TokenModel
 from uhatsmt.decide.tokens.reading import Asked
@@ -52,14 +54,18 @@ class Specification:
                 with suppress(UndecidedError):
                     self._acceptors[asked] = acceptor_of(asked.language, signature)
 
-    def at_length(self, length: int) -> Pass:
-        """For those of the candidates that it can take."""
+    def at_length(self, length: int, prefix: Sequence[int] = ()) -> Pass:
+        """For those of the candidates that it can take. It is right on the words that begin with `prefix`."""
         whole = Pass([np.zeros((1, len(self.signature.names)), int)] * length, (), [()])
         for asked in self.candidates:
             if (acceptor := self._acceptors.get(asked)) is not None:
                 answers = [(accepts,) for accepts in acceptor.accepting]
                 whole = whole.beside(Pass([np.array(acceptor.moves)] * length, (asked,), answers))
-            elif asked.kind is not Kind.OUTPUT and is_token_model(asked.language):
+            elif not is_token_model(asked.language):
+                with suppress(UndecidedError):
+                    steps, accepting = machine_of(asked.language, self.signature, length, prefix)
+                    whole = whole.beside(Pass(steps, (asked,), [(accepts,) for accepts in accepting]))
+            elif asked.kind is not Kind.OUTPUT:
                 with suppress(UnrankedError, UndecidedError):
                     found = _over_winners(TokenModel(asked, self.signature, length))
                     whole = whole if found is None else whole.beside(found)

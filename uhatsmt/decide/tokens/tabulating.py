@@ -22,9 +22,17 @@ from uhatsmt.decide.tokens.trees import HeadTree, Margins, MeanTree
 
 MOST_STATES = 1 << 19  # of one round
 _CELLS_AT_ONCE = 1 << 23  # of the candidates' cubes, and of the pairs of cubes that are compared
+_FEW_STATES = 1 << 11  # tables of this size are quick, whatever listing would cost
+_MOST_LISTED_FOR_TIES = 1 << 26  # words; with more, every head is taken to tie
+# Work, in units of running one letter through one round.
+_ASKING, _CONSIDERING = 30, 1 / 100  # to rank the candidates of one state, and for each other state
 
 
 class _TooManyStatesError(Exception):
+    pass
+
+
+class _ListingIsQuickerError(Exception):
     pass
 
 
@@ -57,10 +65,14 @@ class Partition:
     def tied_layers(self) -> set[int]:
         """Those whose tie rule may change a pick, on some word."""
         model, tied = self.model, set(self.model.moving_layers)
-        for _, tables in self._pieces(model.space.everything()):
-            if tables is None or (found := tables.tied_layers()) is None:
+        for root, tables in self._pieces(model.space.everything()):
+            if tables is not None and (found := tables.tied_layers()) is not None:
+                tied |= found
+            elif model.space.size(root) > _MOST_LISTED_FOR_TIES:
                 return tied.union(*model.head_layers)
-            tied |= found
+            else:
+                for words, _ in model.space.words(root, None):
+                    tied.update(run(model, words).tied.any(0).nonzero()[0].tolist())
         return tied
 
     def _pieces(self, cubes: Array) -> Iterator[tuple[Array, "_Tables | None"]]:
@@ -76,7 +88,7 @@ class Partition:
                     tables = self._tables(key)
                 except _TooManyStatesError:
                     self._too_large.add(key)
-                except UnrankedError:
+                except (UnrankedError, _ListingIsQuickerError):
                     tables = None
             if key in self._too_large:
                 place = key.index(space.any_letter)
@@ -89,6 +101,7 @@ class _Tables:
     def __init__(self, model: TokenModel, keep: Keep, root: Array) -> None:
         self.model, self.keep, self.states = model, keep, model.letters
         self._margins: Margins | None = None
+        self._letters = model.space.size(root) * model.count
         self._tied: list[set[int]] = []  # for each round
         for round in model.rounds[:-1]:
             self.states = self._next_states(round, root)
@@ -96,6 +109,11 @@ class _Tables:
         self._margins = pooled_margins(model, self._last) if self._last else None
 
     def _ranking(self, round: Round) -> Ranking:
+        """In a deep model nearly every word has states of its own, and ranking takes the square of their number."""
+        model, states = self.model, len(self.states.rows)
+        askers = states * len(model.positions_read) / model.count if round is model.rounds[-1] else states
+        if states > _FEW_STATES and askers * (_ASKING + states * _CONSIDERING) > self._letters * len(model.rounds):
+            raise _ListingIsQuickerError
         ranking = Ranking(self.states, Application(round, self.states.vectors))
         self._tied.append(ranking.tied)
         return ranking
