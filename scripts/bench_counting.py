@@ -30,8 +30,8 @@ def gallery() -> Iterator[Case]:
 
 
 def rewritten(folder: Path) -> Iterator[Case]:
-    for pair in (*TUNING, *HELD_OUT):
-        paths = [folder / "first.crasp", folder / "second.crasp"]
+    for number, pair in enumerate((*TUNING, *HELD_OUT)):
+        paths = [folder / f"{number}.{side}.crasp" for side in "ab"]
         for path, text in zip(paths, pair.texts, strict=True):
             path.write_text(text)
         yield f"{pair.name}{' (held out)' * (pair in HELD_OUT)}", "holds", ["equiv", *paths]

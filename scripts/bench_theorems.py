@@ -1,8 +1,9 @@
 """Times statements as researchers write them, at one length and for all lengths. Prints a Markdown table.
 
 The statements in theorems/held_out were written before the provers were tuned on those in theorems/tuning. Two of them,
-monotone-chain and mean-of-means, have since been used for tuning too.
-Usage: python -m scripts.bench_theorems [--set tuning|held_out] [--length N] [--timeout SECONDS] [--only TEXT]
+monotone-chain and mean-of-means, have since been used for tuning too. Those in theorems/constructions and
+theorems/algorithms follow the literature. They are model-written, in places simplified, and were used for tuning.
+Usage: python -m scripts.bench_theorems [--set NAME] [--length N] [--timeout SECONDS] [--only TEXT]
 """
 
 import argparse
@@ -13,18 +14,25 @@ from pathlib import Path
 from scripts.measuring import command, print_table, require
 
 THEOREMS = Path(__file__).parent / "theorems"
-SETS = ("tuning", "held_out")
+SETS = {"tuning": 256, "held_out": 256, "constructions": 64, "algorithms": 64}  # with the length that is asked about
 
 
-def rows(folder: Path, lengths: list[object], timeout: float, only: str) -> Iterator[list[str]]:
-    for line in (folder / "index.tsv").read_text(encoding="utf-8").splitlines()[1:]:
+def statements(name: str) -> Iterator[tuple[str, list[str]]]:
+    """The right verdict, and the command."""
+    for line in (THEOREMS / name / "index.tsv").read_text(encoding="utf-8").splitlines()[1:]:
         expected, query = line.split("\t")
-        if only in query:
+        yield expected, shlex.split(query)
+
+
+def rows(name: str, lengths: list[object], timeout: float, only: str) -> Iterator[list[str]]:
+    for expected, words in statements(name):
+        if only in (query := shlex.join(words)):
             cells = []
             for asked in lengths:
-                run = command(*shlex.split(query), "-n", asked, "--timeout", timeout, folder=folder)
+                run = command(*words, "-n", asked, "--timeout", timeout, folder=THEOREMS / name)
                 verdict = run.answer["verdict"]
-                require(verdict in (expected, "unknown"), f"{query} -n {asked} gave {verdict}")
+                is_open = expected == "refuted" and asked != "all"  # a slip need not show at every length
+                require(is_open or verdict in (expected, "unknown"), f"{query} -n {asked} gave {verdict}")
                 cells.append(f"{verdict}, {run.seconds:.1f} s ({run.cpu_seconds:.1f} s of CPU)")
             yield [f"`{query}`", *cells]
 
@@ -32,11 +40,13 @@ def rows(folder: Path, lengths: list[object], timeout: float, only: str) -> Iter
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m scripts.bench_theorems", description=__doc__.splitlines()[0])
     parser.add_argument("--set", choices=SETS)
-    parser.add_argument("--length", type=int, default=256)
+    parser.add_argument("--length", type=int)
     parser.add_argument("--timeout", type=float, default=10)
     parser.add_argument("--only", default="", help="just the queries that contain this text")
     arguments = parser.parse_args()
     for name in [arguments.set] if arguments.set else SETS:
-        found = rows(THEOREMS / name, [arguments.length, "all"], arguments.timeout, arguments.only)
-        print_table([name, f"length {arguments.length}", "all lengths"], found)
+        length = arguments.length or SETS[name]
+        print_table(
+            [name, f"length {length}", "all lengths"], rows(name, [length, "all"], arguments.timeout, arguments.only)
+        )
         print()

@@ -35,11 +35,11 @@ class Measured(NamedTuple):
     peak_mib: int | None = None
 
 
-def command(*arguments: object, folder: Path | None = None) -> Measured:
+def command(*arguments: object, folder: Path | None = None, program: Sequence[str] = ("-m", "uhatsmt")) -> Measured:
     """Runs `uhatsmt ARGUMENTS --json` as a whole process. An error in it ends the script."""
     words = list(map(str, arguments))
     with tempfile.NamedTemporaryFile("r") as figures:
-        line = [sys.executable, __file__, figures.name, sys.executable, "-m", "uhatsmt", *words, "--json"]
+        line = [sys.executable, __file__, figures.name, sys.executable, *program, *words, "--json"]
         done = subprocess.run(line, cwd=folder, stdout=subprocess.PIPE, check=False)
         if done.returncode not in ANSWERED or not done.stdout:
             sys.exit(f"exit status {done.returncode} from uhatsmt {shlex.join(words)[:300]}")

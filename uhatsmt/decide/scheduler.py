@@ -188,6 +188,8 @@ class Scheduler:
             return
         child, message = received
         turn = next(turn for turn in [*self.turns, self.net] if turn.child is child)
+        if isinstance(message, Witness):
+            turn.witnesses.append(message)
         match message:
             case Ended():
                 self._end(turn, message)
@@ -244,8 +246,13 @@ class Scheduler:
             return ()
         self._measure(now=True)
         unfinished = "no longer needed" if self.budget.remaining else self.budget.expiry
-        started = [turn for turn in [*self.turns, self.net] if turn.has_started]
-        return tuple(Effort(turn.strategy.name, turn.work, turn.stopped or unfinished) for turn in started)
+
+        def effort(turn: Turn) -> Effort:
+            is_finder = any(witness is self.ledger.witness for witness in turn.witnesses)
+            why = "found the counterexample" if is_finder else turn.stopped or unfinished
+            return Effort(turn.strategy.name, turn.work, why)
+
+        return tuple(effort(turn) for turn in [*self.turns, self.net] if turn.has_started)
 
     def reason(self) -> str:
         """Why nothing settled the question. The time is to blame if it ran out on something that might have."""

@@ -1,13 +1,14 @@
 """A strategy at work, and its claim on a core."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from uhatsmt.decide import net, shares
 from uhatsmt.decide.findings import Finding, Proved
 from uhatsmt.decide.strategy import Job, Reach, Strategy
 from uhatsmt.decide.task import Task
 from uhatsmt.errors import InputError, UndecidedError
+from uhatsmt.evidence.verdicts import Witness
 from uhatsmt.processes.limits import leave_process_group
 from uhatsmt.processes.workers import Child
 
@@ -22,6 +23,7 @@ class Turn:
     reached: int = 0  # the longest length that it has proved, if it goes length by length
     is_replaying: bool = False  # it is running a likely witness, which would end the query
     stopped: str | None = None  # why, in the words of `--stats`
+    witnesses: list[Witness] = field(default_factory=list)
     failure: str | None = None  # why it gave up, if it did
 
     @property
