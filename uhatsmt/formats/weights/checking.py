@@ -60,11 +60,12 @@ class SampleCheck:
                 f"{self._advice(choices, batches)}"
             )
         self._rule_out_others(choices, samples, plain, bool(turned))
-        self._require_every_token(batches)
+        unseen = self._unseen_tokens(batches)
         shortest, longest = batches[0].words.shape[1], batches[-1].words.shape[1]
         lengths = f"{shortest} to " * (shortest < longest) + f"{longest} letter{'s' * (longest > 1)}"
         ties = f", {turned} of them only if rounding turns a near tie" * bool(turned)
-        return f"all {total} reproduced to within rounding, on words of {lengths}{ties}"
+        unchecked = f"; no word has {listed(unseen)}" if unseen else ""
+        return f"all {total} reproduced to within rounding, on words of {lengths}{ties}{unchecked}"
 
     def _run(self, choices: Choices, words: Tensor, code: Unmodelled | None = None) -> Tensor:
         return Simulation(self.roles, choices, Rounding(), unmodelled=code).outputs(words)
@@ -139,16 +140,18 @@ class SampleCheck:
         has_norm = bool(roles.first_norm or roles.final_norm) or choices.norm is not NormPlace.NONE
         return [Unmodelled.RMS_NORM] * has_norm + [Unmodelled.SOFTMAX] * bool(roles.blocks)
 
-    def _require_every_token(self, batches: Sequence[SampleBatch]) -> None:
-        """Any token may be padding, which the code may mask."""
+    def _unseen_tokens(self, batches: Sequence[SampleBatch]) -> list[str]:
+        """Code may mask its padding, which is the first token, the last, or the one that the samples leave out."""
         if not self.alphabet:
-            return
+            return []
         seen = {int(token) for batch in batches for token in np.unique(batch.words)}
-        if unseen := [name for token, name in enumerate(self.alphabet) if token not in seen]:
+        unseen = [token for token in range(len(self.alphabet)) if token not in seen]
+        if padding := [token for token in unseen if token in (0, len(self.alphabet) - 1) or len(unseen) == 1]:
             raise InputError(
-                f"the samples are too weak: no word has {listed(unseen)}, so they are also reproduced by a "
-                "model that masks such a token as padding. Add words with every token"
+                f"the samples are too weak: no word has {self.alphabet[padding[0]]}, so they are also reproduced by a "
+                "model that masks it as padding. Add words with every token"
             )
+        return [self.alphabet[token] for token in unseen]
 
     def _rule_out_others(self, choices: Choices, samples: Samples, plain: Samples, turned: bool) -> None:
         """Refuses the import if another network fits the samples. It need not fit those that a near tie has turned."""
