@@ -162,6 +162,12 @@ def test_a_formula_about_outputs_is_not_listed():
     assert uhatsmt.count(model, "G(y = 1 <-> t1)", 40, strategy="tokens").count == 2**40 - 41  # all but the sorted
 
 
+def test_a_formula_about_many_classes():
+    model = import_weights(ENCODINGS / "trained" / "max-of-64.safetensors", unchecked=True).model
+    counts = [uhatsmt.count(model, "answer = 63 <-> F t63", 2, strategy=name).count for name in ("tokens", "listing")]
+    assert counts[0] == counts[1]
+
+
 def test_a_count_is_spread_by_prefixes():
     model = import_weights(ENCODINGS / "trained" / "flip-flop.safetensors").model
     claim = "accepted = 1 <-> F(last & (t2 S t1))"

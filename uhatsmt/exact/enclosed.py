@@ -4,7 +4,7 @@ Each is an interval of about 100 digits, with a digest of the expression that it
 numbers. Any other comparison that the intervals do not settle is undecided. As for `Real`, `==` means proved equal.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from hashlib import blake2b
 from operator import mul
@@ -121,6 +121,10 @@ def _enclosed_number(value: Value) -> Enclosed:
     return Enclosed.between(lower, upper, b"r", value.digest)
 
 
+def has_enclosed(values: Iterable[Value]) -> bool:
+    return Enclosed in map(type, values)
+
+
 class WeightedSum:
     """If a value is enclosed, so is the sum, in one step. For many terms that is far quicker than one by one."""
 
@@ -141,7 +145,7 @@ class WeightedSum:
         return middles, radius, sum(map(abs, middles)) + radius, digest
 
     def __call__(self, values: Sequence[Value]) -> Value:
-        if len(values) < _LONG_SUM or Enclosed not in map(type, values):
+        if len(values) < _LONG_SUM or not has_enclosed(values):
             return sum(map(mul, values, self._weights), ZERO)
         weights, radius, size, digest = self._fixed
         terms = [value if type(value) is Enclosed else _enclosed_number(value) for value in values]

@@ -9,7 +9,7 @@ from typing import assert_never
 from gmpy2 import mpq
 
 from uhatsmt.exact import enclosed, functions
-from uhatsmt.exact.enclosed import Enclosed, WeightedSum
+from uhatsmt.exact.enclosed import WeightedSum, has_enclosed
 from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.programs.argmax import Tied, winners
 from uhatsmt.programs.dense import DenseSums
@@ -46,7 +46,7 @@ class Exact:
 
     def combine(self, terms: Sequence[tuple[Sequence[Number], mpq]], constant: mpq) -> list[Number]:
         if len(terms) >= _DENSE:
-            if Enclosed in [type(column[-1]) for column, _ in terms]:
+            if has_enclosed(column[-1] for column, _ in terms):
                 weighted = WeightedSum([weight for _, weight in terms])
                 return [weighted(row) + constant for row in zip(*[column for column, _ in terms], strict=True)]
             if len(terms[0][0]) < _PACKED.start:

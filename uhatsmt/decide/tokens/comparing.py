@@ -42,7 +42,7 @@ _STATES_AT_ONCE = 1 << 17  # of a union of cubes; a larger one is split at its f
 
 
 class Comparison:
-    def __init__(self, question: Question) -> None:
+    def __init__(self, question: Question, is_case: bool = False) -> None:
         assert question.signature.alphabet
         self.question, self.symbols = question, len(question.signature.alphabet)
         self.sides = _sides(question)
@@ -52,14 +52,16 @@ class Comparison:
         self.goes_by_cases = isinstance(question.mismatch, Violation) and self.sides[0].kind is Kind.PREDICT
         self.case = cache(self._case)
         others = dict.fromkeys(self.asked[self.goes_by_cases :])
-        self.specification = Specification([a for a in others if not is_split(a.language)], question.signature)
+        specified = [asked for asked in others if not is_split(asked.language)]
+        self.specification = Specification(specified, question.signature, by_diagrams=self.sides if is_case else ())
 
     def _case(self, answer: Any) -> "Comparison":
         violation = self.question.mismatch
         assert isinstance(violation, Violation)
         if isinstance(answer, Enclosed):
             raise UndecidedError(f"the answer of {violation.model.source} is only enclosed, and so has no automaton")
-        return Comparison(replace(self.question, languages=(violation.given(answer, self.question.signature),)))
+        failing = violation.given(answer, self.question.signature)
+        return Comparison(replace(self.question, languages=(failing,)), is_case=True)
 
     def counts(self, length: int, prefix: Sequence[int] = ()) -> Iterator[Progress]:
         """Bounds on the counterexamples that begin with `prefix`. The last are exact."""

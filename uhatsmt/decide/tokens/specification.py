@@ -6,11 +6,13 @@ round whose heads rank the letters in few ways.
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from uhatsmt.decide.rows import distinct_rows
+from uhatsmt.decide.strings.acceptors import Acceptor
 from uhatsmt.decide.strings.automata import acceptor_of
 from uhatsmt.decide.tokens.balls import Array
 from uhatsmt.decide.tokens.diagrams import machine_of
@@ -46,13 +48,19 @@ class Pass(NamedTuple):
         return Pass(steps, self.asked + other.asked, [self.answers[p] + other.answers[q] for p, q in pairs.tolist()])
 
 
+@lru_cache(8)  # the cases of one question share its assumptions
+def _acceptor(asked: Asked, signature: Signature) -> Acceptor | None:
+    if asked.kind is Kind.ACCEPT and not isinstance(asked.language, Mismatch):
+        with suppress(UndecidedError):
+            return acceptor_of(asked.language, signature)
+    return None
+
+
 class Specification:
-    def __init__(self, candidates: Sequence[Asked], signature: Signature) -> None:
-        self.candidates, self.signature, self._acceptors = candidates, signature, {}
-        for asked in candidates:
-            if asked.kind is Kind.ACCEPT and not isinstance(asked.language, Mismatch):
-                with suppress(UndecidedError):
-                    self._acceptors[asked] = acceptor_of(asked.language, signature)
+    def __init__(self, candidates: Sequence[Asked], signature: Signature, by_diagrams: Sequence[Asked] = ()) -> None:
+        """Making an automaton for all lengths reserves much memory, so one of many is better made `by_diagrams`."""
+        self.candidates, self.signature = candidates, signature
+        self._acceptors = {asked: _acceptor(asked, signature) for asked in candidates if asked not in by_diagrams}
 
     def at_length(self, length: int, prefix: Sequence[int] = ()) -> Pass:
         """For those of the candidates that it can take. It is right on the words that begin with `prefix`."""
