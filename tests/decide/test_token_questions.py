@@ -134,6 +134,14 @@ def test_a_tie_in_a_network_is_replayed(tmp_path):
     assert isinstance(verdict, Refuted) and list(verdict.witness.rules.values()) == ["rightmost"]
 
 
+@pytest.mark.parametrize("variety", [{"read": "mean"}, {"read": "every", "class_token": True}], ids=str)
+def test_pooling_and_class_tokens_have_no_rule_to_change(tmp_path, variety):
+    model = import_weights(Network(classes=3, **variety).save(tmp_path), unchecked=True).model
+    uhatsmt.save(model, tmp_path / "model.json")
+    assert len(other_rules(uhatsmt.load(tmp_path / "model.json"), average=True)) == 2
+    assert isinstance(uhatsmt.ties(tmp_path / "model.json", 4), Holds)
+
+
 EQUAL_BUT_UNLIKE = "alphabet t0, t1\nend_marker off\ns = gelu(t0 + 1) - gelu(-t0 - 1) - t0\n"
 
 

@@ -98,6 +98,9 @@ class Origin:
     may_average: bool = True  # false if a condition counts on its picks taking finitely many values
 
 
+FIXED = Origin(-1, is_helper=True)  # of a head that only pools or moves vectors
+
+
 @dataclass(frozen=True)
 class Attention:
     query: Affine

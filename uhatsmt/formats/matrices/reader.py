@@ -19,6 +19,7 @@ from uhatsmt.languages.expression import Expression
 from uhatsmt.languages.language import check_inputs
 from uhatsmt.languages.lowering import lower_position
 from uhatsmt.languages.transformer import (
+    FIXED,
     LIVE,
     Affine,
     Attention,
@@ -208,7 +209,8 @@ def _summed(entry: MatrixEntry, width: int, output: Affine) -> Affine:
 def _attention(entry: MatrixEntry, width: int) -> list[Layer]:
     query, key = _score(entry, width)
     output = _map(entry["output"], 2 * width, f"{width} for the position's own vector, then {width} for the picked one")
-    return [Attention(query, key, _summed(entry, width, output), *_rules(entry))]
+    origin = FIXED if entry.get("fixed", False).of(bool) else None
+    return [Attention(query, key, _summed(entry, width, output), *_rules(entry), origin=origin)]
 
 
 def _affine(entry: MatrixEntry, width: int) -> list[Layer]:
@@ -257,7 +259,7 @@ def _feed_forward(entry: MatrixEntry, width: int) -> list[Layer]:
 
 
 _KINDS: dict[str, tuple[Callable[[MatrixEntry, int], list[Layer]], tuple[str, ...]]] = {
-    "attention": (_attention, ("query", "key", "output", "residual", *_RULES)),
+    "attention": (_attention, ("query", "key", "output", "residual", "fixed", *_RULES)),
     "affine": (_affine, ("weights", "bias", "residual")),
     "relu": (_relu, ("coordinates",)),
     "gelu": (_nonlinearity, ("coordinates",)),

@@ -51,7 +51,8 @@ def _layer(layer: Layer, width: int) -> str:
     if isinstance(layer, Affine):
         return f'{{"kind": "affine", {_matrix(layer, width)}}}'
     maps = {"query": (layer.query, width), "key": (layer.key, width), "output": (layer.output, 2 * width)}
-    fields = [", ".join(_options(kind="attention", mask=layer.mask, tie=layer.tie, empty=layer.empty))]
+    fixed = (layer.origin is not None and layer.origin.is_helper) or None
+    fields = [", ".join(_options(kind="attention", mask=layer.mask, tie=layer.tie, empty=layer.empty, fixed=fixed))]
     fields += [f'"{name}": {{{_matrix(*shape)}}}' for name, shape in maps.items()]
     return "{" + ",\n     ".join(fields) + "}"
 

@@ -38,6 +38,7 @@ from uhatsmt.formats.weights.files import Tensor
 from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.answers import Kind, default_outputs
 from uhatsmt.languages.transformer import (
+    FIXED,
     Affine,
     Attention,
     Empty,
@@ -71,7 +72,7 @@ def build_model(
         layers += _block(block, roles.width, choices)
     pooling: list[Layer] = []
     if choices.read is Pooling.MEAN:
-        pooling = [Attention(_NO_SCORE, _NO_SCORE, _selection(roles.width, roles.width), tie=Tie.AVERAGE)]
+        pooling = [Attention(_NO_SCORE, _NO_SCORE, _selection(roles.width, roles.width), tie=Tie.AVERAGE, origin=FIXED)]
     layers += pooling + final_norm if choices.final_norm is FinalNorm.MEAN else final_norm + pooling
     for part in roles.readout[:-1]:
         layers += [_affine(part), activation(range(len(part.weight)), _function(choices.readout_activation))]
@@ -79,7 +80,7 @@ def build_model(
     decision = _classes(roles.readout[-1], label) if is_everywhere else _decision(roles.readout[-1], label)
     layers += decision.layers
     if is_everywhere and marked:  # each output goes back to its letter
-        layers.append(Attention(_NO_SCORE, _NO_SCORE, _selection(1, 1), Mask.AFTER))
+        layers.append(Attention(_NO_SCORE, _NO_SCORE, _selection(1, 1), Mask.AFTER, origin=FIXED))
     read = Read.FIRST if choices.read is not Pooling.LAST else Read.END if marked else Read.LAST
     embedding = None
     if roles.embedding and alphabet:
@@ -131,7 +132,7 @@ def _input_layers(roles: Roles, choices: Choices) -> tuple[tuple[PositionCoordin
         position.append(position_rule("i = 1"))
         own, previous = _selection(0, len(position)), _selection(2 * len(position) + roles.dimension, roles.dimension)
         shifted = Affine(own.rows + previous.rows, own.bias + previous.bias)
-        layers.append(Attention(_NO_SCORE, _NO_SCORE, shifted, Mask.BEFORE, Tie.RIGHTMOST, Empty.ZERO))
+        layers.append(Attention(_NO_SCORE, _NO_SCORE, shifted, Mask.BEFORE, Tie.RIGHTMOST, Empty.ZERO, origin=FIXED))
     summed = [
         (*row, *((len(position) + k, scale * w) for k, w in rest)) for row, rest in zip(rows, letter.rows, strict=True)
     ]
