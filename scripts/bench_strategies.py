@@ -50,7 +50,11 @@ def rows(questions: Iterator[Question], options: argparse.Namespace, tally: Coun
             tally["unknown"] += 1
             yield [question.name, "unknown", "", "", "", "", busiest(default)]
             continue
-        ran = {effort["strategy"]: effort for effort in default.answer["stats"] if effort["strategy"] != "trial words"}
+        ran = {
+            effort["strategy"]: effort
+            for effort in default.answer.get("stats", [])
+            if effort["strategy"] != "trial words"
+        }
         methods = default.answer.get("methods", [])
         winners = [name for name in ran if name in methods or ran[name]["stopped"] == "found the counterexample"]
         tried = sorted(ran if options.every else winners) if default.cpu_seconds > FREE_SECONDS else []

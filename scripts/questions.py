@@ -20,8 +20,13 @@ SCHEDULED = ("equiv", "subset", "empty", "satisfies", "ties", "count", "robust",
 _SIZES = {
     **dict.fromkeys(["dot-depth", "seen-before", "induction-head", "counter", "rare-fault"], 8192),
     **dict.fromkeys(["far-back", "delayed-since"], 16384),
-    "dot-depth-law": 512, "sorted-letters": 256, "window-parity": 16, "palindrome": 1024,
-    "maze": 64, "priority": 128, "handshake": 32,
+    "dot-depth-law": 512,
+    "sorted-letters": 256,
+    "window-parity": 16,
+    "palindrome": 1024,
+    "maze": 64,
+    "priority": 128,
+    "handshake": 32,
 }
 
 

@@ -95,8 +95,8 @@ def test_tokens_that_no_sample_has(tmp_path):
     for token in (0, 2, 4):
         with pytest.raises(InputError, match=f"no word has t{token}.*padding"):
             import_weights(network.save(tmp_path, np.where(words == token, 1, words)))
-    few = np.where((words == 2) | (words == 3), 1, words)
-    assert import_weights(network.save(tmp_path, few)).parts["samples"].endswith("has t2, t3")
+    few = np.where((words == 1) | (words == 2), words + 2, words)
+    assert import_weights(network.save(tmp_path, few)).parts["samples"].endswith("has t1, t2")
 
 
 class RmsNetwork(Network):
