@@ -11,6 +11,7 @@ from .errors import InputError as InputError
 from .errors import InternalError as InternalError
 from .errors import UndecidedError as UndecidedError
 from .evidence.counts import Count as Count
+from .evidence.counts import UnfinishedCountError as UnfinishedCountError
 from .evidence.similarity import Approximation as Approximation
 from .evidence.similarity import Dissimilar as Dissimilar
 from .evidence.similarity import Similar as Similar

@@ -185,6 +185,10 @@ def show(as_json: bool, data: Mapping[str, Any], text: str | Iterator[str], is_f
         click.echo(piece if is_unchanged else legible(piece), nl=False, color=is_unchanged or None)
     for hint in hints:
         click.echo(legible(f"hint: {hint}"), err=is_file)
+    if "stats" in data:
+        from uhatsmt.evidence.verdicts import stats_lines
+
+        click.echo("\n".join(stats_lines(data)))
 
 
 def _hints() -> list[str]:

@@ -32,6 +32,7 @@ _REHEARSAL = 0.015
 _ROUNDS = 10  # of trials, each twice as long as the last
 _SHORT = 40  # letters; up to here, lengths are tried even if they were not asked about
 _WORDS_NEARBY = 3  # in the first round
+_LONG = 1000  # letters; a longer word takes a whole round
 
 
 class UnsoundError(Exception):
@@ -54,7 +55,7 @@ def _words(task: Task, round: int) -> Iterable[Word]:
     if task.box is None and task.nearby is None:
         question = task.question
         return trial_words(question.signature, question.programs, _lengths(task), _FIRST_TRIALS * 2**round, seed=round)
-    return islice(_words_nearby(task, Random(round)), _WORDS_NEARBY << round)
+    return islice(_words_nearby(task, Random(round)), (1 if task.lengths[0] > _LONG else _WORDS_NEARBY) << round)
 
 
 def _words_nearby(task: Task, random: Random) -> Iterator[Word]:

@@ -7,7 +7,7 @@ from typing import Any
 from gmpy2 import mpq, mpz
 
 from uhatsmt.errors import UndecidedError
-from uhatsmt.evidence.verdicts import Effort, describe, remarks_json, remarks_text
+from uhatsmt.evidence.verdicts import Effort, describe, dropped_text, remarks_json, stats_lines
 
 _DECIMALS = 4
 
@@ -53,7 +53,7 @@ class Count:
             line += f"; accuracy {percent(self.total - self.count, self.total)}"
         elif self.total:
             line += f" ({percent(self.count, self.total)})"
-        return "\n".join([*map(str, self.by_length), line]) + remarks_text(self.stats, self.dropped)
+        return "\n".join([*map(str, self.by_length), line]) + dropped_text(self.dropped)
 
     def __repr__(self) -> str:
         return f"<Count: {str(self).splitlines()[len(self.by_length)]}>"
@@ -75,7 +75,8 @@ class UnfinishedCountError(UndecidedError):
 
     def __str__(self) -> str:
         bounds = f"the count is at least {mpz(self.at_least)} and at most {mpz(self.at_most)}"
-        return f"{self.reason}; {bounds}\n  {self.advice}{remarks_text(self.stats, self.dropped)}"
+        lines = [f"{self.reason}; {bounds}", f"  {self.advice}{dropped_text(self.dropped)}"]
+        return "\n".join([*lines, *stats_lines(remarks_json(self.stats, ()))])
 
 
 def percent(part: int, whole: int) -> str:

@@ -23,6 +23,7 @@ SECONDS = 0.04  # of processor time, for a small input
 SHARE = 0.05  # of the time that the result took, for a large one
 
 _ALWAYS_TRIED = 3  # words, however slow they are to run
+_LARGE = 5000  # nodes; so large a program uses up the time on one word
 _PLAIN_NUMBERS = (mpq(0), mpq(1), mpq(-1))
 _OTHER_NUMBERS = (mpq(2), mpq(-2), mpq(1, 2), mpq(-1, 3), mpq(3), mpq(7), mpq(-100))
 _THRESHOLDS = 16
@@ -50,6 +51,7 @@ def trial_words(
     first few, as many as `always`, never are.
     """
     deadline, per_letter = thread_time() + seconds, 0.0
+    always = min(always, 1) if sum(len(program.graph.nodes) for program in programs) > _LARGE else always
     for tried, (length, make) in enumerate(_Words(signature, programs, lengths, seed)):
         started = thread_time()
         if tried >= always and started >= deadline:

@@ -1,6 +1,6 @@
 """The three verdicts of a query about words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import groupby
 from textwrap import shorten
@@ -90,11 +90,15 @@ def remarks_json(stats: Sequence[Effort], dropped: Sequence[str]) -> dict[str, A
     return ({"stats": rows} if stats else {}) | ({"dropped": list(dropped)} if dropped else {})
 
 
-def remarks_text(stats: Sequence[Effort], dropped: Sequence[str]) -> str:
+def dropped_text(dropped: Sequence[str]) -> str:
     """Lines that follow a result, each with its line break in front."""
-    lines = [f"a fault in uhatsmt was caught, and this finding was dropped; please report it. {f}" for f in dropped]
-    lines += [f"{row.seconds:7.2f} s  {row.strategy:20} {row.stopped}" for row in stats]
-    return "".join(f"\n  {line}" for line in lines)
+    notice = "a fault in uhatsmt was caught, and this finding was dropped; please report it."
+    return "".join(f"\n  {notice} {fault}" for fault in dropped)
+
+
+def stats_lines(data: Mapping[str, Any]) -> list[str]:
+    """From the JSON of a result."""
+    return [f"{row['cpu_seconds']:9.2f} s  {row['strategy']:20} {row['stopped']}" for row in data.get("stats", ())]
 
 
 class _OfLengths(BaseVerdict):
@@ -120,7 +124,7 @@ class _QueryVerdict(_OfLengths):
 
     @property
     def _remarks(self) -> str:
-        return remarks_text(self.stats, self.dropped)
+        return dropped_text(self.dropped)
 
     def _proved(self) -> str:
         return f"; holds for {describe(self.lengths)}{self.scope}" if self.lengths else ""
