@@ -185,10 +185,8 @@ def show(as_json: bool, data: Mapping[str, Any], text: str | Iterator[str], is_f
         click.echo(piece if is_unchanged else legible(piece), nl=False, color=is_unchanged or None)
     for hint in hints:
         click.echo(legible(f"hint: {hint}"), err=is_file)
-    if "stats" in data:
-        from uhatsmt.evidence.verdicts import stats_lines
-
-        click.echo("\n".join(stats_lines(data)))
+    for row in data.get("stats", ()):
+        click.echo(legible(f"{row['cpu_seconds']:9.2f} s  {row['strategy']:20} {row['stopped']}"))
 
 
 def _hints() -> list[str]:

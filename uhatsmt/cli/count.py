@@ -23,6 +23,7 @@ from uhatsmt.cli.common import (
 )
 from uhatsmt.cli.status import Status
 from uhatsmt.evidence.counts import Count, UnfinishedCountError
+from uhatsmt.evidence.verdicts import remarks_json
 from uhatsmt.queries.count import count
 
 
@@ -59,7 +60,8 @@ def count_command(a: str, b: str | None, lengths: str | None, as_json: bool, **o
     digits = sys.get_int_max_str_digits()
     sys.set_int_max_str_digits(0)  # the limit guards against input, and these numbers are ours
     try:
-        show(as_json, found.to_json() if as_json else {}, "" if as_json else f"{prefix}{found}")
+        data = found.to_json() if as_json else remarks_json(found.stats, ())  # long numbers are slow to write twice
+        show(as_json, data, "" if as_json else f"{prefix}{found}")
     finally:
         sys.set_int_max_str_digits(digits)
     return status

@@ -7,7 +7,7 @@ from typing import Any
 from gmpy2 import mpq, mpz
 
 from uhatsmt.errors import UndecidedError
-from uhatsmt.evidence.verdicts import Effort, describe, dropped_text, remarks_json, stats_lines
+from uhatsmt.evidence.verdicts import Effort, describe, dropped_text, remarks_json
 
 _DECIMALS = 4
 
@@ -75,8 +75,7 @@ class UnfinishedCountError(UndecidedError):
 
     def __str__(self) -> str:
         bounds = f"the count is at least {mpz(self.at_least)} and at most {mpz(self.at_most)}"
-        lines = [f"{self.reason}; {bounds}", f"  {self.advice}{dropped_text(self.dropped)}"]
-        return "\n".join([*lines, *stats_lines(remarks_json(self.stats, ()))])
+        return f"{self.reason}; {bounds}\n  {self.advice}{dropped_text(self.dropped)}"
 
 
 def percent(part: int, whole: int) -> str:

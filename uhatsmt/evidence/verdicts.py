@@ -1,6 +1,6 @@
 """The three verdicts of a query about words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import groupby
 from textwrap import shorten
@@ -94,11 +94,6 @@ def dropped_text(dropped: Sequence[str]) -> str:
     """Lines that follow a result, each with its line break in front."""
     notice = "a fault in uhatsmt was caught, and this finding was dropped; please report it."
     return "".join(f"\n  {notice} {fault}" for fault in dropped)
-
-
-def stats_lines(data: Mapping[str, Any]) -> list[str]:
-    """From the JSON of a result."""
-    return [f"{row['cpu_seconds']:9.2f} s  {row['strategy']:20} {row['stopped']}" for row in data.get("stats", ())]
 
 
 class _OfLengths(BaseVerdict):
