@@ -94,3 +94,10 @@ def test_models_over_numbers(imported):
     assert imported(net, torch.randn(4, 8, 2)).parts["samples"].endswith("on words of 1 to 8 letters")
     plain = nn.Sequential(nn.Linear(3, 5), nn.ReLU(), nn.Linear(5, 1))
     assert imported(plain, torch.randn(4, 3), read="first").parts["samples"].startswith("all 20 reproduced")
+
+
+def test_a_hook_is_refused(imported):
+    net = Net()
+    net.head.register_forward_hook(lambda module, given, output: output.clamp(max=1000))
+    with pytest.raises(InputError, match="head cannot be imported: it has a forward hook"):
+        imported(net)

@@ -104,6 +104,8 @@ def _unmodelled(module: nn.Module) -> Iterator[str]:
     is_loss = kind.__module__ == nn.MSELoss.__module__  # a model may keep one for its training
     if not (kind is nn.Module or issubclass(kind, _MODELLED) or is_loss):
         yield f"it is a {kind.__name__}, and an import has only linear maps, ReLU, GELU, layer norm and attention"
+    if module._forward_hooks or module._forward_pre_hooks:
+        yield "it has a forward hook, which may change what it computes; remove the hook"
     if isinstance(module, nn.MultiheadAttention) and module.add_zero_attn:
         yield "add_zero_attn adds a key that belongs to no position"
     if isinstance(module, nn.Embedding) and module.max_norm is not None:
