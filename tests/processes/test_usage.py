@@ -32,7 +32,7 @@ def test_the_workers_of_a_worker_count_too():
 
     with Workers(Budget(30, memory=100)) as workers:
         workers.start(nested)
-        assert "was killed" in workers.receive()[1].reason
+        assert "was killed, or reached the memory cap of 100 MiB" in workers.receive()[1].reason
 
 
 @linux_only

@@ -15,6 +15,7 @@ DEFAULT_MEMORY = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2 >
 MAX_SECONDS = 10**8
 
 loading_since: ContextVar[float | None] = ContextVar("loading_since", default=None)
+outer_memory: ContextVar[float] = ContextVar("outer_memory", default=inf)  # in a worker, the cap that it runs under
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Budget:
 
     @property
     def exhaustion(self) -> str:
-        return f"reached the memory cap of {self.memory} MiB"
+        return f"reached the memory cap of {min(self.memory, outer_memory.get())} MiB"
 
     @contextmanager
     def continued(self) -> Iterator[None]:

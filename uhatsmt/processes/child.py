@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from uhatsmt.errors import InputError, InternalError, UndecidedError
 from uhatsmt.processes import limits
-from uhatsmt.processes.budget import Budget
+from uhatsmt.processes.budget import Budget, outer_memory
 
 HEADER = 8  # bytes that give the length of a message
 _RESERVED = 1024  # MiB of addresses that libraries reserve and hardly touch, as OxiDD does for its whole table
@@ -67,6 +67,7 @@ def work(job: Job, pipe: int, parent: int, budget: Budget) -> NoReturn:
 def _confine(parent: int, budget: Budget) -> None:
     global is_worker
     is_worker = True
+    outer_memory.set(min(outer_memory.get(), budget.memory))
     limits.die_after(budget.remaining + 1)  # even if its parent is stopped
     limits.die_with(parent)
     limits.cap_memory(budget.memory + _RESERVED)  # this only backs up the parent's watch over all its workers

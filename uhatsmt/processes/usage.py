@@ -46,8 +46,9 @@ class MemoryWatch:
         self.due = time.monotonic() + _pause_for(self.cap)
 
     def look(self) -> None:
-        if (started := time.monotonic()) < self.due:
+        if time.monotonic() < self.due:
             return
+        started = time.thread_time()  # on a busy machine a look lasts long, which is no reason to look less often
         sizes = self._sizes(exactly=False)
         if sum(sizes.values()) > self.cap / 2:
             sizes = self._sizes(exactly=True)
@@ -57,19 +58,19 @@ class MemoryWatch:
             self.killed.add(largest)
             with suppress(ProcessLookupError):
                 os.kill(largest, signal.SIGKILL)
-        now = time.monotonic()
-        self.due = now + max(_pause_for(self.cap - own - sum(sizes.values())), 3 * (now - started))
+        room, spent = self.cap - own - sum(sizes.values()), time.thread_time() - started
+        self.due = time.monotonic() + max(_pause_for(room), 2 * spent)
 
     def _sizes(self, exactly: bool) -> dict[int, int]:
         """A command counts as a whole. In a user's program, only what the workers have added counts."""
         import psutil
 
         is_whole = supervision.is_command and not child.is_worker
-        processes, sizes = [psutil.Process()] if is_whole else [], {}
-        for pid in self.pids - self.killed:
+        processes, sizes = [], {}
+        for pid in {os.getpid()} if is_whole else self.pids:  # each search for children reads the table of processes
             with suppress(psutil.NoSuchProcess):
-                worker = psutil.Process(pid)
-                processes += [worker, *worker.children(recursive=True)]
+                root = psutil.Process(pid)
+                processes += [each for each in (root, *root.children(recursive=True)) if each.pid not in self.killed]
         for process in processes:
             with suppress(psutil.NoSuchProcess):
                 sizes[process.pid] = _exact_size(process, is_whole) if exactly else process.memory_info().rss
