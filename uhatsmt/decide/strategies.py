@@ -47,6 +47,12 @@ def _instantiation_limit(task: Task) -> float:
     return 3.0 if task.by_default and is_general else inf
 
 
+def _can_list(task: Task) -> bool:
+    if scope.has_network(task.question):
+        return scope.can_list(task.question, task.lengths[0])
+    return task.has_finite_letters
+
+
 def _by_listing(function: str, task: Task) -> Iterable[Finding]:
     """A network is run in doubles with proved bounds, and everything else exactly."""
     package = "tokens" if scope.has_network(task.question) else "values"
@@ -117,7 +123,7 @@ STRATEGIES = (
         partial(_by_listing, "decide_by_listing"),
         Reach.SOME_LENGTHS,
         count=partial(_by_listing, "count_by_listing"),
-        applies=lambda task: task.has_finite_letters or scope.has_network(task.question),
+        applies=_can_list,
     ),
     Strategy(
         "tokens",

@@ -6,4 +6,5 @@
    depends on it. With mean pooling and a linear read-out, splitting stops once bounds on the mean settle the class.
 3. Outputs are compared at each letter alone. The cubes on which they differ overlap, and are counted through an
    automaton for their union.
+4. Where cubes do not pay, words are listed in batches (batches.py). That is also a strategy of its own, as the floor.
 """

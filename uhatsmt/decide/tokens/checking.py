@@ -12,8 +12,8 @@ from uhatsmt.decide.tokens.reading import Asked, models_of
 from uhatsmt.decide.tokens.running import run
 from uhatsmt.errors import InputError, UndecidedError
 from uhatsmt.evidence.question import Question
-from uhatsmt.languages.answers import Kind, differ
-from uhatsmt.languages.language import Signature
+from uhatsmt.languages.answers import AnswerColumns, Kind, differ
+from uhatsmt.languages.mismatches import with_outputs
 
 _LENGTH = 3  # gives each head a choice, and is still quick to run exactly
 _WORDS = 8
@@ -23,17 +23,27 @@ _SECONDS = 0.02  # of processor time for each model, after which no further word
 def compare_models(question: Question, longest: int) -> None:
     for asked in models_of(question):
         try:
-            _compare(asked, question.signature, min(longest, _LENGTH))
+            _compare(asked, question, min(longest, _LENGTH))
         except (InputError, UndecidedError):  # a position rule may be undefined at a length nobody asked for
             continue
 
 
-def _compare(asked: Asked, signature: Signature, length: int) -> None:
+def _source(asked: Asked, question: Question) -> AnswerColumns:
+    """A large model is slow to lower, so the question's own program is used if it has one."""
+    for place, language in enumerate((*question.languages, *question.assumptions)):
+        if language is asked.language and asked.kind is Kind.ACCEPT:
+            program = question.programs[place]
+            return AnswerColumns(Kind.ACCEPT, program.graph, (program.root,), program.end_marker)
+    return with_outputs(asked.language).answer_columns(question.signature, asked.kind)
+
+
+def _compare(asked: Asked, question: Question, length: int) -> None:
+    signature = question.signature
     random, letters, model = Random(0), range(len(signature.names)), TokenModel(asked, signature, length)
     words = [random.choices(letters, k=length) for _ in range(_WORDS)]
     with np.errstate(all="ignore"):
         found = run(model, np.array(words)).answers.tolist()
-    source, deadline = model.model.answer_columns(signature, asked.kind), process_time() + _SECONDS
+    source, deadline = _source(asked, question), process_time() + _SECONDS
     for word, numbers in zip(words, found, strict=True):
         ours, theirs = [model.reader.values[number] for number in numbers], source.on(spelt(signature, word))
         if isinstance(theirs, tuple):

@@ -14,13 +14,13 @@ from uhatsmt.decide.tokens.batches import first_passing, refutation
 from uhatsmt.decide.tokens.checking import compare_models
 from uhatsmt.decide.tokens.comparing import Comparison
 from uhatsmt.decide.tokens.cubes import Space
+from uhatsmt.decide.tokens.scope import can_list
 from uhatsmt.decide.tokens.ties import tie_by_cubes, tie_by_listing
 from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.question import Question
 from uhatsmt.languages.word import Word
 
 _BETWEEN_REPORTS = 0.2  # seconds
-_MOST_LISTED = 1 << 36  # words, which would take days
 
 
 class _TooManyWordsError(UndecidedError):
@@ -38,7 +38,7 @@ def decide_by_listing(task: Task) -> Iterator[Finding]:
     symbols = len(_over_strings(question).signature.names)
 
     def listed(length: int) -> Word | None:
-        _check_size(symbols, length)
+        _check_size(question, length)
         if isinstance(question, TieQuestion):
             return tie_by_listing(question, length)
         found = first_passing(refutation(question, length), Space(symbols, length).batches())
@@ -55,7 +55,7 @@ def count_by_listing(task: Task) -> Iterator[Finding]:
     symbols = len(task.question.signature.names)
 
     def counts(length: int) -> Iterator[Progress]:
-        _check_size(symbols, length - len(task.prefix))
+        _check_size(task.question, length - len(task.prefix))
         test, total = refutation(task.question, length), symbols ** (length - len(task.prefix))
         found, left = 0, total
         for words in Space(symbols, length).batches(task.prefix):
@@ -65,8 +65,8 @@ def count_by_listing(task: Task) -> Iterator[Finding]:
     return _count(task, counts)
 
 
-def _check_size(symbols: int, length: int) -> None:
-    if symbols**length > _MOST_LISTED:
+def _check_size(question: Question, length: int) -> None:
+    if not can_list(question, length):
         raise _TooManyWordsError(f"there are too many strings of length {length} to list")
 
 
@@ -96,7 +96,8 @@ def _decide(task: Task, counterexample: Callable[[int], Word | None]) -> Iterato
 
 def _count(task: Task, counts: Callable[[int], Iterator[Progress]]) -> Iterator[Finding]:
     """The last report on a length has its count."""
-    compare_models(task.question, task.lengths[-1])
+    if not any(task.prefix):  # the first piece of a count does it for all
+        compare_models(task.question, task.lengths[-1])
     reported = time.monotonic()
     for length in task.lengths:
         with np.errstate(all="ignore"):

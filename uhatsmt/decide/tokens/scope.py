@@ -1,5 +1,6 @@
 """Which models this engine is for. Every query imports this module, so it loads nothing heavy."""
 
+from math import log2
 from typing import TypeGuard
 
 from uhatsmt.decide.tie_rules import TieQuestion
@@ -8,6 +9,7 @@ from uhatsmt.languages.language import Language
 from uhatsmt.languages.transformer import Transformer
 
 _SPARSE = 3  # a model that was written by hand has at most a few rows with more weights than this
+_LISTED_BITS = 30  # more words than 2 to this power take hours to list
 
 
 def is_token_model(language: Language) -> TypeGuard[Transformer]:
@@ -51,6 +53,11 @@ def has_network(question: Question) -> bool:
 def is_for_cubes(question: Question) -> bool:
     """The other engines for strings cannot take `ties`, whose question has hidden inputs."""
     return has_trained_model(question) or has_network(question) or isinstance(question, TieQuestion)
+
+
+def can_list(question: Question, length: int) -> bool:
+    signature = (question.original if isinstance(question, TieQuestion) else question).signature
+    return length * log2(len(signature.names)) <= _LISTED_BITS
 
 
 def _is_network(model: Transformer) -> bool:
