@@ -211,9 +211,7 @@ def test_a_batch_gets_the_answers_of_the_exact_interpreter(seed, tmp_path):
     model = uhatsmt.import_weights(network.save(tmp_path), unchecked=True).model
     asked, words = Asked(model, model.kind, (0,)), np.array(list(product(range(3), repeat=3)))
     batched = TokenModel(asked, Signature.over(model.alphabet), 3)
-    numbers, certain = running.answers(batched, words)
-    assert certain.any()
-    for word, row in zip(words[certain], numbers[certain], strict=True):
+    for word, row in zip(words, running.run(batched, words).answers, strict=True):
         assert (
             np.ravel([batched.reader.values[k] for k in row]).tolist()
             == np.ravel(run(model, [model.alphabet[k] for k in word])).tolist()
