@@ -110,4 +110,5 @@ def test_no_claim_is_certified_by_a_vacuous_certificate(tmp_path):
     (tmp_path / "my.claims.toml").write_text("".join(claim.format(*each) for each in enumerate(queries)))
     outcomes = uhatsmt.check(tmp_path, cache=False).outcomes
     assert [outcome.result for outcome in outcomes] == ["failed", "failed"]
+    assert all("it assumes 'false'" in outcome.message for outcome in outcomes)
     assert not [outcome for outcome in outcomes if "certified" in outcome.message]

@@ -135,6 +135,8 @@ def _summary(given: Reply) -> str:
     witness = data.get("witness")
     if isinstance(witness, dict) and "word" in witness:
         return f"refuted by [{', '.join(map(_letter, witness['word']))}]"
+    if data.get("certified") is False and "reason" in data:
+        return f"rejected: {data['reason']}"
     return "refuted" if witness is None else f"refuted by {_shown(witness)}"
 
 
