@@ -14,7 +14,7 @@ from support.random_brasp import random_brasp, strings
 from support.random_models import random_word
 from support.shrinking import Random
 from uhatsmt.certifying.lemmas import everything_in, generic
-from uhatsmt.checker.columns import I, J, axiom
+from uhatsmt.checker.columns import Defined, I, J, Power, axiom
 from uhatsmt.decide.certification import statement_of
 from uhatsmt.evidence.question import Relation
 from uhatsmt.formats.brasp import read_brasp
@@ -120,8 +120,8 @@ def test_the_axioms_are_true_at_all_integers():
         question = pose(Relation.EMPTY, [random_language(rng)], inputs=NAMES)
         value = Valuation(question.signature, *random_words(rng, question, 1))
         terms = everything_in(statement_of(question, "all").claims().values())
-        for function in {generic(term) for term in terms if term.kind in ("column", "best", "state", "power")}:
-            kinds.add(function.kind)
+        for function in {generic(term) for term in terms if isinstance(term, Defined | Power)}:
+            kinds.add(type(function).__name__.lower())
             for _ in range(3):
                 assert value(axiom(function, J), {I: mpq(rng.randint(-1, 6)), J: mpq(rng.randint(-1, 6))})
     assert len(kinds) == 4

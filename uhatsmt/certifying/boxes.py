@@ -14,17 +14,25 @@ from gmpy2 import mpq
 
 from uhatsmt.certifying import products
 from uhatsmt.certifying.forms import relu_operand
-from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use
+from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use, definition
 from uhatsmt.certifying.z3_terms import Effort, sufficient
-from uhatsmt.checker.columns import J, N, arguments, column, letter
-from uhatsmt.checker.queries import is_application
+from uhatsmt.checker.columns import Best, Call, Column, Irrational, J, N, column, letter
 from uhatsmt.checker.statement import Statement
 from uhatsmt.checker.terms import (
     TRUE,
+    And,
+    Application,
+    If,
+    Not,
+    Positive,
+    Product,
     Sort,
+    Sum,
     Term,
+    Zero,
     all_of,
     any_of,
+    constant_of,
     equal,
     implies,
     linear,
@@ -99,17 +107,17 @@ class _Bounds:
 
     def truth(self, term: Term) -> bool | None:
         with suppress(_UnboundedError):
-            match term.kind:
-                case "not":
+            match term:
+                case Not():
                     return None if (inner := self.truth(term.args[0])) is None else not inner
-                case "and":
+                case And():
                     values = [self.truth(arg) for arg in term.args]
                     return False if False in values else None if None in values else True
-                case "if":
+                case If():
                     values = [self.truth(branch) for branch in self._branches(term)]
-                case "positive" | "zero":
+                case Positive() | Zero():
                     low, high = self.range(self.number(term.args[0]))
-                    if term.kind == "positive":
+                    if isinstance(term, Positive):
                         return True if low > 0 else False if high <= 0 else None
                     return True if low == high == 0 else None if low <= 0 <= high else False
                 case _:
@@ -123,9 +131,9 @@ class _Bounds:
     def number(self, term: Term) -> Bound:
         if term in self.limits or term is N:
             return _exactly(number(self.length) if term is N else term)
-        if term.kind == "sum":
-            return _sum([(self.number(atom), weight) for atom, weight in parts(term)[1]], term.data[0])
-        if term.kind == "product":
+        if isinstance(term, Sum):
+            return _sum([(self.number(atom), weight) for atom, weight in parts(term)[1]], term.constant)
+        if isinstance(term, Product):
             return reduce(self._product, [(factor, self.number(factor)) for factor in term.args])[1]
         if (operand := relu_operand(term)) is not None:
             low, high = self.range(inner := self.number(operand))
@@ -134,7 +142,7 @@ class _Bounds:
             slope = mpq(round(256 * high / (high - low)), 256)
             line = _sum([(inner, slope)])
             return line._replace(high=line.high + max(-slope * low, (1 - slope) * high))
-        if term.kind == "if":
+        if isinstance(term, If):
             return self._hull([self.number(branch) for branch in self._branches(term)])
         bounds = []
         for value in self._applied(term):
@@ -153,7 +161,7 @@ class _Bounds:
 
     def _applied(self, term: Term) -> Iterator[Bound | bool | list[int] | None]:
         """What is known for each value that its arguments may have."""
-        if not is_application(term):
+        if not isinstance(term, Application):
             raise _UnboundedError
         for args in combinations(*map(self._values, term.args)):
             if (ground := rebuild(term, args)) in self.limits:
@@ -165,7 +173,7 @@ class _Bounds:
             yield self.known[ground]
 
     def _values(self, argument: Term) -> list[Term]:
-        if argument.kind == "best":
+        if isinstance(argument, Best):
             known = list(self._applied(argument))
             if all(isinstance(positions, list) for positions in known):
                 return [
@@ -181,22 +189,22 @@ class _Bounds:
         self.known[application] = None
         with suppress(_UnboundedError):
             self.known[application], claim = (
-                self._winners(application) if application.kind == "best" else self._value(application)
+                self._winners(application) if isinstance(application, Best) else self._value(application)
             )
             self.lemmas[application] = Use(Lemma("bound", implies(self.given, claim), self.used))
         self.axioms += self.used
         self.used = outer
 
     def _value(self, application: Term) -> tuple[Bound | bool, Term]:
-        if application.kind not in ("column", "call", "irrational"):
+        if not isinstance(application, Column | Call | Irrational):
             raise _UnboundedError
         self.used.append(Axiom(application))
-        if application.kind == "irrational":
-            bound = Bound(number(0), *application.data[1:])
-        elif application.kind == "call":
-            value = functions.apply(application.data[0], *(arg.data[0] for arg in application.args))
+        if isinstance(application, Irrational):
+            bound = Bound(number(0), application.low, application.high)
+        elif isinstance(application, Call):
+            value = functions.apply(application.function, *map(constant_of, application.args))
             bound = Bound(number(0), *((value, value) if isinstance(value, mpq) else value.enclosure(64)))
-        elif (body := substitute(application.data[0], arguments(application))).sort is not Sort.BOOL:
+        elif (body := substitute(application.body, application.arguments)).sort is not Sort.BOOL:
             bound = self.number(body)
         elif (truth := self.truth(body)) is None:
             raise _UnboundedError
@@ -209,13 +217,13 @@ class _Bounds:
         bound = Bound(form, _rounded(low, floor), _rounded(high, ceil))
         return bound, (application - form >= bound.low) & (application - form <= bound.high)
 
-    def _winners(self, head: Term) -> tuple[list[int], Term]:
+    def _winners(self, head: Best) -> tuple[list[int], Term]:
         """The positions that a favourite does not surely beat."""
-        low, high, among, score = (substitute(part, arguments(head)) for part in head.data[:4])
-        first, last = (int(self._values(end)[0].data[0]) for end in (low, high))
+        low, high, among, score = (substitute(part, head.arguments) for part in definition(head))
+        first, last = (int(constant_of(self._values(end)[0])) for end in (low, high))
         if among is not TRUE or first > last:
             raise _UnboundedError
-        order = range(first, last + 1)[:: 1 if head.data[4] else -1]
+        order = range(first, last + 1)[:: 1 if head.leftmost else -1]
         scores = {j: self.number(substitute(score, {J: number(j)})) for j in order}
         favourite = max(order, key=lambda j: sum(self.range(scores[j])))
         leads = {j: self.range(_sum([(scores[favourite], mpq(1)), (scores[j], mpq(-1))]))[0] for j in order}

@@ -2,13 +2,22 @@
 
 from functools import cache
 
-from uhatsmt.checker.columns import J
+from uhatsmt.checker.columns import J, Symbol
 from uhatsmt.checker.terms import (
     FALSE,
     TRUE,
+    And,
+    If,
+    Mod,
+    Not,
+    Positive,
+    Product,
     Sort,
+    Sum,
     Term,
+    Zero,
     choice,
+    constant_of,
     equal,
     number,
     rebuild,
@@ -30,7 +39,9 @@ def is_constant(term: Term) -> bool:
 
 def _size(term: Term) -> int:
     """How many values a symbol or a small remainder has; 0 for any other term."""
-    return term.data[0] if term.kind == "symbol" or (term.kind == "mod" and term.data[0] <= _MAX_MODULUS) else 0
+    if isinstance(term, Symbol):
+        return term.count
+    return term.modulus if isinstance(term, Mod) and term.modulus <= _MAX_MODULUS else 0
 
 
 class Diagrams:
@@ -45,12 +56,12 @@ class Diagrams:
     def _is_finite(self, term: Term) -> bool:
         if term.sort is Sort.BOOL or _size(term):
             return True
-        return term.kind in ("sum", "product", "if") and all(map(self.is_finite, term.args))
+        return isinstance(term, Sum | Product | If) and all(map(self.is_finite, term.args))
 
     def _first_test(self, term: Term) -> Term | None:
         """Those about the asking position come before those about J."""
-        is_open = term.kind in ("positive", "zero") and self.is_finite(term.args[0])
-        if is_open or term.kind in ("sum", "product", "if", "and", "not"):
+        is_open = isinstance(term, Positive | Zero) and self.is_finite(term.args[0])
+        if is_open or isinstance(term, Sum | Product | If | And | Not):
             tests = [test for arg in term.args if (test := self.first_test(arg)) is not None]
             return min(tests, key=lambda test: (J in test.free, test.serial), default=None)
         return term if term.sort is Sort.BOOL or _size(term) else None
@@ -102,4 +113,4 @@ class Diagrams:
         if term.sort is Sort.BOOL:
             return [diagram] if is_constant(diagram) else [TRUE, FALSE]
         leaves = subterms([diagram], lambda part: part.args[1:])
-        return sorted(filter(is_constant, leaves), key=lambda leaf: -leaf.data[0])
+        return sorted(filter(is_constant, leaves), key=lambda leaf: -constant_of(leaf))

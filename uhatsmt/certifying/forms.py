@@ -6,13 +6,18 @@ from gmpy2 import mpq
 
 from uhatsmt.certifying.diagrams import Diagrams, TooLargeError, is_constant
 from uhatsmt.certifying.lemmas import Axiom, Instance, generic, replace
-from uhatsmt.checker.columns import ONE, ZERO, I, J, N, at, best, column
-from uhatsmt.checker.queries import is_application
+from uhatsmt.checker.columns import ONE, ZERO, Best, Column, I, J, Length, N, State, at, best, column
 from uhatsmt.checker.terms import (
     FALSE,
     TRUE,
+    Application,
+    If,
+    Positive,
     Sort,
+    Sum,
     Term,
+    Variable,
+    Zero,
     choice,
     equal,
     parts,
@@ -32,22 +37,22 @@ _MAX_DIAGRAM = 600  # subterms; a larger one becomes a column
 def scale_of(term: Term) -> mpq:
     """A factor to take out of a number that is not constant. What remains of a sum of integers is one again."""
     weights = [weight for _, weight in parts(term)[1]]
-    if term.kind == "sum" and all(arg.sort is Sort.INT for arg in term.args):
-        return weights[0] / abs(coprime([*weights, term.data[0]])[0])
+    if isinstance(term, Sum) and all(arg.sort is Sort.INT for arg in term.args):
+        return weights[0] / abs(coprime([*weights, term.constant])[0])
     return weights[0]
 
 
 def relu_operand(term: Term) -> Term | None:
     """p, if the term is `p if p > 0 else 0`."""
-    is_relu = term.kind == "if" and term.sort is not Sort.BOOL and term.args[0] is positive(term.args[1])
+    is_relu = isinstance(term, If) and term.sort is not Sort.BOOL and term.args[0] is positive(term.args[1])
     return term.args[1] if is_relu and term.args[2] is ZERO else None
 
 
 def rectified(term: Term) -> Term | None:
     """p, if the term applies a column that is the ReLU of p."""
-    if term.kind != "column" or term.sort is Sort.BOOL:
+    if not isinstance(term, Column) or term.sort is Sort.BOOL:
         return None
-    return relu_operand(substitute(term.data[0], dict(zip(term.data[-1], term.args, strict=True))))
+    return relu_operand(substitute(term.body, term.arguments))
 
 
 class Forms:
@@ -73,17 +78,17 @@ class Forms:
                 if len(subterms([diagram := self.diagrams.of(term)])) <= _MAX_DIAGRAM:
                     return diagram
             return self.named(term)
-        return self.named(term) if term.kind == "if" else term
+        return self.named(term) if isinstance(term, If) else term
 
     def normal(self, term: Term) -> Term:
         done: dict[Term, Term] = {}
         for part in subterms([term]):
             args = [done[arg] for arg in part.args]
-            if part.kind in ("positive", "zero"):
-                done[part] = self.comparison(part.kind == "positive", args[0])
-            elif part.kind == "state" and args[-1] is ZERO:
+            if isinstance(part, Positive | Zero):
+                done[part] = self.comparison(isinstance(part, Positive), args[0])
+            elif isinstance(part, State) and args[-1] is ZERO:
                 self.hints.append(Axiom(rebuild(part, args)))
-                done[part] = part.data[0].data[1][part.data[1]]
+                done[part] = part.start
             elif relu_operand(part) is not None:
                 done[part] = self._relu(args[1])
             else:
@@ -109,7 +114,7 @@ class Forms:
 
     def _sign_of_relu(self, operand: Term) -> Term | None:
         """Of a number that is one multiple of p where p is positive, and another elsewhere."""
-        atom = operand.args[-1] if operand.kind == "sum" else operand  # a ReLU is younger than its operand
+        atom = operand.args[-1] if isinstance(operand, Sum) else operand  # a ReLU is younger than its operand
         if (inner := rectified(atom)) is not None and value_of(inner) is None:
             above, below = (_ratio(replace(operand, {atom: value}), inner) for value in (inner, ZERO))
             if above is not None and below is not None:
@@ -130,9 +135,12 @@ class Forms:
     def moved(self, value: Term, position: Term) -> Term:
         """A tidy column of I at another position. A diagram gets a name, or it would grow with each shift."""
         there = self.normal(at(value, position))
-        if not self.diagrams.is_finite(value) or position.kind == "variable" or not position.free:
+        if not self.diagrams.is_finite(value) or isinstance(position, Variable) or not position.free:
             return there
-        if sum(is_application(part) and part.kind not in ("variable", "length") for part in subterms([value])) < 2:
+        if (
+            sum(isinstance(part, Application) and not isinstance(part, Variable | Length) for part in subterms([value]))
+            < 2
+        ):
             return there
         *values, result = self.diagrams.possible(value)
         for each in reversed(values):
@@ -150,7 +158,7 @@ class Forms:
             branches = [diagrams.assuming(value, test, outcome) for outcome in diagrams.outcomes(test)]
             return diagrams.branching(test, [self.picked(branch, position, known) for branch in branches])
         if not diagrams.is_finite(value):
-            if position.kind != "best":
+            if not isinstance(position, Best):
                 fixed = self.at_marker(substitute(value, {J: I})) if position is N + 1 else None
                 return self.normal(substitute(value, {J: position})) if fixed is None else fixed
             offset = parts(value)[0]
@@ -158,7 +166,9 @@ class Forms:
             return self._at_winner((value - offset) * (1 / scale), position) * scale + offset
         cases = [(each, diagrams.of(known & equal(value, each))) for each in diagrams.possible(value)]
         cases = [case for case in cases if case[1] is not FALSE] or cases
-        if position.kind != "best" and len(cases) > 1:
+        if len(cases) == 1:
+            return cases[0][0]
+        if not isinstance(position, Best):
             return self.moved(diagrams.of(substitute(value, {J: I})), position)
         cases.sort(key=lambda case: case[1].serial)
         result = cases[-1][0]
@@ -166,8 +176,8 @@ class Forms:
             result = choice(self._at_winner(test, position), each, result)
         return result
 
-    def _at_winner(self, value: Term, winner: Term) -> Term:
-        low, high, among, score, leftmost, _ = winner.data
+    def _at_winner(self, value: Term, winner: Best) -> Term:
+        low, high, among, score, leftmost = winner.low, winner.high, winner.among, winner.score, winner.leftmost
         if (
             among is TRUE
             and value in (score, -score)
@@ -176,7 +186,7 @@ class Forms:
             and leftmost != (low is I)
         ):
             # Any tie rule gives an extreme. The nearest winner has a worse neighbour, which often saves an induction.
-            other = rebuild(best(low, high, among, score, not leftmost), winner.args)
+            other = best(low, high, among, score, not leftmost).to(winner.args)
             self.hints += [Axiom(winner, other), Axiom(other, winner), Axiom(winner, at(low, *winner.args))]
             self.searches.add(generic(winner := other))
         return self.named(substitute(value, {J: generic(winner)}), *winner.args)
@@ -187,10 +197,10 @@ class Forms:
 
         def value(term: Term) -> Term:
             term = self.normal(term)
-            for part in subterms([term], lambda part: () if is_application(part) else part.args):
-                if part.kind == "column" and part.args == (N + 1,) and part not in values:
+            for part in subterms([term], lambda part: () if isinstance(part, Application) else part.args):
+                if isinstance(part, Column) and part.args == (N + 1,) and part not in values:
                     self.hints.append(Axiom(part))
-                    inner = value(at(part.data[0], N + 1))
+                    inner = value(at(part.body, N + 1))
                     values[part] = inner if is_constant(inner) else part
             return self.normal(replace(term, values))
 

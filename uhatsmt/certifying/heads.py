@@ -9,10 +9,11 @@ from uhatsmt.certifying.forms import rectified, scale_of
 from uhatsmt.certifying.lemmas import Axiom, Instance, generic
 from uhatsmt.certifying.lemmas import replace as replace_terms
 from uhatsmt.certifying.searches import Case, Search, Searches, on, under
-from uhatsmt.checker.columns import ONE, ZERO, I, J, N, found, power
+from uhatsmt.checker.columns import ONE, ZERO, I, J, N, Power, found, power
 from uhatsmt.checker.terms import (
     FALSE,
     TRUE,
+    Product,
     Sort,
     Term,
     any_of,
@@ -61,11 +62,12 @@ class Head(Searches):
     def _nearest(self, search: Search) -> list[Case] | None:
         """2ab - b², for powers a of i and b of j, less a penalty: the nearest position on one side without it."""
         weights = dict(parts(search.score)[1])
-        squares = [term for term in weights if term.kind == "product" and set(term.args) == {term.args[0]}]
-        powers = [term.args[0] for term in squares if term.args[0].kind == "power" and weights[term] < 0]
+        squares = [term for term in weights if isinstance(term, Product) and set(term.args) == {term.args[0]}]
+        powers = [root for term in squares if isinstance(root := term.args[0], Power) and weights[term] < 0]
         if len(powers) != 1 or search.among is not TRUE:
             return None
-        b, a = powers[0], on(powers[0], I)
+        b = powers[0]
+        a = b.to([on(b.args[0], I)])
         penalty = search.score + (a * b * 2 - b * b) * weights[b * b]
         if I in penalty.free or not self.diagrams.is_finite(penalty):
             return None
@@ -158,10 +160,10 @@ class Head(Searches):
         return test
 
 
-def _power_laws(a: Term, b: Term, c: Term) -> list[Instance]:
+def _power_laws(a: Power, b: Term, c: Term) -> list[Instance]:
     """Orders 2ab - b² and 2ac - c², and bounds both by the square of the base."""
-    base = number(a.data[0])
+    base = number(a.base)
     order = [Axiom(x, y.args[0]) for x in (a, b, c) for y in (a, b, c) if x is not y]
     signs = [(c - b, a * 2 - b - c), (a - b, a - b), (c, a * 2 - c), (base - a, base + a)]
-    bounds = [Axiom(a, ONE), Axiom(power(a.data[0], ZERO), ONE)]
+    bounds = [Axiom(a, ONE), Axiom(power(a.base, ZERO), ONE)]
     return [*order, *bounds, *(products.sign(*pair) for pair in signs)]

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import z3
 
 from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, generic
-from uhatsmt.certifying.polarity import EITHER, LARGE, SMALL, Copies, extreme
+from uhatsmt.certifying.polarity import EITHER, LARGE, SMALL, Copies, Copy, extreme
 from uhatsmt.certifying.theory import RULES, Theory, applications
 from uhatsmt.certifying.z3_terms import Effort, ForeignTermError, refutes, sufficient, term_of, text_of
-from uhatsmt.checker.columns import ONE, I, J, N, eligible, found
+from uhatsmt.checker.columns import ONE, Best, Column, I, J, Letter, N, State, Symbol, eligible, found
 from uhatsmt.checker.queries import domain
-from uhatsmt.checker.terms import FALSE, TRUE, Sort, Term, by_serial, equal, implies, parts, substitute
+from uhatsmt.checker.terms import FALSE, TRUE, Sort, Term, Variable, by_serial, equal, implies, parts, substitute
 
 _MAX_SHIFTS = 2
 
@@ -38,24 +38,28 @@ class _Script:
         self._names: dict[object, str] = {}
         self._declarations, self._assertions = ["(declare-fun named (Int) Bool)"], list[str]()
         self._offsets = _offsets(theory, attempt.naming)
-        columns = sorted((function for function in theory.facts if function.kind == "column"), key=by_serial)
+        columns = sorted((function for function in theory.facts if isinstance(function, Column)), key=by_serial)
         searches = {column: search for column in columns if attempt.one_sided and (search := extreme(column))}
         others = [
-            each.fact for function, each in theory.facts.items() if function.kind != "best" and function not in searches
+            each.fact
+            for function, each in theory.facts.items()
+            if not isinstance(function, Best) and function not in searches
         ]
-        whole = {generic(part) for part in applications([theory.goal, *others]) if part.kind == "best"}
+        whole = {generic(part) for part in applications([theory.goal, *others]) if isinstance(part, Best)}
         self._copies = Copies({column for column, (winner, _) in searches.items() if winner not in whole})
         for function, fact in theory.facts.items():
-            if function.kind == "state":
+            if isinstance(function, State):
                 self._schema([fact], function)
-            elif function in whole:
+            elif isinstance(function, Best) and function in whole:
                 self._search(function, fact, found(function) if found(function) in theory.facts else TRUE)
         for application in dict.fromkeys(map(generic, theory.applications)):
-            if application.kind in RULES and all(arg.kind == "variable" or not arg.free for arg in application.args):
+            if isinstance(application, RULES) and all(
+                isinstance(arg, Variable) or not arg.free for arg in application.args
+            ):
                 self._schema([Axiom(application)], application)
-            if application.kind in ("letter", "symbol") and attempt.naming is Naming.READ:
+            if isinstance(application, Letter | Symbol) and attempt.naming is Naming.READ:
                 self._quantified("(named i)", [I], self._text(application), "naming")
-        ends = {ONE, N, *(arg for part in applications([theory.goal]) if part.kind == "column" for arg in part.args)}
+        ends = {ONE, N, *(arg for part in applications([theory.goal]) if isinstance(part, Column) for arg in part.args)}
         self._assertions += [f"(assert {self._named(end)})" for end in sorted(ends, key=by_serial)]
         self._assertions.append(f"(assert {self._text(theory.goal, LARGE)})")
         while self._copies.pending:
@@ -71,28 +75,30 @@ class _Script:
 
     def _function(self, application: Term) -> str:
         """A column is a macro, so that unfolding it does not count as a step of instantiation."""
-        kind, data, sort = application.kind, application.data, application.sort
-        if (kind, data) not in self._names:
-            body = self._spelled(data[0]) if kind == "column" else None
-            self._names[kind, data] = name = f"f{len(self._names)}"
-            self.functions[name] = data[0] if kind == "copy" else application
-            sorts = " ".join([domain(application)] * len(application.args))
-            defined = f"(define-fun {name} ({_parameters(data[-1])}) {sort} {body})" if body else None
-            self._declarations.append(defined or f"(declare-fun {name} ({sorts}) {sort})")
-        return self._names[kind, data]
+        operator, sort = application.operator, application.sort
+        if operator not in self._names:
+            body = self._spelled(application.body) if isinstance(application, Column) else None
+            self._names[operator] = name = f"f{len(self._names)}"
+            self.functions[name] = application.column if isinstance(application, Copy) else application
+            if isinstance(application, Column):
+                self._declarations.append(f"(define-fun {name} ({_parameters(application.parameters)}) {sort} {body})")
+            else:
+                sorts = " ".join([domain(application)] * len(application.args))
+                self._declarations.append(f"(declare-fun {name} ({sorts}) {sort})")
+        return self._names[operator]
 
     def _named(self, position: Term) -> str:
         return f"(and true {' '.join(f'(named {self._text(position + offset)})' for offset in self._offsets)})"
 
-    def _search(self, winner: Term, fact: Instance, exists: Term) -> None:
+    def _search(self, winner: Best, fact: Instance, exists: Term) -> None:
         self._schema([fact], winner, rival=True)
         if exists is TRUE:
-            self._schema([fact.at({J: winner.data[0]})], winner)
+            self._schema([fact.at({J: winner.low})], winner)
         self._quantified(f"(=> {self._text(exists)} {self._named(winner)})", winner.args, self._text(winner), "naming")
 
-    def _extreme(self, column: Term, way: int, winner: Term, sign: int, fact: Instance) -> None:
+    def _extreme(self, column: Column, way: int, winner: Best, sign: int, fact: Instance) -> None:
         """Z3 is told what follows for the column, and needs to see the position only where that is of use."""
-        low, high, _, score, leftmost, _ = winner.data
+        low, high, score = winner.low, winner.high, winner.score
         copy, biased, is_flag = self._copies.made[column, way], self._copies.biased, column.sort is Sort.BOOL
         inner, best = way * sign, copy if is_flag else copy * sign
         if inner != LARGE:
@@ -103,7 +109,7 @@ class _Script:
             if not is_flag:
                 there &= equal(best, biased(substitute(score, {J: winner}), inner))
             if len(self._offsets) > 1:  # the neighbour that would have won a tie is worse, which is an induction
-                rival = winner - 1 if leftmost else winner + 1
+                rival = winner - 1 if winner.leftmost else winner + 1
                 worse = FALSE if is_flag else best > biased(substitute(score, {J: rival}), -inner)
                 there &= implies(biased(eligible(winner, rival), -inner), worse)
                 facts.append(fact.at({J: rival}))
@@ -129,7 +135,7 @@ def _offsets(theory: Theory, naming: Naming) -> list[int]:
 
 
 def _parameters(names: Sequence[Term]) -> str:
-    return " ".join(f"({name.data[0]} Int)" for name in names)
+    return " ".join("(i Int)" if name is I else "(j Int)" for name in names)
 
 
 def by_instantiation(theory: Theory, attempt: Attempt, effort: Effort) -> Lemma | None:

@@ -13,14 +13,16 @@ from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use, replace
 from uhatsmt.certifying.polarity import winners_in
 from uhatsmt.certifying.theory import RULES, Theory
 from uhatsmt.certifying.z3_terms import Effort, ForeignTermError, sufficient, term_of, text_of
-from uhatsmt.checker.columns import ZERO, I, J, N, at, best, column, found
-from uhatsmt.checker.queries import is_application
+from uhatsmt.checker.columns import ZERO, Best, Column, I, J, Letter, N, State, Symbol, at, best, column, found
 from uhatsmt.checker.terms import (
     TRUE,
+    Application,
+    Product,
     Term,
     all_of,
     by_serial,
     choice,
+    constant_of,
     equal,
     implies,
     number,
@@ -35,7 +37,7 @@ _SPACER_PACE = 3  # it counts this many more steps in a second
 
 
 def _is_atom(term: Term) -> bool:
-    return is_application(term) or term.kind == "product"
+    return isinstance(term, Application | Product)
 
 
 def _atoms(terms: Iterable[Term]) -> list[Term]:
@@ -46,7 +48,7 @@ def _atoms(terms: Iterable[Term]) -> list[Term]:
 
 def _position(atom: Term) -> Term | None:
     """Where a function of one position is applied."""
-    return atom.args[0] if len(atom.args) == 1 and atom.kind in ("letter", "symbol", "column", "state") else None
+    return atom.args[0] if len(atom.args) == 1 and isinstance(atom, Letter | Symbol | Column | State) else None
 
 
 def _here(atom: Term, offset: int = 0) -> Term:
@@ -68,7 +70,7 @@ class Machine:
             elif (atom := pending.pop()) not in seen:
                 seen[atom] = None
                 if (position := _position(atom)) is not None and (not atom.free or value_of(position - I) is not None):
-                    self._offsets.setdefault(_here(atom), {0}).add(int((position - I).data[0]) if atom.free else 0)
+                    self._offsets.setdefault(_here(atom), {0}).add(int(constant_of(position - I)) if atom.free else 0)
                     pending.append(_here(atom))
                 for each in self._facts(atom):
                     known += [each, *products.of_quotients(each.fact)]
@@ -84,14 +86,13 @@ class Machine:
 
     def _facts(self, atom: Term) -> Iterator[Instance]:
         is_here = _position(atom) is I
-        if atom.kind in RULES and (atom.kind != "symbol" or is_here or not atom.free):
+        if isinstance(atom, RULES) and (not isinstance(atom, Symbol) or is_here or not atom.free):
             yield Axiom(atom)
-        elif atom.kind == "state" and is_here:
+        elif isinstance(atom, State) and is_here:
             yield self.theory.about(atom)
-            yield Use(
-                Lemma("start", equal(start := at(atom, ZERO), atom.data[0].data[1][atom.data[1]]), [Axiom(start)])
-            )
-        elif atom.kind == "column" and (is_here or not atom.free):
+            first = at(atom, ZERO)
+            yield Use(Lemma("start", equal(first, atom.start), [Axiom(first)]))
+        elif isinstance(atom, Column) and (is_here or not atom.free):
             match winners_in(atom):
                 case []:
                     yield Axiom(atom)
@@ -137,26 +138,28 @@ class Machine:
             return None
 
 
-def _is_running(winner: Term) -> bool:
-    low, high, among, score, *_ = winner.data
+def _is_running(winner: Best) -> bool:
+    low, high, among, score = winner.low, winner.high, winner.among, winner.score
     return I not in among.free | score.free and ((low is I and not high.free) or (high is I and not low.free))
 
 
-def _recurrence(function: Term, winner: Term) -> Lemma:
+def _recurrence(function: Column, winner: Best) -> Lemma:
     """A value that a running search picks is the value here, or else what it picked one position earlier."""
-    low, high, among, score, leftmost, _ = winner.data
+    low, high, among, score = winner.low, winner.high, winner.among, winner.score
     earlier = I + 1 if low is I else I - 1
     rival, exists = at(winner, earlier), found(winner)
     key = column(substitute(score, {J: winner}))
     had = at(low <= high, earlier) & (TRUE if among is TRUE else at(exists, earlier))
     own, theirs, allowed = substitute(score, {J: I}), at(key, earlier), substitute(among, {J: I})
-    takes = allowed & (~had | (own >= theirs if leftmost == (low is I) else own > theirs))
+    takes = allowed & (~had | (own >= theirs if winner.leftmost == (low is I) else own > theirs))
     if function is exists:
         claim = equal(exists, allowed | had)
     else:
-        value = replace(function.data[0], {winner: I})
+        value = replace(function.body, {winner: I})
         claim = implies(allowed | had, equal(function, choice(takes, value, at(function, earlier))))
-    columns = [at(each, place) for each in (function, key, exists) if each.kind == "column" for place in (I, earlier)]
+    columns = [
+        at(each, place) for each in (function, key, exists) if isinstance(each, Column) for place in (I, earlier)
+    ]
     rivals = [Axiom(winner, I), Axiom(winner, rival), Axiom(rival, winner), Axiom(rival, earlier)]
     return Lemma("recurrence", implies(low <= high, claim), [*map(Axiom, columns), *rivals])
 

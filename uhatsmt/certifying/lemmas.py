@@ -6,9 +6,50 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 from uhatsmt.checker import queries
-from uhatsmt.checker.columns import ZERO, I, axiom
-from uhatsmt.checker.terms import Term, make, rebuild, substitute, subterms
+from uhatsmt.checker.columns import (
+    ZERO,
+    Arbitrary,
+    Best,
+    Call,
+    Column,
+    Defined,
+    I,
+    Irrational,
+    Length,
+    Letter,
+    Power,
+    State,
+    Symbol,
+    System,
+    axiom,
+)
+from uhatsmt.checker.terms import (
+    And,
+    If,
+    Mod,
+    Not,
+    Positive,
+    Product,
+    Sum,
+    T,
+    Term,
+    Variable,
+    Zero,
+    rebuild,
+    substitute,
+    subterms,
+)
 from uhatsmt.processes.workers import MAX_SECONDS, Budget, attempted
+
+_PLAIN_ENTRIES: dict[type[Term], str] = {
+    Length: "length",
+    Product: "product",
+    And: "and",
+    Not: "not",
+    If: "if",
+    Positive: "positive",
+    Zero: "zero",
+}
 
 
 @dataclass(frozen=True)
@@ -55,11 +96,13 @@ class Lemma:
         return attempted(lambda: queries.ask(facts, self.claim), seconds, Budget(MAX_SECONDS)) == "unsat"
 
 
-def generic(application: Term) -> Term:
+def generic(application: T) -> T:
     """The same function, applied to its own parameters."""
-    if application.kind in ("column", "best", "state"):
-        return make(application.kind, application.data, application.data[-1], application.sort)
-    return rebuild(application, [I]) if application.kind in ("letter", "symbol") else application
+    if isinstance(application, Defined):
+        return application.to(application.parameters)
+    if isinstance(application, Letter):
+        return application.to([I])
+    return application.to([I]) if isinstance(application, Symbol) else application
 
 
 def bindings_of(application: Term) -> dict[Term, Term]:
@@ -68,9 +111,16 @@ def bindings_of(application: Term) -> dict[Term, Term]:
 
 def definition(term: Term) -> list[Term]:
     """The terms that define a function."""
-    if term.kind == "system":
-        return [part for group in term.data for part in group]
-    return [part for part in term.data if isinstance(part, Term)] if queries.is_application(term) else []
+    match term:
+        case Column():
+            return [term.body]
+        case Best():
+            return [term.low, term.high, term.among, term.score]
+        case State():
+            return [term.system]
+        case System():
+            return [*term.names, *term.starts, *term.steps]
+    return []
 
 
 def everything_in(roots: Iterable[Term]) -> list[Term]:
@@ -138,21 +188,38 @@ class _Table:
             self._places[term] = len(self.entries) - 1
 
     def _entry(self, term: Term) -> list[Any]:
-        kind, data = term.kind, term.data
         if (function := generic(term)) is not term:
             return ["at", self.place(function), *map(self.places, bindings_of(term).items())]
-        match kind:
-            case "sum":
-                return [kind, str(data[0]), *map(list, zip(map(str, data[1:]), self.places(term.args), strict=True))]
-            case "mod":
-                return [kind, *self.places(term.args), *data]
-            case "column" | "best" | "state":
-                return [kind, *(self.place(part) if isinstance(part, Term) else part for part in data[:-1])]
-            case "system":
-                return [kind, *map(self.places, data)]
-            case "letter" | "symbol":
-                return [kind, *data]
-        return [kind, *map(str, data), *self.places(term.args)]
+        args = [] if isinstance(term, Defined | Letter | Symbol) else self.places(term.args)
+        match term:
+            case Variable():
+                return ["variable", term.name, str(term.sort)]
+            case Sum():
+                pairs = zip(term.weights, args, strict=True)
+                return ["sum", str(term.constant), *([str(weight), place] for weight, place in pairs)]
+            case Mod():
+                return ["mod", *args, term.modulus]
+            case Letter():
+                return ["letter", term.name]
+            case Symbol():
+                return ["symbol", term.count]
+            case Arbitrary():
+                return ["arbitrary", term.label]
+            case Column():
+                return ["column", self.place(term.body)]
+            case Best():
+                return ["best", *self.places(definition(term)), term.leftmost]
+            case System():
+                return ["system", self.places(term.names), self.places(term.starts), self.places(term.steps)]
+            case State():
+                return ["state", self.place(term.system), term.index]
+            case Call():
+                return ["call", term.function, *args]
+            case Power():
+                return ["power", str(term.base), *args]
+            case Irrational():
+                return ["irrational", term.text, str(term.low), str(term.high)]
+        return [_PLAIN_ENTRIES[type(term)], *args]
 
 
 def _mentioned(term: Term) -> list[Term]:

@@ -7,36 +7,51 @@ from functools import cache
 from uhatsmt.certifying.diagrams import Diagrams, TooLargeError
 from uhatsmt.certifying.forms import rectified, relu_operand
 from uhatsmt.certifying.lemmas import generic, replace
-from uhatsmt.checker.columns import ZERO, J, found
+from uhatsmt.checker.columns import ZERO, Best, Column, J, found
 from uhatsmt.checker.terms import (
     FALSE,
     TRUE,
+    And,
+    Application,
+    If,
+    Not,
+    Positive,
+    Sum,
     Term,
     choice,
     linear,
-    make,
     parts,
     rebuild,
+    shared,
     substitute,
     subterms,
+    term_class,
     value_of,
 )
 
 LARGE, SMALL, EITHER = 1, -1, 0
 
 
-def winners_in(column: Term) -> list[Term]:
-    return [part for part in subterms([column.data[0]]) if part.kind == "best"]
+@term_class
+class Copy(Application):
+    """It stands for an extreme in the places where that should go one way. Only Z3 sees it."""
+
+    column: Column
+    way: int
 
 
-def extreme(column: Term) -> tuple[Term, int] | None:
+def winners_in(column: Column) -> list[Best]:
+    return [part for part in subterms([column.body]) if isinstance(part, Best)]
+
+
+def extreme(column: Column) -> tuple[Best, int] | None:
     """The search, if the column is whether it finds anything, or its best score; with -1, that score negated."""
     match winners_in(column):
         case [winner] if column is found(winner):
             return winner, 1
-        case [winner] if winner.data[2] is TRUE:
-            score = substitute(winner.data[3], {J: winner})
-            return (winner, 1) if column.data[0] is score else (winner, -1) if column.data[0] is -score else None
+        case [winner] if winner.among is TRUE:
+            score = substitute(winner.score, {J: winner})
+            return (winner, 1) if column.body is score else (winner, -1) if column.body is -score else None
     return None
 
 
@@ -46,37 +61,37 @@ class Copies:
     def __init__(self, extremes: Collection[Term]) -> None:
         self.extremes = extremes
         self.made: dict[tuple[Term, int], Term] = {}
-        self.pending: list[tuple[Term, int]] = []  # those that have no axioms yet
+        self.pending: list[tuple[Column, int]] = []  # those that have no axioms yet
         self.biased = cache(self._biased)
 
     def _biased(self, term: Term, way: int) -> Term:
         """The term, in a place where it helps the goal to be large, or small, or EITHER."""
         biased = self.biased
-        match term.kind:
-            case "column":
+        match term:
+            case Column():
                 return rebuild(self._function(generic(term), way), [biased(arg, EITHER) for arg in term.args])
-            case "not":
+            case Not():
                 return ~biased(term.args[0], -way)
-            case "and" | "positive":
+            case And() | Positive():
                 return rebuild(term, [biased(arg, way) for arg in term.args])
-            case "sum" if way and term.args and (inner := rectified(term.args[-1])) is not None:
+            case Sum() if way and term.args and (inner := rectified(term.args[-1])) is not None:
                 off, on = (biased(replace(term, {term.args[-1]: branch}), way) for branch in (ZERO, inner))
-                return choice(on > off if term.data[-1] > 0 else on < off, on, off)  # a maximum or a minimum of two
-            case "sum":
+                return choice(on > off if term.weights[-1] > 0 else on < off, on, off)  # a maximum or a minimum of two
+            case Sum():
                 pairs = [(biased(atom, way if weight > 0 else -way), weight) for atom, weight in parts(term)[1]]
-                return linear(pairs, term.data[0])
-            case "if":
+                return linear(pairs, term.constant)
+            case If():
                 test, then, otherwise = term.args
                 rise = way and (1 if relu_operand(term) is not None else _rise(then, otherwise))
                 return choice(biased(test, way * rise), biased(then, way), biased(otherwise, way))
         return rebuild(term, [biased(arg, EITHER) for arg in term.args]) if term.args else term
 
-    def _function(self, function: Term, way: int) -> Term:
+    def _function(self, function: Column, way: int) -> Term:
         if function not in self.extremes:
-            body = self.biased(function.data[0], way)
-            return make("column", (body, function.args), function.args, function.sort)
+            body = self.biased(function.body, way)
+            return shared(Column(function.args, body, args=function.args, sort=function.sort))
         if (function, way) not in self.made:
-            self.made[function, way] = make("copy", (function, way), function.args, function.sort)
+            self.made[function, way] = shared(Copy(function, way, args=function.args, sort=function.sort))
             self.pending.append((function, way))
         return self.made[function, way]
 

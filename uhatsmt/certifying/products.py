@@ -6,8 +6,22 @@ from gmpy2 import mpq
 
 from uhatsmt.certifying.diagrams import Diagrams
 from uhatsmt.certifying.lemmas import Lemma, Use
-from uhatsmt.checker.columns import ZERO
-from uhatsmt.checker.terms import Sort, Term, all_of, equal, implies, number, parts, product, subterms, variable
+from uhatsmt.checker.columns import ZERO, Call
+from uhatsmt.checker.terms import (
+    Positive,
+    Product,
+    Sort,
+    Term,
+    Zero,
+    all_of,
+    equal,
+    implies,
+    number,
+    parts,
+    product,
+    subterms,
+    variable,
+)
 
 _A, _B, _C, _D = (variable(name, Sort.REAL) for name in "abcd")
 _SAME_SIGN, _OPPOSITE = ((_A > 0) & (_B > 0)) | ((_A < 0) & (_B < 0)), ((_A > 0) & (_B < 0)) | ((_A < 0) & (_B > 0))
@@ -36,7 +50,7 @@ def equal_factors(old: list[Term], new: list[Term]) -> Iterator[Use]:
 def by_values(term: Term, diagrams: Diagrams) -> Iterator[Use]:
     """What each product in the term is, for each value of its factors that have only a few."""
     for part in subterms([term]):
-        if part.kind == "product":
+        if isinstance(part, Product):
             rest = list(part.args)
             for factor in filter(diagrams.is_finite, part.args[: len(rest)]):
                 rest.remove(factor)
@@ -47,7 +61,7 @@ def by_values(term: Term, diagrams: Diagrams) -> Iterator[Use]:
 def of_quotients(term: Term) -> Iterator[Use]:
     """Clears the denominator from each comparison in the term that has a quotient, such as an average."""
     for part in subterms([term]):
-        if part.kind in ("positive", "zero"):
+        if isinstance(part, Positive | Zero):
             for atom, _ in parts(part.args[0])[1]:
-                if atom.kind == "call" and atom.data[0] == "/":
+                if isinstance(atom, Call) and atom.function == "/":
                     yield from (sign(part.args[0], atom.args[1]), sign(atom, atom.args[1]))

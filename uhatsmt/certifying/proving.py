@@ -15,9 +15,9 @@ from uhatsmt.certifying.simplifying import Simplifier
 from uhatsmt.certifying.theory import Theory
 from uhatsmt.certifying.unrolling import at_length
 from uhatsmt.certifying.z3_terms import Effort
-from uhatsmt.checker.columns import N
+from uhatsmt.checker.columns import Call, Column, Irrational, N
 from uhatsmt.checker.statement import Statement
-from uhatsmt.checker.terms import FALSE, TRUE, Term, subterms
+from uhatsmt.checker.terms import FALSE, TRUE, And, If, Not, Product, Term, subterms
 from uhatsmt.errors import UndecidedError
 
 Runs = Sequence[tuple[int, int]] | None
@@ -53,7 +53,7 @@ def prove(claim: Term, statement: Statement, deadline: float) -> Lemma:
 
 def _paths(diagram: Term) -> Iterator[Term]:
     """The ways to its value true. In each, a test must come out one way only."""
-    if diagram.kind == "if":
+    if isinstance(diagram, If):
         test, then, otherwise = diagram.args
         yield from (test & path for path in _paths(then))
         yield from (path if then is TRUE else ~test & path for path in _paths(otherwise))
@@ -63,16 +63,16 @@ def _paths(diagram: Term) -> Iterator[Term]:
 
 def _cases(goal: Term) -> list[Term]:
     """Apart, each names fewer positions."""
-    inner = ~goal if goal.kind == "not" else goal
-    if goal.kind == "and":
+    inner = ~goal if isinstance(goal, Not) else goal
+    if isinstance(goal, And):
         cases = [TRUE]
         for part in goal.args:
             ways = _cases(part)
             ways = ways if len(ways) * len(cases) <= _MAX_CASES and _has_search(part) else [part]
             cases = [case & way for case in cases for way in ways]
-    elif inner.kind == "and":
+    elif isinstance(inner, And):
         cases = [case for part in inner.args for case in _cases(~part)]
-    elif inner.kind == "if":
+    elif isinstance(inner, If):
         test, then, otherwise = (arg if goal is inner or k == 0 else ~arg for k, arg in enumerate(inner.args))
         cases = [test & then, ~test & otherwise]
     else:
@@ -81,7 +81,7 @@ def _cases(goal: Term) -> list[Term]:
 
 
 def _has_search(term: Term) -> bool:
-    return any(part.kind == "column" for part in subterms([term]))
+    return any(isinstance(part, Column) for part in subterms([term]))
 
 
 def _refuted(theory: Theory, lengths: Runs, deadline: float) -> Lemma:
@@ -93,15 +93,13 @@ def _refuted(theory: Theory, lengths: Runs, deadline: float) -> Lemma:
                     return lemma
                 attempts.remove(attempt)
         effort = effort.times(_GROWTH)
-    kinds = {part.kind for part in theory.applications} | {
-        part.kind for part in subterms(fact.fact for fact in theory.facts.values())
-    }
+    parts = [*theory.applications, *subterms(fact.fact for fact in theory.facts.values())]
     obstacles = {
-        "product": "products of unknowns",
-        "call": "averages or position rules",
-        "irrational": "irrational constants",
+        Product: "products of unknowns",
+        Call: "averages or position rules",
+        Irrational: "irrational constants",
     }
-    named = " and ".join(name for kind, name in obstacles.items() if kind in kinds)
+    named = " and ".join(name for kind, name in obstacles.items() if kind in map(type, parts))
     limit = "in the time allowed" if attempts else "by instantiation or an invariant"
     raise UndecidedError(limit + (f", for a case with {named}" if named else ""))
 

@@ -9,10 +9,13 @@ from uhatsmt.certifying.diagrams import is_constant
 from uhatsmt.certifying.forms import Forms, scale_of
 from uhatsmt.certifying.lemmas import Axiom, Instance
 from uhatsmt.certifying.lemmas import replace as replace_terms
-from uhatsmt.checker.columns import ZERO, I, J, N, at, best, eligible
+from uhatsmt.checker.columns import ZERO, Best, I, J, N, at, best, eligible
 from uhatsmt.checker.terms import (
     FALSE,
     TRUE,
+    Not,
+    Positive,
+    Product,
     Term,
     choice,
     equal,
@@ -55,19 +58,19 @@ def on(term: Term, position: Term) -> Term:
 class Searches:
     """`winner` is the head's own choice. The cases of a search exclude each other, and cover all that it finds."""
 
-    def __init__(self, winner: Term, forms: Forms, first: int, last: Term) -> None:
+    def __init__(self, winner: Best, forms: Forms, first: int, last: Term) -> None:
         """The asking position is between `first` and `last`."""
         self.winner, self.forms, self.diagrams, self.first, self.last = winner, forms, forms.diagrams, first, last
         self.hints: list[Instance] = []
         self.pair_hints: list[Callable[[Term], list[Instance]]] = []  # what compares the winner with a position
-        self.searches: list[Term] = []  # the new ones
+        self.searches: list[Best] = []  # the new ones
         self.is_guess = False
 
     def decided(self, test: Term) -> Term:
         """A comparison of positions, or its value if that is the same for every asker."""
         test = self.forms.normal(test)
-        inner = ~test if test.kind == "not" else test
-        if inner.kind != "positive" or not {atom for atom, _ in parts(inner.args[0])[1]} <= {I, N}:
+        inner = ~test if isinstance(test, Not) else test
+        if not isinstance(inner, Positive) or not {atom for atom, _ in parts(inner.args[0])[1]} <= {I, N}:
             return test
         values = set()
         for end in (number(self.first), self.last):
@@ -87,7 +90,8 @@ class Searches:
             high, place = I, high
         elif I not in high.free:
             low, place = I, low
-        position = at(function := best(low, high, among, score, search.leftmost), place)
+        function = best(low, high, among, score, search.leftmost)
+        position = function.to([place] if function.args else [])
         self.searches.append(position)
         self.hints += [Axiom(position, end) for end in (search.low, search.high)]
         exists = self.decided(search.low <= search.high)
@@ -102,9 +106,9 @@ class Searches:
 
     def _linearised(self, score: Term) -> Term:
         """Each product with a factor that has a few values, as a choice, if that leaves no product."""
-        images = {}
+        images: dict[Term, Term] = {}
         for monomial, _ in parts(score)[1]:
-            if monomial.kind == "product":
+            if isinstance(monomial, Product):
                 finite, others = list[Term](), list[Term]()
                 for factor in monomial.args:
                     (finite if self.diagrams.is_finite(factor) else others).append(factor)

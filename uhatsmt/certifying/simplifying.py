@@ -13,10 +13,12 @@ from uhatsmt.certifying.heads import Head
 from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use, bindings_of, everything_in, generic, replace
 from uhatsmt.certifying.searches import Case, Search
 from uhatsmt.certifying.sums import by_induction, in_basis, summand_of
-from uhatsmt.checker.columns import IN_WORD, ZERO, I, J, N, found
+from uhatsmt.checker.columns import IN_WORD, ZERO, Best, Column, I, J, N, State, Symbol, found
 from uhatsmt.checker.terms import (
     FALSE,
     TRUE,
+    If,
+    Product,
     Sort,
     Term,
     all_of,
@@ -49,7 +51,7 @@ class _Choices(NamedTuple):
 def _with_symbols(term: Term, instances: list[Instance]) -> list[Instance]:
     """Diagrams rely on each symbol being one of the alphabet's."""
     terms = subterms([term, *(each.fact for each in instances)])
-    return [*instances, *(Axiom(part) for part in terms if part.kind == "symbol")]
+    return [*instances, *(Axiom(part) for part in terms if isinstance(part, Symbol))]
 
 
 class Simplifier:
@@ -60,13 +62,13 @@ class Simplifier:
         self._restated: dict[Term, Use] = {}
         self.searches = self.forms.searches
         terms = everything_in([claim])
-        searches = [part for part in terms if part.kind == "best"]
-        self.first = 0 if any(search.data[0] is ZERO for search in searches) else 1
+        searches = [part for part in terms if isinstance(part, Best)]
+        self.first = 0 if any(search.low is ZERO for search in searches) else 1
         self.last = N + 1 if N + 1 in terms else N
         for part in terms:
-            if part.kind == "column" and (function := generic(part)) not in self._images:
+            if isinstance(part, Column) and (function := generic(part)) not in self._images:
                 self._column(function)
-            elif part.kind == "state" and generic(part) not in self._images:
+            elif isinstance(part, State) and generic(part) not in self._images:
                 self._sum(generic(part))
 
     def simplified(self, term: Term) -> tuple[Term, list[Instance]]:
@@ -77,14 +79,16 @@ class Simplifier:
 
     def knowledge(self, function: Term) -> Instance:
         """The axiom of a function in a simplified term. For a search, J is the rival position."""
-        axiom = Axiom(function, J) if function.kind == "best" else Axiom(function)
-        if function.kind not in ("best", "state") or function in self.searches:
+        axiom = Axiom(function, J) if isinstance(function, Best) else Axiom(function)
+        if not isinstance(function, Best | State) or function in self.searches:
             return axiom
         if function not in self._restated:
             image, instances = self.simplified(axiom.fact)
             guard = self._inside([I] if I in axiom.fact.free else [])
-            if function.kind == "state":  # an average compares each score with the winner's
-                guard &= (self.last >= J) & self._inside(part for part in subterms([axiom.fact]) if part.kind == "best")
+            if isinstance(function, State):  # an average compares each score with the winner's
+                guard &= (self.last >= J) & self._inside(
+                    part for part in subterms([axiom.fact]) if isinstance(part, Best)
+                )
             self._restated[function] = Use(Lemma("axiom", implies(guard, image), [axiom, *instances]))
         return self._restated[function]
 
@@ -95,19 +99,19 @@ class Simplifier:
         forms, done = self.forms, dict[Term, Term]()
         for part in subterms([term]):
             args = [done[arg] for arg in part.args]
-            if part.kind == "column":
-                image, names = self._images[generic(part)].term, part.data[-1]
+            if isinstance(part, Column):
+                image, names = self._images[generic(part)].term, part.parameters
                 if names == (I,) and args != [I]:
                     done[part] = forms.moved(image, args[0])
                 else:
                     done[part] = substitute(image, dict(zip(names, args, strict=True)))
-            elif part.kind == "state" and generic(part) in self._images:
+            elif isinstance(part, State) and generic(part) in self._images:
                 done[part] = substitute(self._images[generic(part)].term, {J: args[0]})
             elif self._is_only_live(part):
                 done[part] = args[2]
             else:
                 done[part] = part if args == list(part.args) else rebuild(part, args)
-            if part.kind == "product":
+            if isinstance(part, Product):
                 forms.hints += products.equal_factors(list(part.args), args)
                 if all(map(forms.diagrams.is_finite, args)):
                     forms.hints += products.by_values(done[part], forms.diagrams)
@@ -115,11 +119,11 @@ class Simplifier:
 
     def _is_only_live(self, term: Term) -> bool:
         """Whether it is a number that differs at the end marker, which nothing in the claim looks at."""
-        return self.last is N and term.kind == "if" and term.sort is not Sort.BOOL and term.args[0] in (I > N, J > N)
+        return self.last is N and isinstance(term, If) and term.sort is not Sort.BOOL and term.args[0] in (I > N, J > N)
 
     def _uses(self, terms: list[Term]) -> Iterator[Use]:
         for part in subterms(terms):
-            if part.kind in ("column", "state") and generic(part) in self._images:
+            if isinstance(part, Column | State) and generic(part) in self._images:
                 yield self._images[generic(part)].lemma.at(bindings_of(part))
 
     def _complete(self, source: list[Term], positions: Iterable[Term] = (J,)) -> list[Instance]:
@@ -130,10 +134,10 @@ class Simplifier:
         return [Axiom(N), *instances]
 
     def _needs_the_word(self, terms: list[Term]) -> bool:
-        images = [self._images.get(generic(part)) for part in terms if part.kind in ("column", "state")]
+        images = [self._images.get(generic(part)) for part in terms if isinstance(part, Column | State)]
         return any(image is not None and image.in_word for image in images) or any(map(self._is_only_live, terms))
 
-    def _sum(self, state: Term) -> None:
+    def _sum(self, state: State) -> None:
         if (summand := summand_of(state)) is None:
             return
         forms, terms = self.forms, subterms([summand])
@@ -144,11 +148,11 @@ class Simplifier:
         facts = _with_symbols(claim, [Axiom(state), *map(Axiom, basis), *self._complete([summand])])
         self._images[state] = _Image(image, by_induction(claim, self.last >= J if in_word else TRUE, facts), in_word)
 
-    def _column(self, function: Term) -> None:
-        body, forms = function.data[0], self.forms
+    def _column(self, function: Column) -> None:
+        body, forms = function.body, self.forms
         terms = subterms([body])
-        in_word = self._needs_the_word(terms) and not (body.kind == "if" and body.args[0] is IN_WORD)
-        winners = [part for part in terms if part.kind == "best"]
+        in_word = self._needs_the_word(terms) and not (isinstance(body, If) and body.args[0] is IN_WORD)
+        winners = [part for part in terms if isinstance(part, Best)]
         uses: list[Instance] = [Axiom(function)]
         if len(winners) == 1 and function.args in ((), (I,)):
             winner, in_word = winners[0], True
@@ -164,9 +168,9 @@ class Simplifier:
         guard = self._inside(function.args) if in_word else TRUE
         self._images[function] = _Image(image, Lemma("column", implies(guard, equal(function, image)), uses), in_word)
 
-    def _pick(self, function: Term, winner: Term, cases: list[Case]) -> tuple[Term, list[Term]]:
+    def _pick(self, function: Column, winner: Best, cases: list[Case]) -> tuple[Term, list[Term]]:
         """Its image, and the terms with the columns that this rests on."""
-        forms, body = self.forms, function.data[0]
+        forms, body = self.forms, function.body
         if function is found(winner):
             return forms.tidy(any_of(case.condition for case in cases)), []
         value, fallback = replace(body, {found(winner): TRUE, winner: J}), replace(body, {found(winner): FALSE})
@@ -181,7 +185,7 @@ class Simplifier:
             result = choice(condition, there, result)
         return forms.tidy(result), [value, fallback]
 
-    def _choices(self, winner: Term) -> _Choices:
+    def _choices(self, winner: Best) -> _Choices:
         if winner not in self._heads:
             try:
                 self._heads[winner] = self._taken_apart(winner, whole=False)
@@ -191,22 +195,23 @@ class Simplifier:
 
     def _named_score(self, score: Term, image: Term, head: Head) -> Lemma | None:
         """A dense score is long. Relating it to its name once keeps it out of the head's lemma."""
-        if len(head.searches) != 1 or len(image.args) < _LONG_SCORE or head.searches[0].data[2] is not TRUE:
+        if len(head.searches) != 1 or len(image.args) < _LONG_SCORE or head.searches[0].among is not TRUE:
             return None
-        name = head.searches[0].data[3]
-        if name.kind != "column" or name.args != (I, J) or not (shared := set(name.data[0].args) & set(image.args)):
+        name = head.searches[0].score
+        if not isinstance(name, Column) or name.args != (I, J) or not (shared := set(name.body.args) & set(image.args)):
             return None
-        scale = dict(parts(image)[1])[monomial := shared.pop()] / dict(parts(name.data[0])[1])[monomial]
-        if J in (rest := image - name.data[0] * scale).free:
+        scale = dict(parts(image)[1])[monomial := shared.pop()] / dict(parts(name.body)[1])[monomial]
+        if J in (rest := image - name.body * scale).free:
             return None
         claim = implies(self._inside([I, J]), equal(score, name * scale + rest))
         return Lemma("score", claim, [Axiom(name), *self._uses([score])])
 
-    def _taken_apart(self, winner: Term, whole: bool) -> _Choices:
-        forms, (low, high, among, score, leftmost, _) = self.forms, winner.data
+    def _taken_apart(self, winner: Best, whole: bool) -> _Choices:
+        forms = self.forms
+        low, high, among, score = winner.low, winner.high, winner.among, winner.score
         forms.hints = []
         simple = [forms.normal(self._image(term)) for term in (among, score)]
-        search = Search(low, high, forms.tidy(simple[0]), simple[1], leftmost)
+        search = Search(low, high, forms.tidy(simple[0]), simple[1], winner.leftmost)
         head = Head(winner, forms, self.first, self.last)
         cases = head.whole(search) if whole else head.cases(search)
         if len(cases) > _MAX_CASES:

@@ -6,18 +6,30 @@ from gmpy2 import mpq
 
 from uhatsmt.certifying.diagrams import Diagrams
 from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma
-from uhatsmt.checker.columns import ZERO, I, J, best, running_sum
-from uhatsmt.checker.terms import FALSE, TRUE, Sort, Term, choice, implies, indicator, linear, substitute
+from uhatsmt.checker.columns import ZERO, I, J, State, best, running_sum
+from uhatsmt.checker.terms import (
+    FALSE,
+    TRUE,
+    If,
+    Sort,
+    Term,
+    choice,
+    constant_of,
+    implies,
+    indicator,
+    linear,
+    substitute,
+)
 
 _MAX_BASIS = 256
 
 
-def summand_of(state: Term) -> Term | None:
+def summand_of(state: State) -> Term | None:
     """If the state is a running sum of a term in J alone."""
-    (name, *others), (start, *_), (step, *_) = state.data[0].data
-    if others or name.sort is Sort.BOOL or start is not ZERO or state.data[-1] != (J,):
+    name, *others = state.system.names
+    if others or name.sort is Sort.BOOL or state.start is not ZERO or state.parameters != (J,):
         return None
-    return None if name in (summand := step - name).free else summand
+    return None if name in (summand := state.step - name).free else summand
 
 
 def in_basis(summand: Term, diagrams: Diagrams) -> tuple[Term, list[Term]]:
@@ -32,8 +44,8 @@ def in_basis(summand: Term, diagrams: Diagrams) -> tuple[Term, list[Term]]:
 
 def _expansion(diagram: Term, diagrams: Diagrams) -> dict[Term, mpq]:
     """Weights for conjunctions of tests. There is only one way to write a function so."""
-    if diagram.kind != "if":
-        return {TRUE: diagram.data[0]}
+    if not isinstance(diagram, If):
+        return {TRUE: constant_of(diagram)}
     test, then, otherwise = diagram.args
     weights = _expansion(otherwise, diagrams)
     if len(weights) <= _MAX_BASIS:

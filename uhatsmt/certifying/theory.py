@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from uhatsmt.certifying import products
 from uhatsmt.certifying.lemmas import Axiom, Instance, bindings_of, generic
 from uhatsmt.certifying.simplifying import Simplifier
-from uhatsmt.checker.queries import is_application
-from uhatsmt.checker.terms import Term, all_of, subterms
+from uhatsmt.checker.columns import Call, Column, Defined, Irrational, Length, Power, Symbol
+from uhatsmt.checker.terms import Application, Term, Variable, all_of, subterms
 
-RULES = ("length", "symbol", "call", "power", "irrational")  # the axiom of one of these needs nothing else
+RULES = (Length, Symbol, Call, Power, Irrational)  # the axiom of one of these needs nothing else
 
 
 def applications(terms: Iterable[Term]) -> list[Term]:
-    return [part for part in subterms(terms) if is_application(part) and part.kind != "variable"]
+    return [part for part in subterms(terms) if isinstance(part, Application) and not isinstance(part, Variable)]
 
 
 class Theory:
@@ -24,7 +24,7 @@ class Theory:
         while pending:
             for part in applications([pending.pop()]):
                 self.applications[part] = None
-                if part.kind in ("column", "best", "state") and (function := generic(part)) not in self.facts:
+                if isinstance(part, Defined) and (function := generic(part)) not in self.facts:
                     self.facts[function] = simplifier.knowledge(function)
                     pending.append(self.facts[function].fact)
 
@@ -37,7 +37,7 @@ class Theory:
                 part for part in subterms(pending, lambda part: () if part in seen else part.args) if part not in seen
             ]
             seen.update(fresh)
-            more = [Axiom(part) for part in fresh if part.kind == "column" or part.kind in RULES]
+            more = [Axiom(part) for part in fresh if isinstance(part, (Column, *RULES))]
             result |= dict.fromkeys(more)
             pending = [each.fact for each in more]
         facts = all_of([self.goal, *(each.fact for each in result)])

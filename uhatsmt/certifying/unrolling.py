@@ -7,8 +7,8 @@ from uhatsmt.certifying import products
 from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, replace
 from uhatsmt.certifying.theory import RULES, Theory, applications
 from uhatsmt.certifying.z3_terms import Effort, sufficient
-from uhatsmt.checker.columns import J, N
-from uhatsmt.checker.terms import Term, equal, implies, number, rebuild, subterms, value_of
+from uhatsmt.checker.columns import Arbitrary, Best, J, Length, Letter, N, Power, State
+from uhatsmt.checker.terms import Product, Term, constant_of, equal, implies, number, rebuild, subterms, value_of
 
 _MAX_INSTANCES = 50_000
 
@@ -34,18 +34,18 @@ def all_instances(theory: Theory, length: int) -> list[Instance] | None:
     instances: dict[Instance, None] = dict.fromkeys(products.of_quotients(theory.goal))
     seen, pending = set[Term](), applications([theory.goal])
     while pending and len(instances) < _MAX_INSTANCES:
-        if (application := pending.pop()) in seen or application.kind in ("letter", "length"):
+        if (application := pending.pop()) in seen or isinstance(application, Letter | Length | Arbitrary):
             continue
         seen.add(application)
         more: list[Instance]
-        if application.kind in RULES:
+        if isinstance(application, RULES):
             more = [Axiom(application), _evaluation(replace(application, {N: number(length)}))]
         elif any(value_of(arg) is None for arg in application.args):
             pending += [rebuild(application, args) for args in product(*map(candidates, application.args))]
             continue
-        elif application.kind == "best":
+        elif isinstance(application, Best):
             more = [theory.about(application).at({J: position}) for position in positions]
-        elif application.kind == "state" and application.args[-1].data[0] <= 0:
+        elif isinstance(application, State) and constant_of(application.args[-1]) <= 0:
             more = [Axiom(application)]
         else:
             more = [theory.about(application)]
@@ -57,7 +57,7 @@ def all_instances(theory: Theory, length: int) -> list[Instance] | None:
 
 def _evaluation(rule: Term) -> Instance:
     """A power of a numeral is reached from the one that is a step nearer to 0."""
-    if rule.kind != "power" or not (exponent := value_of(rule.args[0])):
+    if not isinstance(rule, Power) or not (exponent := value_of(rule.args[0])):
         return Axiom(rule)
     low = exponent - 1 if exponent > 0 else exponent
     return Axiom(rebuild(rule, [number(low)]), number(low + 1))
@@ -67,9 +67,13 @@ def _known_factors(instances: list[Instance], length: int) -> Iterator[Instance]
     """Makes a product linear where its factors are powers of numerals."""
 
     def evaluated(factor: Term) -> Term:
-        exponent = value_of(replace(factor.args[0], {N: number(length)})) if factor.kind == "power" else None
-        return factor if exponent is None else number(factor.data[0] ** int(exponent))
+        if (
+            isinstance(factor, Power)
+            and (exponent := value_of(replace(factor.args[0], {N: number(length)}))) is not None
+        ):
+            return number(factor.base ** int(exponent))
+        return factor
 
     for part in subterms(each.fact for each in instances):
-        if part.kind == "product":
+        if isinstance(part, Product):
             yield from products.equal_factors(list(part.args), list(map(evaluated, part.args)))

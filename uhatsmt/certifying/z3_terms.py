@@ -17,6 +17,7 @@ from uhatsmt.checker.terms import (
     all_of,
     any_of,
     choice,
+    constant_of,
     equal,
     implies,
     linear,
@@ -89,7 +90,7 @@ _OPERATIONS: Mapping[int, Callable[..., Term]] = {
     z3.Z3_OP_UMINUS: lambda a: -a,
     z3.Z3_OP_MUL: product,
     z3.Z3_OP_TO_REAL: lambda a: a,
-    z3.Z3_OP_MOD: lambda a, b: remainder(a, int(b.data[0])),
+    z3.Z3_OP_MOD: lambda a, b: remainder(a, int(constant_of(b))),
 }
 
 

@@ -11,25 +11,115 @@ from gmpy2 import mpq
 
 from uhatsmt.checker.terms import (
     TRUE,
+    Application,
     RejectedError,
     Sort,
     Term,
+    Variable,
     all_of,
     choice,
     equal,
     expect,
     implies,
-    make,
     number,
+    shared,
     substitute,
+    term_class,
     value_of,
     variable,
 )
 from uhatsmt.exact import functions
 from uhatsmt.exact.numbers import Number
 
-I, J = variable("i", Sort.INT), variable("j", Sort.INT)  # noqa: E741
-N = make("length", (), (), Sort.INT)
+
+@term_class
+class Length(Application):
+    pass
+
+
+@term_class
+class Letter(Application):
+    name: str
+
+
+@term_class
+class Symbol(Application):
+    count: int
+
+
+@term_class
+class Arbitrary(Application):
+    label: str
+
+
+@term_class
+class Defined(Application):
+    """A function with a definition, in which its arguments stand for `parameters`: I, J, both or neither."""
+
+    parameters: tuple[Term, ...]
+
+    @property
+    def arguments(self) -> dict[Term, Term]:
+        return dict(zip(self.parameters, self.args, strict=True))
+
+
+@term_class
+class Column(Defined):
+    body: Term
+
+
+@term_class
+class Best(Defined):
+    low: Term
+    high: Term
+    among: Term
+    score: Term
+    leftmost: bool
+
+
+@term_class
+class System(Term):
+    """It has no value. It is a term so that its states share it."""
+
+    names: tuple[Term, ...]
+    starts: tuple[Term, ...]
+    steps: tuple[Term, ...]
+
+
+@term_class
+class State(Defined):
+    system: System
+    index: int
+
+    @property
+    def start(self) -> Term:
+        return self.system.starts[self.index]
+
+    @property
+    def step(self) -> Term:
+        return self.system.steps[self.index]
+
+
+@term_class
+class Call(Application):
+    function: str
+
+
+@term_class
+class Power(Application):
+    base: mpq
+
+
+@term_class
+class Irrational(Application):
+    text: str
+    low: mpq
+    high: mpq
+
+
+I: Term = variable("i", Sort.INT)  # noqa: E741
+J: Term = variable("j", Sort.INT)
+N: Term = shared(Length(sort=Sort.INT))
 ZERO, ONE = number(0), number(1)
 IN_WORD = (I >= 1) & (I <= N)
 
@@ -44,25 +134,32 @@ def at(term: Term, position: Term) -> Term:
 
 def letter(name: str) -> Term:
     """One coordinate of the word."""
-    return make("letter", (name,), (I,), Sort.REAL)
+    return shared(Letter(name, args=(I,), sort=Sort.REAL))
+
+
+def arbitrary(label: str) -> Term:
+    """A number of which nothing is known, so that a lemma holds whatever it is. A definition may depend on it."""
+    return shared(Arbitrary(label, sort=Sort.REAL))
 
 
 def symbol(count: int) -> Term:
     """The number of the symbol, from 0, in a string over an alphabet of this size."""
     if count < 1:
         raise RejectedError("an alphabet cannot be empty")
-    return make("symbol", (count,), (I,), Sort.INT)
+    return shared(Symbol(count, args=(I,), sort=Sort.INT))
 
 
 def column(body: Term) -> Term:
     """A function that equals `body`. A lemma sees inside it only where it lists the axiom."""
     if body.sort is Sort.NONE:
         raise RejectedError("a column must have values")
-    is_plain = not body.args or (body.kind in ("column", "letter") and set(body.args) <= {I, J})
-    return body if is_plain else _function("column", (body,), body.free, body.sort)
+    if not body.args or (isinstance(body, Column | Letter) and set(body.args) <= {I, J}):
+        return body
+    parameters = _parameters(body.free)
+    return shared(Column(parameters, body, args=parameters, sort=body.sort))
 
 
-def best(low: Term, high: Term, among: Term, score: Term, leftmost: bool) -> Term:
+def best(low: Term, high: Term, among: Term, score: Term, leftmost: bool) -> Best:
     """The first (or last) J from `low` to `high` with `among` and the highest `score`; if there is none, any integer.
 
     With the score 0 this is the least number principle, which is how a certificate argues by induction.
@@ -73,41 +170,41 @@ def best(low: Term, high: Term, among: Term, score: Term, leftmost: bool) -> Ter
     free = low.free | high.free | ((among.free | score.free) - {J})
     if J in free:
         raise RejectedError("the ends of a search cannot depend on the position that it tries")
-    return _function("best", (low, high, among, score, leftmost), free, Sort.INT)
+    parameters = _parameters(free)
+    return shared(Best(parameters, low, high, among, score, leftmost, args=parameters, sort=Sort.INT))
 
 
-def eligible(head: Term, position: Term) -> Term:
-    low, high, among, *_ = head.data
-    return substitute((low <= J) & (high >= J) & among, arguments(head) | {J: position})
+def eligible(head: Best, position: Term) -> Term:
+    return substitute((head.low <= J) & (head.high >= J) & head.among, head.arguments | {J: position})
 
 
-def found(head: Term) -> Term:
+def found(head: Best) -> Term:
     return column(eligible(head, head))
 
 
-def pick(head: Term, value: Term, fallback: Term) -> Term:
+def pick(head: Best, value: Term, fallback: Term) -> Term:
     """`value` with the head's choice for J, or `fallback` if it has none."""
     return column(choice(found(head), substitute(value, {J: head}), fallback))
 
 
-def system(names: Sequence[Term], starts: Sequence[Term], steps: Sequence[Term]) -> Term:
+def system(names: Sequence[Term], starts: Sequence[Term], steps: Sequence[Term]) -> System:
     """Functions of J, by recursion: `starts` up to 0, and then `steps`, in which `names` are the values at J - 1."""
     if not len(set(names) - {I, J}) == len(names) == len(starts) == len(steps):
         raise RejectedError("each state needs a variable of its own, a start and a step")
     for name, start, step in zip(names, starts, steps, strict=True):
         expect(name.sort, start, step)
-        if name.kind != "variable" or start.free:
+        if not isinstance(name, Variable) or start.free:
             raise RejectedError("a state needs a variable, and a start without any")
-    return make("system", (tuple(names), tuple(starts), tuple(steps)), (), Sort.NONE)
+    return shared(System(tuple(names), tuple(starts), tuple(steps), sort=Sort.NONE))
 
 
-def state(recursion: Term, index: int) -> Term:
+def state(recursion: Term, index: int) -> State:
     """One of the functions of a `system`."""
-    if recursion.kind != "system" or not 0 <= index < len(recursion.data[0]):
+    if not isinstance(recursion, System) or not 0 <= index < len(recursion.names):
         raise RejectedError("there is no such state")
-    names, _, steps = recursion.data
-    free = frozenset([J]).union(*[step.free for step in steps]).difference(names)
-    return _function("state", (recursion, index), free, names[index].sort)
+    free = frozenset([J]).union(*[step.free for step in recursion.steps]).difference(recursion.names)
+    parameters = _parameters(free)
+    return shared(State(parameters, recursion, index, args=parameters, sort=recursion.names[index].sort))
 
 
 def running_sum(summand: Term) -> Term:
@@ -121,21 +218,21 @@ def call(function: str, *operands: Term) -> Term:
     expect(Sort.REAL, *operands)
     if ARITIES.get(function) != len(operands):
         raise RejectedError("there is no such function")
-    return make("call", (function,), operands, Sort.REAL)
+    return shared(Call(function, args=operands, sort=Sort.REAL))
 
 
 def power(base: mpq, exponent: Term) -> Term:
     expect(Sort.INT, exponent)
     if base <= 1:
         raise RejectedError("the base of a power must exceed 1")
-    return make("power", (base,), (exponent,), Sort.REAL)
+    return shared(Power(base, args=(exponent,), sort=Sort.REAL))
 
 
 def irrational(text: str, low: mpq, high: mpq) -> Term:
     """A constant, of which only these bounds are known."""
     if low > high:
         raise RejectedError("the bounds of a constant are in the wrong order")
-    return make("irrational", (text, low, high), (), Sort.REAL)
+    return shared(Irrational(text, low, high, sort=Sort.REAL))
 
 
 def constant(value: Number) -> Term:
@@ -150,53 +247,46 @@ def constant(value: Number) -> Term:
     return term
 
 
-def _function(kind: str, definition: tuple[object, ...], free: frozenset[Term], sort: Sort) -> Term:
+def _parameters(free: frozenset[Term]) -> tuple[Term, ...]:
     if not free <= {I, J}:
         raise RejectedError("a definition may have no variables but i and j")
-    parameters = tuple(name for name in (I, J) if name in free)
-    return make(kind, (*definition, parameters), parameters, sort)
-
-
-def arguments(application: Term) -> dict[Term, Term]:
-    """Of a column, a search or a state."""
-    return dict(zip(application.data[-1], application.args, strict=True))
+    return tuple(name for name in (I, J) if name in free)
 
 
 def axiom(term: Term, other: Term = ZERO) -> Term:
     """What is known of one application of a function. `other` is a rival position, or a rival exponent."""
     expect(Sort.INT, other)
-    match term.kind:
-        case "length":
+    match term:
+        case Length():
             return N >= 1
-        case "symbol":
-            return all_of([term >= 0, term < term.data[0]])
-        case "column":
-            return equal(term, substitute(term.data[0], arguments(term)))
-        case "best":
-            *_, score, leftmost, _ = term.data
-            own, rival = (substitute(score, arguments(term) | {J: position}) for position in (term, other))
-            beats = (own >= rival) & ((own > rival) | (term <= other if leftmost else term >= other))
+        case Symbol():
+            return all_of([term >= 0, term < term.count])
+        case Column():
+            return equal(term, substitute(term.body, term.arguments))
+        case Best():
+            own, rival = (substitute(term.score, term.arguments | {J: position}) for position in (term, other))
+            beats = (own >= rival) & ((own > rival) | (term <= other if term.leftmost else term >= other))
             return implies(eligible(term, other), eligible(term, term) & beats)
-        case "state":
-            (recursion, index, _), given = term.data, arguments(term)
-            (names, starts, steps), earlier = recursion.data, given | {J: given[J] - 1}
-            used = [(name, k) for k, name in enumerate(names) if name in steps[index].free]
-            before = {name: substitute(state(recursion, k), earlier) for name, k in used}
-            return equal(term, choice(given[J] > 0, substitute(steps[index], given | before), starts[index]))
-        case "power":
-            (base,), (exponent,) = term.data, term.args
+        case State():
+            given = term.arguments
+            earlier = given | {J: given[J] - 1}
+            used = [(name, k) for k, name in enumerate(term.system.names) if name in term.step.free]
+            before = {name: substitute(state(term.system, k), earlier) for name, k in used}
+            return equal(term, choice(given[J] > 0, substitute(term.step, given | before), term.start))
+        case Power():
+            base, exponent = term.base, term.args[0]
             rival = power(base, other)
             facts = [term > 0, equal(power(base, ZERO), ONE), implies(exponent < other, term * base <= rival)]
             return all_of([*facts, implies(equal(exponent + 1, other), equal(term * base, rival))])
-        case "irrational":
-            return all_of([term >= term.data[1], term <= term.data[2]])
-        case "call":
+        case Irrational():
+            return all_of([term >= term.low, term <= term.high])
+        case Call():
             return _law(term) & _value(term)
-    raise RejectedError(f"a term of the kind {term.kind} has no axiom")
+    raise RejectedError(f"a term of the kind {type(term).__name__.lower()} has no axiom")
 
 
-def _law(term: Term) -> Term:
-    match term.data[0], *term.args:
+def _law(term: Call) -> Term:
+    match term.function, *term.args:
         case "sqrt", Term() as square:
             return implies(square >= 0, (term >= 0) & equal(term * term, square))
         case "/", Term() as dividend, Term() as divisor:
@@ -210,11 +300,11 @@ def _law(term: Term) -> Term:
     return TRUE
 
 
-def _value(term: Term) -> Term:
+def _value(term: Call) -> Term:
     """On numerals the function is computed. That raises an input error where it is undefined."""
     numerals = [value for arg in term.args if (value := value_of(arg)) is not None]
     if len(numerals) < len(term.args):
         return TRUE
-    result = functions.apply(term.data[0], *numerals)
+    result = functions.apply(term.function, *numerals)
     low, high = (result, result) if isinstance(result, mpq) else result.enclosure(_PRECISION)
     return (term >= low) & (term <= high)

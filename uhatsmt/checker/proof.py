@@ -94,12 +94,26 @@ class _Table:
                 return terms.linear([(self[place], rational(weight)) for weight, place in pairs], rational(constant))
             case ["mod", operand, int(modulus)]:
                 return terms.remainder(self[operand], modulus)
-            case [str(kind), *operands] if kind in terms.OPERATIONS:
-                return terms.OPERATIONS[kind](*self.several(operands))
+            case ["product", *operands]:
+                return terms.product(*self.several(operands))
+            case ["and", *operands]:
+                return terms.all_of(self.several(operands))
+            case ["not", operand]:
+                return ~self[operand]
+            case ["if", test, then, otherwise]:
+                return terms.choice(self[test], self[then], self[otherwise])
+            case ["positive", operand]:
+                return terms.positive(self[operand])
+            case ["zero", operand]:
+                return terms.zero(self[operand])
             case ["at", operand, *bindings]:
                 return self.instance(self[operand], bindings)
             case ["length"]:
                 return columns.N
+            case ["arbitrary", str(label)]:
+                return columns.arbitrary(label)
+            case ["letter", str(name)] if name.startswith("\0"):  # release 0.2.0 wrote an arbitrary number so
+                return columns.arbitrary(name[1:])
             case ["letter", str(name)]:
                 return columns.letter(name)
             case ["symbol", int(count)]:

@@ -5,9 +5,18 @@ from collections.abc import Callable, Sequence
 import cvc5
 from gmpy2 import mpq
 
-from uhatsmt.checker.terms import Sort, Term, subterms
+from uhatsmt.checker.columns import Call
+from uhatsmt.checker.terms import And, Application, If, Mod, Not, Positive, Product, Sort, Sum, Term, Zero, subterms
 
-_OPERATORS = {"and": "and", "not": "not", "if": "ite", "product": "*", "positive": ">", "zero": "=", "mod": "mod"}
+_OPERATORS: dict[type[Term], str] = {
+    And: "and",
+    Not: "not",
+    If: "ite",
+    Product: "*",
+    Positive: ">",
+    Zero: "=",
+    Mod: "mod",
+}
 # Preprocessing only makes small proofs longer.
 _OPTIONS = {
     "check-proofs": "true",
@@ -18,13 +27,8 @@ _OPTIONS = {
 }
 
 
-def is_application(term: Term) -> bool:
-    """Of a function, or of a variable to nothing. The solver knows only what the axioms tell it about these."""
-    return term.kind != "sum" and term.kind not in _OPERATORS
-
-
 def domain(application: Term) -> Sort:
-    return Sort.REAL if application.kind in ("call", "product") else Sort.INT
+    return Sort.REAL if isinstance(application, Call | Product) else Sort.INT
 
 
 def numeral(value: mpq | int, sort: Sort) -> str:
@@ -40,21 +44,21 @@ def spelled(term: Term, name: Callable[[Term], str], function: Callable[[Term], 
     def operand(arg: Term, sort: Sort) -> str:
         return f"(to_real {name(arg)})" if (arg.sort, sort) == (Sort.INT, Sort.REAL) else name(arg)
 
-    is_opaque = is_application(term) or (linear and term.kind == "product")
+    is_opaque = isinstance(term, Application) or (linear and isinstance(term, Product))
     words = [operand(arg, domain(term) if is_opaque else term.sort) for arg in term.args]
-    match term.kind:
-        case "sum":
-            weighted = zip(term.data[1:], words, strict=True)
+    match term:
+        case Sum():
+            weighted = zip(term.weights, words, strict=True)
             words = [word if weight == 1 else f"(* {numeral(weight, term.sort)} {word})" for weight, word in weighted]
-            words += [numeral(term.data[0], term.sort)] if term.data[0] or not words else []
+            words += [numeral(term.constant, term.sort)] if term.constant or not words else []
             return words[0] if len(words) == 1 else f"(+ {' '.join(words)})"
-        case "and" if not words:
+        case And() if not words:
             return "true"
-        case "positive" | "zero":
+        case Positive() | Zero():
             words.append(numeral(0, term.args[0].sort))
-        case "mod":
-            words.append(numeral(term.data[0], Sort.INT))
-    operator = function(term) if is_opaque else _OPERATORS[term.kind]
+        case Mod():
+            words.append(numeral(term.modulus, Sort.INT))
+    operator = function(term) if is_opaque else _OPERATORS[type(term)]
     return f"({operator} {' '.join(words)})" if words else operator
 
 
@@ -63,8 +67,8 @@ def script(facts: Sequence[Term], claim: Term, linear: bool = False) -> str:
     lines, names, functions = list[str](), dict[Term, str](), dict[object, str]()
 
     def function(term: Term) -> str:
-        if (key := (term.kind, term.data, len(term.args), term.sort)) not in functions:
-            functions[key] = f"{term.kind}{len(functions)}"
+        if (key := (term.operator, len(term.args))) not in functions:
+            functions[key] = f"{type(term).__name__.lower()}{len(functions)}"
             lines.append(f"(declare-fun {functions[key]} ({' '.join([domain(term)] * len(term.args))}) {term.sort})")
         return functions[key]
 
@@ -75,7 +79,7 @@ def script(facts: Sequence[Term], claim: Term, linear: bool = False) -> str:
             lines.append(f"(define-fun {names[term]} () {term.sort} {text})")
     logic = (
         "QF_UFNIRA"
-        if any(term.kind == "mod" or (term.kind == "product" and not linear) for term in names)
+        if any(isinstance(term, Mod) or (isinstance(term, Product) and not linear) for term in names)
         else "QF_UFLIRA"
     )
     assertions = [f"(assert {names[fact]})" for fact in facts] + [f"(assert (not {names[claim]}))"]

@@ -1,13 +1,15 @@
 """Quantifier-free terms. Equal terms are one object, and arithmetic is kept as a flat sum of products.
 
-A term is built only through the functions here and in columns.py. They check sorts, as a certificate may ask for any.
+The classes are for matching. A term is built only through the functions here and in columns.py, which check sorts, as a
+certificate may ask for any.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import count
 from operator import attrgetter
-from typing import Any, TypeAlias
+from typing import ClassVar, Self, TypeAlias, TypeVar, dataclass_transform
 from weakref import WeakValueDictionary
 
 from gmpy2 import mpq
@@ -17,6 +19,7 @@ from uhatsmt.exact.numbers import size
 MAX_PRODUCT = 1 << 20
 
 Operand: TypeAlias = "Term | mpq | int"
+T = TypeVar("T", bound="Term")
 
 
 class RejectedError(Exception):
@@ -30,16 +33,21 @@ class Sort(StrEnum):
     NONE = "none"
 
 
+@dataclass(eq=False, repr=False, slots=True, weakref_slot=True, kw_only=True)
 class Term:
-    """`data` is what substitution leaves alone: a name, coefficients, or the definition of a function."""
+    """Substitution changes `args`. It leaves alone the fields of a subclass: a name, weights, or a definition."""
 
-    __slots__ = ("__weakref__", "args", "data", "free", "kind", "serial", "sort")
-    kind: str
-    data: tuple[Any, ...]
-    args: tuple["Term", ...]
+    args: tuple["Term", ...] = ()
     sort: Sort
-    free: frozenset["Term"]  # its variables
-    serial: int  # larger than that of any part
+    free: frozenset["Term"] = field(init=False)  # its variables
+    serial: int = field(init=False)  # larger than that of any part
+
+    _operator: ClassVar["attrgetter[Hashable]"]
+
+    @property
+    def operator(self) -> Hashable:
+        """All but the arguments: two terms have the same one if they apply the same operation or function."""
+        return self._operator(self)
 
     def __add__(self, other: Operand) -> "Term":
         return linear([(self, 1), (other, 1)])
@@ -73,23 +81,92 @@ class Term:
 
     def __invert__(self) -> "Term":
         expect(Sort.BOOL, self)
-        return self.args[0] if self.kind == "not" else make("not", (), (self,), Sort.BOOL)
+        return self.args[0] if isinstance(self, Not) else shared(Not(args=(self,), sort=Sort.BOOL))
 
     def __bool__(self) -> bool:
         raise TypeError("a term has no truth value in Python")
 
 
-_terms: WeakValueDictionary[object, Term] = WeakValueDictionary()
+@dataclass_transform(eq_default=False)
+def term_class(cls: type[T]) -> type[T]:
+    """Makes a dataclass whose own fields, all of them, tell its terms apart."""
+    cls = dataclass(eq=False, repr=False, slots=True)(cls)
+    cls._operator = attrgetter("__class__", "sort", *cls.__match_args__)
+    return cls
+
+
+@term_class
+class Sum(Term):
+    """A constant, plus each argument times its weight. A numeral has no arguments."""
+
+    constant: mpq
+    weights: tuple[mpq, ...]
+
+
+@term_class
+class Product(Term):
+    """Of two or more factors, none of which is a sum or a product."""
+
+
+@term_class
+class Mod(Term):
+    modulus: int
+
+
+@term_class
+class And(Term):
+    """Without arguments it is true."""
+
+
+@term_class
+class Not(Term):
+    pass
+
+
+@term_class
+class If(Term):
+    """Its arguments are the test, the value where that holds, and the value elsewhere."""
+
+
+@term_class
+class Positive(Term):
+    pass
+
+
+@term_class
+class Zero(Term):
+    pass
+
+
+@term_class
+class Application(Term):
+    """Of a function, or of a variable to nothing. A solver knows only what the axioms tell it about these."""
+
+    def to(self, args: Iterable[Term]) -> Self:
+        """The same function at other arguments, which must have the sorts that it takes."""
+        names: tuple[str, ...] = self.__match_args__
+        fields = [getattr(self, name) for name in names]
+        return shared(type(self)(*fields, args=tuple(args), sort=self.sort))
+
+
+@term_class
+class Variable(Application):
+    name: str
+
+
+_terms: WeakValueDictionary[Hashable, Term] = WeakValueDictionary()
 _serials = count()
 by_serial: Callable[[Term], int] = attrgetter("serial")
 
 
-def make(kind: str, data: tuple[Any, ...], args: tuple[Term, ...], sort: Sort) -> Term:
-    if (term := _terms.get(key := (kind, data, args))) is None:
-        term = Term()
-        term.kind, term.data, term.args, term.sort, term.serial = kind, data, args, sort, next(_serials)
-        term.free = frozenset([term]) if kind == "variable" else frozenset().union(*[arg.free for arg in args])
-        _terms[key] = term
+def shared(term: T) -> T:
+    """The one object for this term. Every new term must pass through here."""
+    key = (term._operator(term), term.args)
+    if (known := _terms.get(key)) is not None:
+        return known  # type: ignore[return-value]  # the key holds the class
+    term.serial = next(_serials)
+    term.free = frozenset([term]) if type(term) is Variable else frozenset().union(*[arg.free for arg in term.args])
+    _terms[key] = term
     return term
 
 
@@ -99,8 +176,8 @@ def expect(sort: Sort, *terms: Term) -> None:
             raise RejectedError(f"expected a term of sort {sort}, not {term.sort}")
 
 
-def variable(name: str, sort: Sort) -> Term:
-    return make("variable", (name, sort), (), sort)
+def variable(name: str, sort: Sort) -> Variable:
+    return shared(Variable(name, sort=sort))
 
 
 def parts(term: Operand) -> tuple[mpq, Iterable[tuple[Term, mpq]]]:
@@ -108,8 +185,8 @@ def parts(term: Operand) -> tuple[mpq, Iterable[tuple[Term, mpq]]]:
     if not isinstance(term, Term):
         return mpq(term), ()
     expect(Sort.REAL, term)
-    if term.kind == "sum":
-        return term.data[0], zip(term.args, term.data[1:], strict=True)
+    if isinstance(term, Sum):
+        return term.constant, zip(term.args, term.weights, strict=True)
     return mpq(0), [(term, mpq(1))]
 
 
@@ -121,11 +198,11 @@ def linear(pairs: Iterable[tuple[Operand, mpq | int]], constant: mpq | int = 0) 
         for monomial, weight in monomials:
             weights[monomial] = weights.get(monomial, 0) + factor * weight
     args = tuple(sorted([monomial for monomial, weight in weights.items() if weight], key=by_serial))
-    data = (offset, *[weights[monomial] for monomial in args])
-    if len(args) == 1 and offset == 0 and data[1] == 1:
+    coefficients = tuple([weights[monomial] for monomial in args])
+    if offset == 0 and len(args) == 1 and coefficients[0] == 1:
         return args[0]
-    whole = all(arg.sort is Sort.INT for arg in args) and all(value.denominator == 1 for value in data)
-    return make("sum", data, args, Sort.INT if whole else Sort.REAL)
+    whole = all(arg.sort is Sort.INT for arg in args) and all(each.denominator == 1 for each in (offset, *coefficients))
+    return shared(Sum(offset, coefficients, args=args, sort=Sort.INT if whole else Sort.REAL))
 
 
 def number(value: mpq | int) -> Term:
@@ -133,11 +210,16 @@ def number(value: mpq | int) -> Term:
 
 
 def value_of(term: Term) -> mpq | None:
-    return term.data[0] if term.kind == "sum" and not term.args else None
+    return term.constant if isinstance(term, Sum) and not term.args else None
+
+
+def constant_of(term: Term) -> mpq:
+    """What a number has besides its monomials. For a numeral that is its value."""
+    return parts(term)[0]
 
 
 def factors(monomial: Term) -> tuple[Term, ...]:
-    return monomial.args if monomial.kind == "product" else (monomial,)
+    return monomial.args if isinstance(monomial, Product) else (monomial,)
 
 
 def product(*terms: Term) -> Term:
@@ -159,7 +241,7 @@ def _bulk(term: Term) -> int:
 
 
 def _monomial(atoms: Sequence[Term]) -> Term:
-    return make("product", (), tuple(sorted(atoms, key=by_serial)), _widest(*atoms))
+    return shared(Product(args=tuple(sorted(atoms, key=by_serial)), sort=_widest(*atoms)))
 
 
 def _widest(*terms: Term) -> Sort:
@@ -171,10 +253,10 @@ def remainder(term: Term, modulus: int) -> Term:
     if modulus < 1:
         raise RejectedError("a modulus must be positive")
     value = value_of(term)
-    return make("mod", (modulus,), (term,), Sort.INT) if value is None else number(value % modulus)
+    return shared(Mod(modulus, args=(term,), sort=Sort.INT)) if value is None else number(value % modulus)
 
 
-TRUE = make("and", (), (), Sort.BOOL)
+TRUE: Term = shared(And(sort=Sort.BOOL))
 FALSE = ~TRUE
 
 
@@ -185,10 +267,10 @@ def truth(value: bool) -> Term:
 def all_of(terms: Iterable[Term]) -> Term:
     distinct = set(terms) - {TRUE}
     expect(Sort.BOOL, *distinct)
-    if FALSE in distinct or any(term.kind == "not" and term.args[0] in distinct for term in distinct):
+    if FALSE in distinct or any(isinstance(term, Not) and term.args[0] in distinct for term in distinct):
         return FALSE
     args = tuple(sorted(distinct, key=by_serial))
-    return args[0] if len(args) == 1 else make("and", (), args, Sort.BOOL)
+    return args[0] if len(args) == 1 else shared(And(args=args, sort=Sort.BOOL))
 
 
 def any_of(terms: Iterable[Term]) -> Term:
@@ -205,11 +287,11 @@ def choice(test: Term, then: Term, otherwise: Term) -> Term:
     expect(sort, then, otherwise)
     if test is TRUE or then is otherwise:
         return then
-    if test.kind == "not":
+    if isinstance(test, Not):
         return choice(~test, otherwise, then)
     if (then, otherwise) in ((TRUE, FALSE), (FALSE, TRUE)):
         return test if then is TRUE else ~test
-    return make("if", (), (test, then, otherwise), sort)
+    return shared(If(args=(test, then, otherwise), sort=sort))
 
 
 def indicator(test: Term) -> Term:
@@ -218,12 +300,12 @@ def indicator(test: Term) -> Term:
 
 def positive(term: Term) -> Term:
     expect(Sort.REAL, term)
-    return make("positive", (), (term,), Sort.BOOL) if (value := value_of(term)) is None else truth(value > 0)
+    return shared(Positive(args=(term,), sort=Sort.BOOL)) if (value := value_of(term)) is None else truth(value > 0)
 
 
 def zero(term: Term) -> Term:
     expect(Sort.REAL, term)
-    return make("zero", (), (term,), Sort.BOOL) if (value := value_of(term)) is None else truth(value == 0)
+    return shared(Zero(args=(term,), sort=Sort.BOOL)) if (value := value_of(term)) is None else truth(value == 0)
 
 
 def equal(left: Term, right: Term) -> Term:
@@ -234,24 +316,26 @@ def equal(left: Term, right: Term) -> Term:
 
 def rebuild(term: Term, args: Sequence[Term]) -> Term:
     """The same operation on other operands."""
-    match term.kind:
-        case "sum":
-            return linear(zip(args, term.data[1:], strict=True), term.data[0])
-        case "mod":
-            return remainder(args[0], term.data[0])
-        case kind if kind in OPERATIONS:
-            return OPERATIONS[kind](*args)
-    return make(term.kind, term.data, tuple(args), term.sort)
-
-
-OPERATIONS: Mapping[str, Callable[..., Term]] = {
-    "product": product,
-    "and": lambda *args: all_of(args),
-    "not": Term.__invert__,
-    "if": choice,
-    "positive": positive,
-    "zero": zero,
-}
+    match term:
+        case Application():
+            return term.to(args)
+        case Sum():
+            return linear(zip(args, term.weights, strict=True), term.constant)
+        case And():
+            return all_of(args)
+        case Not():
+            return ~args[0]
+        case If():
+            return choice(*args)
+        case Positive():
+            return positive(*args)
+        case Zero():
+            return zero(*args)
+        case Product():
+            return product(*args)
+        case Mod():
+            return remainder(args[0], term.modulus)
+    raise RejectedError("a system has no operands")
 
 
 def subterms(roots: Iterable[Term], children: Callable[[Term], Iterable[Term]] = attrgetter("args")) -> list[Term]:
@@ -269,7 +353,7 @@ def subterms(roots: Iterable[Term], children: Callable[[Term], Iterable[Term]] =
 def substitute(term: Term, bindings: Mapping[Term, Term]) -> Term:
     """Replaces variables, all at once."""
     for name, value in bindings.items():
-        if name.kind != "variable":
+        if not isinstance(name, Variable):
             raise RejectedError("only a variable can be given a value")
         expect(name.sort, value)
     images = {name: value for name, value in bindings.items() if name is not value}

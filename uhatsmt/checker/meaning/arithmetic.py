@@ -7,7 +7,7 @@ import gmpy2
 from gmpy2 import mpq
 
 from uhatsmt.checker import columns
-from uhatsmt.checker.columns import ONE, ZERO, I, J, N, at, call, column
+from uhatsmt.checker.columns import ONE, ZERO, I, J, N, Power, at, call, column
 from uhatsmt.checker.terms import (
     FALSE,
     TRUE,
@@ -163,6 +163,8 @@ def _inverse(term: Term) -> Term | None:
     match list(monomials):
         case [] if constant:
             return number(1 / constant)
-        case [(monomial, weight)] if not constant and all(atom.kind == "power" for atom in factors(monomial)):
-            return product(*[columns.power(atom.data[0], -atom.args[0]) for atom in factors(monomial)]) * (1 / weight)
+        case [(monomial, weight)] if not constant:
+            powers = [atom for atom in factors(monomial) if isinstance(atom, Power)]
+            if len(powers) == len(factors(monomial)):
+                return product(*[columns.power(atom.base, -atom.args[0]) for atom in powers]) * (1 / weight)
     return None

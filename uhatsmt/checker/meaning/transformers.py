@@ -12,13 +12,13 @@ from uhatsmt.checker.columns import (
     I,
     J,
     N,
+    arbitrary,
     at,
     best,
     call,
     column,
     constant,
     found,
-    letter,
     pick,
     running_sum,
 )
@@ -43,17 +43,7 @@ def last_vector(model: Transformer, reading: Reading, rules: Sequence[Tie] = ())
             case Rectifier():
                 vector = [relu(value) if k in layer.coordinates else value for k, value in enumerate(vector)]
             case Attention():
-                given, vector = vector, _attention(layer, vector, last)
-                for rule in (
-                    () if layer.origin and layer.origin.is_helper else [rule for rule in rules if rule != layer.tie]
-                ):
-                    # An input's name is visible text, so this is an unknown of its own.
-                    switch = (
-                        at(letter(f"\0{layer.tie} {rule} {layer.origin.number if layer.origin else -1 - place}"), ONE)
-                        > 0
-                    )
-                    pairs = zip(_attention(replace(layer, tie=rule), given, last), vector, strict=True)
-                    vector = [own if other is own else column(choice(switch, other, own)) for other, own in pairs]
+                vector = _with_any_rule(layer, place, vector, last, rules)
             case Nonlinearity():
                 vector[layer.coordinates[0]] = _first_coordinate(layer, vector)
             case _:
@@ -102,6 +92,20 @@ def _dot(pairs: Sequence[tuple[Term, Number]]) -> Term:
 def _affine(layer: Affine, vector: Sequence[Term]) -> list[Term]:
     rows = zip(layer.rows, layer.bias, strict=True)
     return [_dot([(ONE, bias), *[(vector[k], weight) for k, weight in row]]) for row, bias in rows]
+
+
+def _with_any_rule(layer: Attention, place: int, given: Sequence[Term], last: Term, rules: Sequence[Tie]) -> list[Term]:
+    """An arbitrary number decides whether the head takes each rule, so a claim is about all the ways to choose."""
+    vector = _attention(layer, given, last)
+    if layer.origin and layer.origin.is_helper:
+        return vector
+    head = layer.origin.number if layer.origin else -1 - place  # layers that come from one head choose alike
+    for rule in rules:
+        if rule != layer.tie:
+            is_taken = arbitrary(f"{layer.tie} {rule} {head}") > 0
+            pairs = zip(_attention(replace(layer, tie=rule), given, last), vector, strict=True)
+            vector = [own if other is own else column(choice(is_taken, other, own)) for other, own in pairs]
+    return vector
 
 
 def _attention(layer: Attention, vector: Sequence[Term], last: Term) -> list[Term]:
