@@ -1,6 +1,6 @@
 """The word that languages read, and the arithmetic of formulas and position rules, with where it is defined."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from functools import reduce
 
 import gmpy2
@@ -11,6 +11,7 @@ from uhatsmt.checker.columns import ONE, ZERO, I, J, N, Power, at, call, column
 from uhatsmt.checker.terms import (
     FALSE,
     TRUE,
+    RejectedError,
     Sort,
     Term,
     all_of,
@@ -31,6 +32,8 @@ from uhatsmt.errors import UndecidedError
 from uhatsmt.exact import functions
 from uhatsmt.languages.expression import Step
 from uhatsmt.languages.language import Signature
+
+MAX_EXPONENT = 1024
 
 
 class Reading:
@@ -90,6 +93,11 @@ def comparison(operator: str, left: Term, right: Term) -> Term:
     ]
 
 
+def expect_arguments(function: str, operands: Sized, count: int) -> None:
+    if len(operands) != count:
+        raise RejectedError(f"{function} takes {count} argument{'s' * (count != 1)}, not {len(operands)}")
+
+
 class Arithmetic:
     def __init__(self) -> None:
         self.conditions: list[Term] = []  # all that was computed is defined where these hold
@@ -100,6 +108,8 @@ class Arithmetic:
     def apply(self, step: Step, operands: Sequence[Term]) -> Term:
         if isinstance(step.payload, mpq):
             return number(step.payload)
+        if not operands:
+            raise RejectedError(f"{step.payload} needs an argument")
         match step.payload if step.operator == "call" else step.operator:
             case "+" | "sum":
                 return linear((operand, 1) for operand in operands)
@@ -110,14 +120,17 @@ class Arithmetic:
             case "*":
                 return product(*operands)
             case "relu":
+                expect_arguments("relu", operands, 1)
                 return relu(*operands)
             case "abs":
+                expect_arguments("abs", operands, 1)
                 return relu(operands[0]) + relu(-operands[0])
             case "max":
                 return reduce(lambda a, b: a + relu(b - a), operands)
             case "min":
                 return reduce(lambda a, b: a - relu(a - b), operands)
             case str(function) if function in columns.ARITIES:
+                expect_arguments(function, operands, columns.ARITIES[function])
                 return self._function(function, operands)
         raise UndecidedError(f"the checker does not know {step.payload or step.operator}")
 
@@ -132,6 +145,8 @@ class Arithmetic:
         if function == "%" and fixed is not None and fixed > 0 and first.sort is last.sort is Sort.INT:
             return remainder(first, int(fixed))
         if function == "^" and fixed is not None and fixed >= 0 and last.sort is Sort.INT:
+            if fixed > MAX_EXPONENT:
+                raise UndecidedError(f"an exponent is above the checker's limit of {MAX_EXPONENT}")
             return product(*[first] * int(fixed))
         if function == "^" and base is not None and base > 0 and base != 1 and last.sort is Sort.INT:
             return _power(base, last) if base > 1 else _power(1 / base, -last)

@@ -23,7 +23,7 @@ from uhatsmt.checker.columns import (
     running_sum,
 )
 from uhatsmt.checker.meaning.arithmetic import Reading, as_number, relu
-from uhatsmt.checker.meaning.formulas import Formulas
+from uhatsmt.checker.meaning.formulas import PositionRules
 from uhatsmt.checker.terms import TRUE, Term, choice, equal, linear, number, substitute
 from uhatsmt.errors import UndecidedError
 from uhatsmt.exact.numbers import Number
@@ -63,7 +63,7 @@ def accepts(model: Transformer, reading: Reading, rules: Sequence[Tie] = ()) -> 
 
 
 def _positions(model: Transformer, reading: Reading, last: Term) -> list[Term]:
-    rules, vector = Formulas({}), []
+    rules, vector = PositionRules(), []
     for rule in model.position:
         if isinstance(rule, Expression):
             vector.append(as_number(rules.value(rule).term))
