@@ -1,4 +1,4 @@
-"""Reads the terms and lemmas of a certificate, and checks each lemma. docs/certificates.md gives the format.
+"""Reads the terms and lemmas of a certificate, and checks each lemma. docs/checker.md gives the format.
 
 A lemma claims that a term is true on every word, for all values of its variables. It must follow without quantifiers
 from the instances that it lists, of axioms and of earlier lemmas. That is the only rule.

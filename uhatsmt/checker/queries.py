@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-import cvc5
 from gmpy2 import mpq
 
+from uhatsmt.checker import clauses
 from uhatsmt.checker.columns import Call
 from uhatsmt.checker.terms import And, Application, If, Mod, Not, Positive, Product, Sort, Sum, Term, Zero, subterms
 
@@ -87,7 +87,9 @@ def script(facts: Sequence[Term], claim: Term, linear: bool = False) -> str:
 
 
 def ask(facts: Sequence[Term], claim: Term) -> str:
-    """ "unsat" if the claim follows. Most lemmas list what they need of products, and are quicker as linear."""
+    """ "unsat" if the claim follows. The cheapest way comes first; most lemmas list what they need of products."""
+    if clauses.follows(facts, claim):
+        return "unsat"
     if (first := _answer(linear := script(facts, claim, linear=True))) == "unsat":
         return first
     return first if (whole := script(facts, claim)) == linear else _answer(whole)
@@ -95,6 +97,8 @@ def ask(facts: Sequence[Term], claim: Term) -> str:
 
 def _answer(commands: str) -> str:
     """ "unsat", "sat" or "unknown". cvc5 checks its own proof before it says "unsat"."""
+    import cvc5
+
     manager = cvc5.TermManager()
     solver, symbols = cvc5.Solver(manager), cvc5.SymbolManager(manager)
     for option, value in _OPTIONS.items():

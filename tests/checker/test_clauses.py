@@ -1,0 +1,117 @@
+"""The lemmas that need no cvc5."""
+
+import subprocess
+import sys
+from itertools import product
+from random import Random
+
+import pytest
+from gmpy2 import mpq
+
+from uhatsmt.checker import clauses
+from uhatsmt.checker.clauses import follows
+from uhatsmt.checker.columns import I, J, N, arbitrary, at, column, letter, symbol
+from uhatsmt.checker.terms import (
+    FALSE,
+    TRUE,
+    Sort,
+    all_of,
+    choice,
+    equal,
+    implies,
+    indicator,
+    linear,
+    number,
+    substitute,
+    truth,
+    variable,
+)
+
+P, Q, R = (variable(name, Sort.BOOL) for name in "pqr")
+X, Y = variable("x", Sort.REAL), letter("y")
+HIGH, SYMBOL = column(Y > 5), symbol(2)
+ZERO, ONE = number(0), number(1)
+
+TRUTHS = {
+    "nothing": TRUE,
+    "logic": implies(implies(P, Q) & implies(Q, R), implies(P, R)),
+    "an integer is not between neighbours": equal(I > 0, I >= 1),
+    "one form with two constants": implies(I - 1 >= 1, I >= 1),
+    "multiples of a form": implies(I * 2 - N * 2 > 1, N < I),
+    "parity": ~equal(I * 2, ONE),
+    "strict implies weak": implies(X * 3 > 1, X * 3 >= 1),
+    "symbols": implies((SYMBOL >= 0) & (SYMBOL < 2), equal(equal(SYMBOL, ZERO), ~equal(SYMBOL, ONE))),
+    "choices": equal(indicator(P) + indicator(Q) > 1, P & Q),
+    "a truth at equal positions": implies(equal(I, N) & HIGH, at(HIGH, N)),
+    "a bound at equal positions": implies(equal(I, ONE) & (Y > 2), at(Y, ONE) > 2),
+}
+FALSEHOODS = {
+    "nothing": FALSE,
+    "a real may be between neighbours": implies(X > 0, X >= 1),
+    "so may a sum of an integer and a real": implies(X + I > 0, X + I >= 1),
+    "weak does not imply strict": implies(X >= 0, X > 0),
+    "two forms": implies(I + N > 0, I - N > 0),
+    "two positions": implies((I <= N) & HIGH, at(HIGH, N)),
+    "two functions": implies(equal(I, N) & HIGH, at(column(Y > 6), N)),
+    "two letters": implies(equal(I, N) & (Y > 0), at(letter("z"), N) > 0),
+    "two bounds": implies(equal(I, N) & (Y >= 0), at(Y, N) > 0),
+    "two arbitrary numbers": implies(arbitrary("a") > 0, arbitrary("b") > 0),
+    "one of two arguments": implies(equal(I, N) & (both := column(Y > J)), substitute(both, {I: N, J: ONE})),
+}
+
+
+@pytest.mark.parametrize("name", TRUTHS)
+def test_it_follows(name):
+    assert follows([], TRUTHS[name])
+
+
+@pytest.mark.parametrize("name", FALSEHOODS)
+def test_it_does_not_follow(name):
+    assert not follows([], FALSEHOODS[name])
+
+
+def random_number(rng, depth):
+    atoms = [I, J, X, *([choice(*random_operands(rng, depth - 1))] if depth else [])]
+    weights = [1, -1, 2, -3, mpq(1, 2)]
+    return linear(
+        [(rng.choice(atoms), rng.choice(weights)) for _ in range(rng.choice([0, 1, 1, 2]))], rng.randint(-1, 1)
+    )
+
+
+def random_operands(rng, depth):
+    return random_truth(rng, depth), random_number(rng, depth), random_number(rng, depth)
+
+
+def random_truth(rng, depth):
+    if depth and rng.random() < 0.5:
+        a, b, c = (random_truth(rng, depth - 1) for _ in range(3))
+        return rng.choice([a & b, a | b, choice(a, b, c)])
+    value = random_number(rng, depth)
+    return rng.choice([P, value > 0, value >= 0, equal(value, ZERO), ~equal(value, ZERO)])
+
+
+@pytest.mark.parametrize("splits", [0, 2, 1000])
+def test_what_has_a_solution_is_not_refuted(splits, monkeypatch):
+    """Each fact is negated if need be, so that it holds at one point."""
+    monkeypatch.setattr(clauses, "_MAX_SPLITS", splits)
+    rng = Random(splits)
+    for i, j, x in product(range(-1, 3), range(-1, 2), (-1, 0, mpq(1, 3), mpq(1, 2), 1)):
+        point = {I: number(i), J: number(j), X: number(x), P: truth(rng.random() < 0.5)}
+        terms = [random_truth(rng, 2) for _ in range(12)]
+        assert not follows([term if substitute(term, point) is TRUE else ~term for term in terms], FALSE)
+
+
+def test_a_deep_circuit():
+    gate = P
+    for k in range(3000):
+        gate = all_of([gate, variable(f"input {k}", Sort.BOOL)])
+    assert follows([gate], P)
+
+
+def test_cvc5_is_not_loaded_for_them():
+    program = """
+import sys
+from uhatsmt.checker import certificate, columns, queries
+assert queries.ask([columns.I > 1], columns.I > 0) == "unsat" and "cvc5" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
