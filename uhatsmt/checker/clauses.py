@@ -1,45 +1,50 @@
-"""Decides a lemma by propositional logic, with a few evident facts. That is many times quicker than a checked cvc5.
+"""Decides a lemma with a SAT solver and a few evident facts, which is many times quicker than a checked cvc5.
 
 Each truth-valued term gets a literal. Give every literal the value that its term has on some word, for some values of
 the variables: then all the clauses made here are true, but for those that assert the facts and deny the claim. So if
-the SAT solver finds no solution, the claim follows. A solution shows nothing, as the clauses know so little arithmetic.
+the SAT solver finds no solution, the claim follows. A solution shows nothing, as the clauses leave much out.
 """
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import combinations, islice, pairwise, product
+from functools import cache
+from itertools import chain, combinations, islice, pairwise, product
 from math import ceil, floor
 from typing import NamedTuple, TypeAlias
 
 from gmpy2 import mpq
 
+from uhatsmt.checker.inequalities import Elimination, Inequality
 from uhatsmt.checker.terms import (
+    FALSE,
     And,
     Application,
     If,
     Not,
     Positive,
+    Product,
     Sort,
     Term,
     Zero,
     all_of,
     choice,
     equal,
+    implies,
     linear,
     parts,
     rebuild,
+    subterms,
     value_of,
 )
 from uhatsmt.exact.numbers import coprime
 
-# A sum of k choices may have 2^k cases. A comparison that is left whole is only harder to use.
-_MAX_CHOICES = 6
-_MAX_SPLITS = 20_000  # in one lemma
-_MAX_PAIRS = 20_000  # of applications of one function that are compared, in one lemma
+# Past these limits for one lemma, fewer clauses are made, and it may be left to cvc5.
+_MAX_CHOICES = 6  # in a comparison that is split, as k of them may give 2^k cases
+_MAX_SPLITS = 20_000
+_MAX_CONGRUENCES = 5000
+_MAX_ELIMINATIONS = 20_000
 
 Literal: TypeAlias = int  # a variable of the SAT solver, or its negative for "not"
-_Arguments: TypeAlias = tuple[Term, ...]
-_Instance: TypeAlias = tuple[_Arguments, Literal]  # of a predicate
 
 
 class _Bound(NamedTuple):
@@ -59,9 +64,34 @@ def follows(facts: Sequence[Term], claim: Term) -> bool:
     with Cadical195(bootstrap_with=encoding.take_clauses()) as solver:
         if solver.solve() is False:
             return True
-        encoding.add_congruence()  # it has many clauses, and most lemmas do without them
+        # What follows costs more, and many lemmas do without it.
+        for congruence in islice(_congruences([*facts, claim]), _MAX_CONGRUENCES):
+            encoding.require(congruence)
         solver.append_formula(encoding.take_clauses())
-        return solver.solve() is False
+        elimination = Elimination(_MAX_ELIMINATIONS)
+        while solver.solve() is not False:
+            contradictions = set(elimination.contradictions(encoding.inequalities(set(solver.get_model()))))
+            if not contradictions:
+                return False
+            solver.append_formula([[-literal for literal in reasons] for reasons in contradictions])
+        return True
+
+
+def _congruences(terms: Sequence[Term]) -> Iterator[Term]:
+    """That a function has equal values at equal arguments, for the applications in these terms."""
+    functions: defaultdict[Hashable, list[Term]] = defaultdict(list)
+    for term in subterms(terms):
+        if isinstance(term, Application | Product):
+            functions[term.operator, len(term.args)].append(term)
+    are_equal = cache(lambda ours, theirs: all_of(map(equal, ours, theirs)))
+    for applications in functions.values():
+        # Different numerals are never equal, and a lemma about a long word has many.
+        fixed, moving = list[Term](), list[Term]()
+        for term in applications:
+            (fixed if all(value_of(arg) is not None for arg in term.args) else moving).append(term)
+        for first, second in chain(combinations(moving, 2), product(moving, fixed)):
+            if (premise := are_equal(first.args, second.args)) is not FALSE:
+                yield implies(premise, equal(first, second))
 
 
 class _Encoding:
@@ -71,21 +101,10 @@ class _Encoding:
         self._literals: dict[Term, Literal] = {}
         self._cases: dict[Term, Term] = {}  # for a comparison that was split, an equal term
         self._bounds: defaultdict[Term, dict[_Bound, Literal]] = defaultdict(dict)  # of each linear form
-        # For each truth-valued function, and each bound on another function: its literal at some arguments.
-        self._predicates: defaultdict[Hashable, dict[_Arguments, Literal]] = defaultdict(dict)
 
     def require(self, term: Term) -> None:
         literal = self._literal(term)
         self._clauses.append([literal])
-
-    def add_congruence(self) -> None:
-        """A predicate has the same value at equal arguments."""
-        pairs = (pair for literals in self._predicates.values() for pair in _pairs(literals))
-        same: dict[tuple[_Arguments, _Arguments], Literal] = {}
-        for (ours, first), (theirs, second) in list(islice(pairs, _MAX_PAIRS)):
-            if (ours, theirs) not in same:
-                same[ours, theirs] = self._literal(all_of(map(equal, ours, theirs)))
-            self._clauses += [[-same[ours, theirs], -first, second], [-same[ours, theirs], first, -second]]
 
     def take_clauses(self) -> list[list[Literal]]:
         """Those made since the last call, and that each bound on a form implies the next weaker one."""
@@ -93,6 +112,21 @@ class _Encoding:
         for literals in self._bounds.values():
             clauses += [[-literals[stronger], literals[weaker]] for weaker, stronger in pairwise(sorted(literals))]
         return clauses
+
+    def inequalities(self, solution: set[Literal]) -> list[Inequality]:
+        """For each form, the strongest bound that the solution says it reaches, and the weakest that it does not."""
+        found = []
+        for form, literals in self._bounds.items():
+            weights = dict(parts(form)[1])
+            if reached := [bound for bound, literal in literals.items() if literal in solution]:
+                bound = max(reached)
+                found.append(Inequality(weights, bound.value, bound.is_strict, frozenset([literals[bound]])))
+            if missed := [bound for bound, literal in literals.items() if -literal in solution]:
+                bound = min(missed)
+                opposite = _tightened(form, _Bound(-bound.value, not bound.is_strict))
+                negated = {monomial: -weight for monomial, weight in weights.items()}
+                found.append(Inequality(negated, opposite.value, opposite.is_strict, frozenset([-literals[bound]])))
+        return found
 
     def _literal(self, root: Term) -> Literal:
         """Terms may be thousands deep, so this does not recurse."""
@@ -131,8 +165,7 @@ class _Encoding:
                 return self._choice(*[self._literals[arg] for arg in term.args])
             case Positive() | Zero():
                 return self._comparison(term)
-        literal = self._predicates[term.operator][term.args] = self._fresh()
-        return literal
+        return self._fresh()
 
     def _fresh(self) -> Literal:
         self._variables += 1
@@ -166,14 +199,17 @@ class _Encoding:
         return above if scale > 0 else -at_least
 
     def _reaches(self, form: Term, bound: _Bound) -> Literal:
-        if form.sort is Sort.INT:  # so i > 0 and i >= 1 get one literal
-            bound = _Bound(mpq(floor(bound.value) + 1 if bound.is_strict else ceil(bound.value)), is_strict=False)
-        literals = self._bounds[form]
+        bound, literals = _tightened(form, bound), self._bounds[form]
         if bound not in literals:
             literals[bound] = self._fresh()
-            if isinstance(form, Application):
-                self._predicates[form.operator, bound][form.args] = literals[bound]
         return literals[bound]
+
+
+def _tightened(form: Term, bound: _Bound) -> _Bound:
+    """An integer that is above 0 is at least 1. This serves for the negative of the form as well."""
+    if form.sort is not Sort.INT:
+        return bound
+    return _Bound(mpq(floor(bound.value) + 1 if bound.is_strict else ceil(bound.value)), is_strict=False)
 
 
 def _split(comparison: Term, inner: If) -> Term:
@@ -183,12 +219,3 @@ def _split(comparison: Term, inner: If) -> Term:
     test, *branches = inner.args
     cases = [linear([(operand, 1), (inner, -weight), (branch, weight)]) for branch in branches]
     return choice(test, *[rebuild(comparison, [case]) for case in cases])
-
-
-def _pairs(literals: dict[_Arguments, Literal]) -> Iterator[tuple[_Instance, _Instance]]:
-    """Those whose arguments may be equal, as different numerals are not."""
-    fixed, moving = list[_Instance](), list[_Instance]()
-    for args, literal in literals.items():
-        (fixed if all(value_of(arg) is not None for arg in args) else moving).append((args, literal))
-    yield from combinations(moving, 2)
-    yield from product(moving, fixed)
