@@ -42,6 +42,10 @@ TRUTHS = {
     "strict implies weak": implies(X * 3 > 1, X * 3 >= 1),
     "symbols": implies((SYMBOL >= 0) & (SYMBOL < 2), equal(equal(SYMBOL, ZERO), ~equal(SYMBOL, ONE))),
     "choices": equal(indicator(P) + indicator(Q) > 1, P & Q),
+    "a chain of positions": implies((I < J) & (J < N), I + 2 <= N),
+    "a chain with one strict link": implies((X <= Y) & (Y < I), X < I),
+    "weighted sums": implies((X * 2 + Y * 3 > 6) & (Y <= 0), X > 3),
+    "values at equal positions": implies(equal(I, N), equal(Y, at(Y, N))),
     "a truth at equal positions": implies(equal(I, N) & HIGH, at(HIGH, N)),
     "a bound at equal positions": implies(equal(I, ONE) & (Y > 2), at(Y, ONE) > 2),
 }
@@ -51,6 +55,8 @@ FALSEHOODS = {
     "so may a sum of an integer and a real": implies(X + I > 0, X + I >= 1),
     "weak does not imply strict": implies(X >= 0, X > 0),
     "two forms": implies(I + N > 0, I - N > 0),
+    "a chain without a strict link": implies((X <= Y) & (Y <= I), X < I),
+    "a chain through a real": implies((I < X) & (X < N), I + 2 <= N),
     "two positions": implies((I <= N) & HIGH, at(HIGH, N)),
     "two functions": implies(equal(I, N) & HIGH, at(column(Y > 6), N)),
     "two letters": implies(equal(I, N) & (Y > 0), at(letter("z"), N) > 0),
@@ -99,6 +105,21 @@ def test_what_has_a_solution_is_not_refuted(splits, monkeypatch):
         point = {I: number(i), J: number(j), X: number(x), P: truth(rng.random() < 0.5)}
         terms = [random_truth(rng, 2) for _ in range(12)]
         assert not follows([term if substitute(term, point) is TRUE else ~term for term in terms], FALSE)
+
+
+def test_at_one_point_exactly_the_true_claims_follow():
+    """The point leaves the clauses one solution, so a single false clause may show."""
+    rng = Random(0)
+    for _ in range(300):
+        point = {name: number(rng.randint(-1, 2)) for name in (I, J)}
+        point |= {X: number(mpq(rng.randint(-2, 3), 2)), P: truth(rng.random() < 0.5)}
+        facts, claim = [equal(name, value) for name, value in point.items()], random_truth(rng, 2)
+        assert follows(facts, claim) == (substitute(claim, point) is TRUE)
+
+
+def test_past_its_limit_elimination_gives_up(monkeypatch):
+    monkeypatch.setattr(clauses, "_MAX_ELIMINATIONS", 0)
+    assert not follows([], TRUTHS["a chain of positions"])
 
 
 def test_a_deep_circuit():

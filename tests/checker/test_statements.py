@@ -105,7 +105,7 @@ def test_cvc5_checks_the_steps_of_its_proof(monkeypatch):
     monkeypatch.setattr(cvc5, "Solver", lambda manager: solvers.append(make(manager)) or solvers[-1])
     monkeypatch.setitem(queries._OPTIONS, "stats-internal", "true")
     x, y = letter("x"), letter("y")
-    assert queries.ask([x > y, y > 1], x > 0) == "unsat"
+    assert queries._answer(queries.script([x > y, y > 1], x > 0)) == "unsat"
     checked = solvers[0].getStatistics()["ProofCheckerStatistics::ruleChecks"]["value"]
     assert {"EQ_RESOLVE", "ARITH_SUM_UB"} <= checked.keys()
     assert not [rule for rule in solvers[0].getStatistics()["finalProof::ruleCount"]["value"] if "TRUST" in rule]

@@ -43,6 +43,7 @@ _MAX_CHOICES = 6  # in a comparison that is split, as k of them may give 2^k cas
 _MAX_SPLITS = 20_000
 _MAX_CONGRUENCES = 5000
 _MAX_ELIMINATIONS = 20_000
+_PER_SOLUTION = 4  # contradictions; a search for all of them costs more than it saves
 
 Literal: TypeAlias = int  # a variable of the SAT solver, or its negative for "not"
 
@@ -70,7 +71,8 @@ def follows(facts: Sequence[Term], claim: Term) -> bool:
         solver.append_formula(encoding.take_clauses())
         elimination = Elimination(_MAX_ELIMINATIONS)
         while solver.solve() is not False:
-            contradictions = set(elimination.contradictions(encoding.inequalities(set(solver.get_model()))))
+            inequalities = encoding.inequalities(set(solver.get_model()))
+            contradictions = set(islice(elimination.contradictions(inequalities), _PER_SOLUTION))
             if not contradictions:
                 return False
             solver.append_formula([[-literal for literal in reasons] for reasons in contradictions])
