@@ -1,9 +1,13 @@
 """Faults that were once in the provers are planted again, and the net alone must catch them."""
 
+import os
+import signal
+
 import pytest
 
 import uhatsmt
 from uhatsmt.constructions.compiler import counts
+from uhatsmt.decide import net
 from uhatsmt.decide.counters import estimates, form, pointers
 from uhatsmt.decide.findings import Counted, Proved
 from uhatsmt.decide.first_order import instantiation
@@ -86,6 +90,15 @@ def test_a_proof_for_all_lengths_is_tested_on_short_words_too(monkeypatch):
     verdict = uhatsmt.subset("G(x > 0)", "X true", 5000, strategy="Horn clauses")
     assert (verdict.verdict, len(verdict.dropped)) == ("unknown", 1)
     assert "Horn clauses was dropped" in verdict.reason
+
+
+def test_no_proof_is_shown_if_the_net_dies(monkeypatch):
+    monkeypatch.setattr(net, "trial_words", lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL))
+    monkeypatch.setattr(instantiation, "prove_by_instantiation", lambda task: [Proved(None)])
+    monkeypatch.setattr(net, "compare", lambda *_: None)
+    verdict = uhatsmt.subset("G(x >= 0)", "G(x > 0)", strategy="instantiation")
+    assert verdict.verdict == "unknown"
+    assert "the trial words gave up" in verdict.reason
 
 
 def test_a_wrong_circuit_is_not_used(monkeypatch):

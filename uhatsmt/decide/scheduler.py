@@ -54,8 +54,10 @@ class Scheduler:
         while self.budget.remaining:
             self._measure()
             self._stop_the_hopeless()
-            if (is_finished := self._is_finished()) and (self.has_tried or not self.ledger.claims_anything):
-                return
+            is_finished = self._is_finished()
+            awaits_net = self.ledger.claims_anything and not self.has_tried and self.net.stopped is None
+            if is_finished and not awaits_net:
+                break
             self._hand_out_cores([] if is_finished else self._ready())
             self.spare.hand_out(self.task, self.ledger)
             self._listen()
@@ -229,7 +231,6 @@ class Scheduler:
             turn.strategy = fallback
         else:
             self._stop(turn, "finished" if ended.reason is None else f"gave up: {ended.reason}", ended.reason)
-        self.has_tried |= turn is self.net
 
     # What happened
 
@@ -259,6 +260,8 @@ class Scheduler:
         task, budget = self.task, self.budget
         if not budget.remaining and (not task.endless or self._may_prove_all()):
             return budget.expiry
+        if not self.has_tried and self.net.failure is not None:
+            return f"no proof is shown untested, and the trial words gave up: {self.net.failure}"
         wanted = [Reach.ALL_LENGTHS] if task.endless else [Reach.SOME_LENGTHS, Reach.ALL_LENGTHS]
         # Provers with an invariant know best what stood in their way.
         tried = [turn for turn in self.turns if turn.has_started and (turn.counts(task) or not task.counts)]
