@@ -77,3 +77,10 @@ def test_stats_say_what_ran_and_why_it_stopped(cli):
     assert "s  sampling             finished" in cli(*query, "--stats").out
     assert "stats" not in cli(*query, "--json").json
     assert "automata" in cli("count", "F p", "-n", 3, "--strategy", "automata", "--stats").out
+
+
+@pytest.mark.parametrize("options", [[], ["--radius", "0.5", "--window", "1"]])
+def test_stats_add_up_the_questions_of_one_command(cli, options):
+    rows = cli("robust", "G(x > 0)", "[1, 2]", *options, "--stats", "--json").json["stats"]
+    assert len(rows) == len({row["strategy"] for row in rows})
+    assert any(row["stopped"].startswith("ran in") and "in 1 of" not in row["stopped"] for row in rows)

@@ -1,6 +1,6 @@
 """The three verdicts of a query about words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import groupby
 from textwrap import shorten
@@ -83,6 +83,14 @@ class Effort:
     strategy: str
     seconds: float  # of processor time
     stopped: str  # why
+
+
+def summed_efforts(efforts: Iterable[Effort]) -> tuple[Effort, ...]:
+    """Of several questions, with one row for each strategy."""
+    seconds: dict[str, list[float]] = {}
+    for effort in efforts:
+        seconds.setdefault(effort.strategy, []).append(effort.seconds)
+    return tuple(Effort(name, sum(each), f"ran in {len(each)} of the questions") for name, each in seconds.items())
 
 
 def remarks_json(stats: Sequence[Effort], dropped: Sequence[str]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The largest radius within which every word gets the same answer, bracketed by a proof and a counterexample."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
 
 from gmpy2 import mpq
@@ -10,7 +10,7 @@ from uhatsmt.decide.boxes.neighbourhood import Neighbourhood
 from uhatsmt.decide.settings import Settings
 from uhatsmt.errors import InputError, located
 from uhatsmt.evidence.traces.numbers import exact_text
-from uhatsmt.evidence.verdicts import Holds, Refuted, Unknown, Verdict, Witness
+from uhatsmt.evidence.verdicts import Effort, Holds, Refuted, Unknown, Verdict, Witness, remarks_json, summed_efforts
 from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.formats.constants import constant
 from uhatsmt.formats.loading import LanguageArgument
@@ -33,6 +33,7 @@ class Bracket:
     unsafe: mpq | None = None
     witness: Witness | None = None
     reason: str | None = None  # why it is wider than was asked
+    stats: tuple[Effort, ...] = field(default=(), compare=False, repr=False)  # over all radii, if they were asked for
 
     @property
     def verdict(self) -> Verdict:
@@ -44,7 +45,7 @@ class Bracket:
     def to_json(self) -> dict[str, Any]:
         radii = {"safe_radius": str(self.safe), "unsafe_radius": None if self.unsafe is None else str(self.unsafe)}
         witness = {"witness": Refuted(self.witness).to_json()["witness"]} if self.witness else {}
-        return self.verdict.to_json() | radii | witness
+        return self.verdict.to_json() | radii | witness | remarks_json(self.stats, ())
 
     def __str__(self) -> str:
         safe = f"safe at radius {exact_text(self.safe)}" if self.safe else "no positive radius was proved safe"
@@ -77,14 +78,17 @@ def bracket(around: Near, tolerance: object, settings: Settings, budget: Budget)
         if not 0 < (share := constant(tolerance)) < 1:
             raise InputError(f"expected a number between 0 and 1, not {share}")
     scale = _power_of_ten(max(map(abs, around.values), default=ONE) or ONE)
-    found, undecided = Bracket(len(around.centre.word)), dict[mpq, str]()
+    found, undecided, efforts = Bracket(len(around.centre.word)), dict[mpq, str](), list[Effort]()
     while (radius := _next_radius(found, sorted(undecided), scale, share)) is not None:
         if not budget.remaining:
             return replace(found, reason=budget.expiry)
         if settings.progress is not None:
             settings.progress(f"{found}; trying {exact_text(radius)}")
         turn = Budget(max(min(budget.remaining, budget.seconds / _SHARE), 0.001), budget.memory)
-        match decide(replace(around, radius=radius), settings, turn):
+        verdict = decide(replace(around, radius=radius), settings, turn)
+        efforts += verdict.stats
+        found = replace(found, stats=summed_efforts(efforts))
+        match verdict:
             case Holds():
                 found = replace(found, safe=radius)
             case Refuted(witness):

@@ -13,7 +13,7 @@ from gmpy2 import mpq
 from uhatsmt.decide.settings import Settings
 from uhatsmt.errors import InputError, UndecidedError, located
 from uhatsmt.evidence.base_verdict import BaseVerdict, VerdictWord
-from uhatsmt.evidence.verdicts import Unknown, Verdict
+from uhatsmt.evidence.verdicts import Unknown, Verdict, remarks_json, summed_efforts
 from uhatsmt.files import read_text
 from uhatsmt.formats.frames import is_list
 from uhatsmt.formats.json_text import parse_json
@@ -65,7 +65,9 @@ class Certification(BaseVerdict):
 
     def to_json(self) -> dict[str, Any]:
         totals = {"total": len(self.outcomes), "counts": self.counts, "certified_share": str(self.share)}
-        return super().to_json() | totals | {"results": [outcome.to_json() for outcome in self.outcomes]}
+        stats = summed_efforts(effort for outcome in self.outcomes for effort in outcome.verdict.stats)
+        results = {"results": [outcome.to_json() for outcome in self.outcomes]}
+        return super().to_json() | totals | results | remarks_json(stats, ())
 
     def __str__(self) -> str:
         holds, refuted, unknown = self.counts.values()
