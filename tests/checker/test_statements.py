@@ -92,7 +92,7 @@ def test_close_roots_of_one_polynomial_are_not_taken_for_one():
 
 
 def test_a_proof_of_less_than_was_asked_certifies_nothing(monkeypatch):
-    def narrower(statement, seconds):
+    def narrower(statement, seconds, parts):
         return certificate_text(replace(statement, lengths=[(1, 1)]), seconds)
 
     monkeypatch.setattr(certification, "certificate_text", narrower)

@@ -86,7 +86,7 @@ def _has_search(term: Term) -> bool:
 
 def _refuted(theory: Theory, lengths: Runs, deadline: float) -> Lemma:
     attempts, effort = list(_attempts(theory, lengths)), Effort(_FIRST_SECONDS, deadline)
-    while attempts and time.monotonic() < deadline:
+    while attempts and time.process_time() < deadline:
         for attempt in list(attempts):
             with suppress(TimeoutError):
                 if (lemma := attempt(effort)) is not None:

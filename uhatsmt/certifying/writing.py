@@ -3,32 +3,41 @@
 import json
 import sys
 import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
+from uhatsmt.certifying.arguments import Part
 from uhatsmt.certifying.diagrams import TooLargeError
-from uhatsmt.certifying.lemmas import Lemma, written
+from uhatsmt.certifying.lemmas import Axiom, Lemma, Use, written
 from uhatsmt.certifying.proving import prove
 from uhatsmt.checker.certificate import FORMAT
+from uhatsmt.checker.columns import N
 from uhatsmt.checker.statement import Statement
-from uhatsmt.checker.terms import TRUE
+from uhatsmt.checker.terms import TRUE, Term
 from uhatsmt.errors import UndecidedError
+from uhatsmt.evidence.verdicts import runs_of
 from uhatsmt.files import read_text
 from uhatsmt.formats.loading import is_language_file
 from uhatsmt.languages.formula import Formula
 from uhatsmt.languages.language import Language
 from uhatsmt.languages.regex.language import Regex
 
+_MAIN_CLAIM = "the statement"
 _RECURSION = 5000  # diagrams are walked by recursion
 
 
-def theorems(statement: Statement, seconds: float) -> list[Lemma]:
-    """One for each claim of the statement. Call this only inside a worker."""
+def theorems(statement: Statement, seconds: float, parts: Sequence[Part] = ()) -> list[Lemma]:
+    """One for each claim of the statement, within these seconds of processor time. Call this only inside a worker."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION))
-    deadline, proved = time.monotonic() + seconds, []
+    deadline, proved = time.process_time() + seconds, []
     for name, claim in statement.claims().items():
+        if claim is TRUE:
+            continue
         try:
-            proved += [prove(claim, statement, deadline)] if claim is not TRUE else []
+            proved.append(_from_parts(claim, statement, parts if name == _MAIN_CLAIM else (), deadline))
         except UndecidedError as error:
             raise UndecidedError(f"no proof of {name} was found {error}") from None
         except (TooLargeError, RecursionError):
@@ -36,9 +45,34 @@ def theorems(statement: Statement, seconds: float) -> list[Lemma]:
     return proved or [Lemma("theorem", TRUE, [])]
 
 
-def certificate_text(statement: Statement, seconds: float) -> str:
+def _from_parts(claim: Term, statement: Statement, parts: Sequence[Part], deadline: float) -> Lemma:
+    """Each argument proves its own lengths. Those that none proves are left to one search."""
+    lemmas, left = list[Lemma](), list[int]()
+    for lengths, argument, _ in parts:
+        lemma = None
+        if argument is not None:
+            with suppress(UndecidedError):
+                own = statement if lengths is None or len(parts) == 1 else _restricted(statement, lengths)
+                lemma = argument.lemma(claim if own is statement else own.claims()[_MAIN_CLAIM], own, deadline)
+        if lemma is None:
+            left += lengths or ()
+        else:
+            lemmas.append(lemma)
+    if not lemmas:
+        return prove(claim, statement, deadline)
+    if left:
+        rest = _restricted(statement, left)
+        lemmas.append(prove(rest.claims()[_MAIN_CLAIM], rest, deadline))
+    return lemmas[0] if len(parts) == 1 else Lemma("theorem", claim, [Axiom(N), *map(Use, lemmas)])
+
+
+def _restricted(statement: Statement, lengths: Sequence[int]) -> Statement:
+    return replace(statement, lengths=runs_of(lengths))
+
+
+def certificate_text(statement: Statement, seconds: float, parts: Sequence[Part] = ()) -> str:
     """JSON, with a line for each term and each lemma."""
-    proof = written(theorems(statement, seconds))
+    proof = written(theorems(statement, seconds, parts))
     head = f'{{"format": "{FORMAT}",\n"statement": {json.dumps(_statement(statement))}'
     tables = [
         f'"{key}": [\n' + ",\n".join(json.dumps(entry, separators=(",", ":")) for entry in entries) + "\n]"

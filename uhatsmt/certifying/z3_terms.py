@@ -39,14 +39,15 @@ class Effort(NamedTuple):
     """Z3 counts its own steps, so that what it finds does not depend on what else the machine is doing."""
 
     seconds: float  # of an idle core
-    deadline: float
+    deadline: float  # in `time.process_time()`
     is_retried: bool = True  # only then may the clock end it early, in case Z3 stops counting
 
     @property
     def limits(self) -> dict[str, int]:
-        wall = min(1 + 10 * self.seconds if self.is_retried else inf, self.deadline - time.monotonic())
+        left = self.deadline - time.process_time()
+        wall = min(1 + 10 * self.seconds, left) if self.is_retried else inf
         return {
-            "rlimit": min(int(self.seconds * _STEPS_PER_SECOND), 2**31),
+            "rlimit": max(1, int(min(min(self.seconds, left) * _STEPS_PER_SECOND, 2**31))),
             "timeout": max(1, int(1000 * min(wall, 1e6))),
         }
 

@@ -44,9 +44,6 @@ def answer(task: Task, budget: Budget, is_met: bool = False) -> Verdict:
     if isinstance(verdict, Holds) and question.assumptions and task.box is None and not is_met:
         verdict = _unless_vacuous(verdict, task, budget)
     verdict = replace(verdict, over="strings" if question.signature.alphabet else settings.over)
-    if isinstance(verdict, Holds):
-        proof = ProofOnDemand(" and ".join(verdict.methods), question, verdict.lengths, settings)
-        verdict = replace(verdict, proof=proof)
     if settings.certifies:
         from uhatsmt.decide.certification import certified
 
@@ -65,6 +62,10 @@ def answer(task: Task, budget: Budget, is_met: bool = False) -> Verdict:
 def settle(task: Task, budget: Budget) -> Verdict:
     with scheduled(task, ledger := Ledger(task.lengths, task.endless), budget) as scheduler:
         verdict = replace(ledger.verdict(scheduler.reason()), dropped=ledger.faults, stats=scheduler.efforts())
+    if isinstance(verdict, Holds):
+        method = " and ".join(verdict.methods)
+        proof = ProofOnDemand(method, task.question, verdict.lengths, task.settings, ledger.parts())
+        return replace(verdict, proof=proof)
     if isinstance(verdict, Unknown) and task.endless and verdict.real_witness is None:
         reason = verdict.reason
         if (normal := scheduler.task.normal) is not None:

@@ -1,9 +1,9 @@
 """Certifies a verdict. The checker is given the same text that `recheck` would read, before anything is reported."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import groupby
 
+from uhatsmt.certifying.arguments import Part
 from uhatsmt.certifying.writing import certificate_text
 from uhatsmt.checker.certificate import check, read
 from uhatsmt.checker.queries import script
@@ -12,7 +12,7 @@ from uhatsmt.checker.terms import RejectedError
 from uhatsmt.decide.settings import Settings
 from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.question import Question
-from uhatsmt.evidence.verdicts import Holds, Lengths, Unknown, Verdict, describe
+from uhatsmt.evidence.verdicts import Holds, Lengths, Unknown, Verdict, describe, runs_of
 from uhatsmt.exact.numbers import MAX_LISTED_SIZE, rationals_of_size
 from uhatsmt.files import write_file
 from uhatsmt.formats.grammar.tokens import quoted
@@ -27,10 +27,7 @@ _PREAMBLE = """\
 
 
 def statement_of(question: Question, lengths: Lengths, size: int | None = None) -> Statement:
-    runs = None
-    if lengths != "all":
-        groups = [[n for _, n in run] for _, run in groupby(enumerate(lengths), lambda pair: int(pair[1]) - pair[0])]
-        runs = [(int(group[0]), int(group[-1])) for group in groups]
+    runs = None if lengths == "all" else runs_of(lengths)
     return _of_size(Statement(lengths=runs, **question.assertion._asdict()), size)
 
 
@@ -44,9 +41,9 @@ def _of_size(statement: Statement, bound: int | None) -> Statement:
     return replace(statement, assumptions=[*statement.assumptions, small])
 
 
-def checked_certificate(statement: Statement, settings: Settings) -> str:
+def checked_certificate(statement: Statement, settings: Settings, parts: Sequence[Part] = ()) -> str:
     """Raises `UndecidedError` with the step that has none. Finding it and checking it each get the time limit."""
-    text = _within(lambda: certificate_text(statement, _SEARCHING * settings.timeout), settings)
+    text = _within(lambda: certificate_text(statement, _SEARCHING * settings.timeout, parts), settings)
 
     def checked() -> str:
         # The prover wrote the certificate's statement too, so it is not taken for the one that was asked.
@@ -69,9 +66,9 @@ def _within(work: Callable[[], str], settings: Settings) -> str:
     return confined(attempt, settings.budget())
 
 
-def proof_script(statement: Statement, settings: Settings) -> str:
+def proof_script(statement: Statement, settings: Settings, parts: Sequence[Part] = ()) -> str:
     """The lemmas of a certificate, as the queries that the checker asks."""
-    text = checked_certificate(statement, settings)
+    text = checked_certificate(statement, settings, parts)
 
     def queries() -> str:
         steps = read(text, statement.languages)[1]
@@ -87,8 +84,9 @@ def certified(question: Question, verdict: Verdict, settings: Settings) -> Verdi
         return verdict
     if settings.progress is not None:
         settings.progress("finding a certificate")
+    parts = getattr(verdict.proof, "parts", ())
     try:
-        text = checked_certificate(statement_of(question, verdict.lengths, settings.size), settings)
+        text = checked_certificate(statement_of(question, verdict.lengths, settings.size), settings, parts)
     except UndecidedError as error:
         reason = f"{' and '.join(verdict.methods)} proved it for {describe(verdict.lengths)}, but it has no certificate"
         bound = "; it may hold for rationals only, and a certificate is about reals" if verdict.rationals_only else ""

@@ -1,9 +1,10 @@
 """What a strategy reports. A `Witness` that it yields has been replayed."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from uhatsmt.certifying.arguments import Argument
 from uhatsmt.decide.task import Product, Task
 from uhatsmt.evidence.verdicts import Witness
 from uhatsmt.languages.word import Word
@@ -16,6 +17,7 @@ class Proved:
     lengths: range | None
     rationals_only: bool = False  # there may be a counterexample over the reals
     methods: tuple[str, ...] = ()  # the scheduler fills in the strategy's name, unless others had a part in it
+    argument: Argument | None = field(default=None, compare=False, repr=False)  # what a certificate is made from
 
 
 @dataclass(frozen=True)

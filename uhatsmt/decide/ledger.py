@@ -8,10 +8,20 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
+from typing import NamedTuple
 
+from uhatsmt.certifying.arguments import Argument, Part
 from uhatsmt.decide.findings import Claim, Proved, ProvedCase, Undecided, Unsound
 from uhatsmt.errors import InternalError
 from uhatsmt.evidence.verdicts import Holds, Refuted, Unknown, Verdict, Witness
+
+
+class _Clear(NamedTuple):
+    """Lengths at which a strategy says that there is no counterexample."""
+
+    lengths: range
+    strategy: str
+    argument: Argument | None
 
 
 class Ledger:
@@ -25,8 +35,9 @@ class Ledger:
 
     def forget_claims(self) -> None:
         self.whole: Proved | None = None  # the latest proof for every length that was asked about
+        self._whole_part: Part | None = None
         self._claims: list[tuple[Claim, str]] = []
-        self._clear: list[tuple[range, str]] = []  # lengths at which a strategy says that there is no counterexample
+        self._clear: list[_Clear] = []
         self._settled = bytearray(len(self.lengths))
         self._methods: dict[str, None] = {}
         self._rationals_only = False
@@ -68,9 +79,9 @@ class Ledger:
         if self.witness is None or len(witness.word) < len(self.witness.word):
             self.witness = witness
 
-    def _confront(self, clear: list[tuple[range, str]]) -> None:
+    def _confront(self, clear: list[_Clear]) -> None:
         for length, witness in sorted(self.counterexamples.items()):
-            for lengths, strategy in clear:
+            for lengths, strategy, _ in clear:
                 if length in lengths and strategy not in self.dropped:
                     self._drop(strategy, f"its proof covers length {length}, where {witness.word} is a counterexample")
                     self.use_trials()
@@ -95,9 +106,9 @@ class Ledger:
 
     def _prove(self, proved: Proved, strategy: str) -> None:
         lengths = range(1, self.lengths[-1] + 1) if proved.lengths is None else proved.lengths
-        self._clear.append((lengths, strategy))
+        self._clear.append(_Clear(lengths, strategy, proved.argument))
         if proved.lengths is None:
-            self.whole = proved
+            self.whole, self._whole_part = proved, Part(None, proved.argument, strategy)
         if self._settle(lengths, proved.methods):
             self._rationals_only |= proved.rationals_only
 
@@ -130,6 +141,22 @@ class Ledger:
     @property
     def faults(self) -> tuple[str, ...]:
         return tuple(f"{strategy}: {cause}" for strategy, cause in self.dropped.items())
+
+    def parts(self) -> tuple[Part, ...]:
+        """As few proofs as cover the lengths of a "holds", so a cumulative range replaces the earlier ones."""
+        if self._whole_part is not None:
+            return (self._whole_part,)
+        waiting = sorted(self._clear, key=lambda clear: clear.lengths.start, reverse=True)
+        parts, start = list[Part](), 0
+        while start < len(self.lengths):
+            begun = []
+            while waiting and waiting[-1].lengths.start <= self.lengths[start]:
+                begun.append(waiting.pop())
+            best = max(begun, key=lambda clear: (self._place(clear.lengths.stop), clear.argument is not None))
+            stop = self._place(best.lengths.stop)
+            parts.append(Part(tuple(self.lengths[start:stop]), best.argument, best.strategy))
+            start = stop
+        return tuple(parts)
 
     def progress(self, strategies: str) -> str | None:
         return None if (length := self.first_open()) is None else f"length {length} is open; trying {strategies}"

@@ -25,12 +25,17 @@ class Proof(Protocol):
         """SMT-LIB in which every check is unsat."""
 
 
+def runs_of(lengths: Sequence[int]) -> list[tuple[int, int]]:
+    """The first and the last of each run of consecutive lengths."""
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(lengths), lambda pair: int(pair[1]) - pair[0])]
+    return [(int(run[0]), int(run[-1])) for run in runs]
+
+
 def describe(lengths: Sequence[int] | Literal["all"]) -> str:
     """Such as "lengths 1..4, 7"."""
     if lengths == "all":
         return "all lengths"
-    runs = [[n for _, n in run] for _, run in groupby(enumerate(lengths), lambda pair: int(pair[1]) - pair[0])]
-    spans = ", ".join(f"{run[0]}..{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+    spans = ", ".join(f"{first}..{last}" if first < last else str(first) for first, last in runs_of(lengths))
     return f"{'length' if len(lengths) == 1 else 'lengths'} {spans}"
 
 

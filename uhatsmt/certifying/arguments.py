@@ -1,0 +1,27 @@
+"""How a strategy's reason for a finding reaches a certificate. Importing this does not load the checker."""
+
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from uhatsmt.certifying.lemmas import Lemma
+    from uhatsmt.checker.statement import Statement
+    from uhatsmt.checker.terms import Term
+
+
+class Argument(Protocol):
+    """Why a finding is true. It is picklable and cheap to send, and imports the checker only inside `lemma`."""
+
+    def lemma(self, claim: "Term", statement: "Statement", deadline: float) -> "Lemma":
+        """A lemma that claims `claim`, the main claim of `statement`. Raises `UndecidedError` with what is missing.
+
+        An argument for only some lengths is given the statement restricted to them. It runs in a worker, and
+        `deadline` is in `time.process_time()`.
+        """
+
+
+class Part(NamedTuple):
+    """One of the proofs that make up a verdict."""
+
+    lengths: tuple[int, ...] | None  # those that it is needed for; None is all that the verdict is about
+    argument: Argument | None
+    strategy: str
