@@ -16,12 +16,12 @@ from uhatsmt.errors import InternalError
 from uhatsmt.evidence.verdicts import Holds, Refuted, Unknown, Verdict, Witness
 
 
-class _Clear(NamedTuple):
+class Clear(NamedTuple):
     """Lengths at which a strategy says that there is no counterexample."""
 
     lengths: range
     strategy: str
-    argument: Argument | None
+    argument: Argument | None = None
 
 
 class Ledger:
@@ -37,7 +37,7 @@ class Ledger:
         self.whole: Proved | None = None  # the latest proof for every length that was asked about
         self._whole_part: Part | None = None
         self._claims: list[tuple[Claim, str]] = []
-        self._clear: list[_Clear] = []
+        self._clear: list[Clear] = []
         self._settled = bytearray(len(self.lengths))
         self._methods: dict[str, None] = {}
         self._rationals_only = False
@@ -79,7 +79,7 @@ class Ledger:
         if self.witness is None or len(witness.word) < len(self.witness.word):
             self.witness = witness
 
-    def _confront(self, clear: list[_Clear]) -> None:
+    def _confront(self, clear: list[Clear]) -> None:
         for length, witness in sorted(self.counterexamples.items()):
             for lengths, strategy, _ in clear:
                 if length in lengths and strategy not in self.dropped:
@@ -106,7 +106,7 @@ class Ledger:
 
     def _prove(self, proved: Proved, strategy: str) -> None:
         lengths = range(1, self.lengths[-1] + 1) if proved.lengths is None else proved.lengths
-        self._clear.append(_Clear(lengths, strategy, proved.argument))
+        self._clear.append(Clear(lengths, strategy, proved.argument))
         if proved.lengths is None:
             self.whole, self._whole_part = proved, Part(None, proved.argument, strategy)
         if self._settle(lengths, proved.methods):

@@ -6,7 +6,7 @@ from itertools import compress
 from gmpy2 import mpz
 
 from uhatsmt.decide.findings import Claim, Counted, CountedCase, Progress
-from uhatsmt.decide.ledger import Ledger
+from uhatsmt.decide.ledger import Clear, Ledger
 from uhatsmt.errors import InternalError
 from uhatsmt.evidence.counts import percent
 from uhatsmt.evidence.verdicts import Witness
@@ -35,7 +35,7 @@ class Tally(Ledger):
                 if not self._settle(here, [strategy]) and self._counts.get(length, 0) != count:
                     raise InternalError(f"two strategies disagree on the count at length {length}")
                 self._counts[length] = count
-                self._clear += [] if count else [(here, strategy)]
+                self._clear += [] if count else [Clear(here, strategy)]
             case CountedCase(length, number):
                 cases = self._counted_cases.setdefault(length, {})
                 cases[number] = claim
