@@ -10,6 +10,7 @@ from support.differential import at_least_for_greater
 from uhatsmt.certifying.lemmas import Lemma, written
 from uhatsmt.certifying.simplifying import Simplifier
 from uhatsmt.checker.certificate import FORMAT
+from uhatsmt.decide import net
 from uhatsmt.decide.certification import statement_of
 from uhatsmt.decide.first_order import axioms
 from uhatsmt.decide.invariants.wiring import Wiring
@@ -76,6 +77,7 @@ def test_a_wrong_verdict_gets_no_certificate(fault, monkeypatch, tmp_path):
     first, second, lengths, strategy = FAULTS[fault]
     assert uhatsmt.subset(first, second, lengths).verdict == "refuted"
     fault(monkeypatch)
+    monkeypatch.setattr(net, "trial_words", lambda *_, **__: ())  # the net would catch most of these first
     wrong = uhatsmt.subset(first, second, lengths, strategy=strategy)
     assert wrong.verdict == "holds"
 
