@@ -205,7 +205,7 @@ class Scheduler:
                 self.ledger.record_trial(message)
             case _:
                 if isinstance(message, Proved) and message.lengths:
-                    turn.reached = max(turn.reached, message.lengths[-1])
+                    turn.reach(message.lengths[-1])
                 self._record(turn.strategy, message)
 
     def _record(self, strategy: Strategy, finding: Finding) -> None:

@@ -39,17 +39,17 @@ TABLE = {
     "simplified encoding": Row((1/4,   1/2,   1/2,   1/8,    8,     8,       1/2),   longest=16),
     "plain encoding":      Row((1/16,  1/16,  1/16,  1/16,   1/4,   1/4,     0),     longest=8),
     "cube and conquer":    Row((1,     1,     1,     1,      2,     2,       1)),
-    "value tables":        Row((1/2,   2,     4,     1/4,    0,     0,       0),     longest=256),
-    "value diagrams":      Row((2,     1,     2,     1/4,    0,     0,       0),     prime=0.5, longest=256),
+    "value tables":        Row((1/2,   2,     8,     1/4,    0,     0,       0),     prime=2, longest=256),
+    "value diagrams":      Row((2,     2,     8,     1/4,    0,     0,       0),     longest=256),
     "listing":             Row((1,     2,     2,     4,      1,     1,       0),     longest=12),
     "tokens":              Row((2,     2,     1,     16,     2,     2,       0)),
     "circuits":            Row((16,    16,    2,     1/8,    0,     0,       0)),
     "SAT unrolling":       Row((8,     8,     2,     1/4,    0,     0,       0),     prime=2),
     "state search":        Row((8,     8,     2,     1/4,    0,     0,       0)),
-    "signal merging":      Row((8,     8,     2,     1/4,    0,     0,       0),     prime=4),
-    "IC3":                 Row((4,     4,     1,     1/4,    0,     0,       0)),
-    "decision diagrams":   Row((4,     4,     1,     1/4,    0,     0,       0)),
-    "automata":            Row((4,     8,     1/2,   1/4,    0,     0,       0)),
+    "signal merging":      Row((8,     8,     2,     1/4,    0,     0,       0),     prime=0.3),
+    "IC3":                 Row((6,     6,     1,     1/4,    0,     0,       0)),
+    "decision diagrams":   Row((6,     6,     1,     1/4,    0,     0,       0)),
+    "automata":            Row((4,     6,     1/2,   1/4,    0,     0,       0),     prime=0.25),
     "instantiation":       Row((2,     2,     2,     1/8,    8,     4,       1/4),   prime=0.6),
     "Horn clauses":        Row((1/4,   1/2,   1/4,   1/16,   4,     1,       1/8)),
     "k-induction":         Row((1/4,   1/4,   1/4,   1/16,   2,     1/2,     1/8)),
@@ -70,6 +70,7 @@ START = 0.05  # seconds of work that a start is taken to cost, so that a small s
 SHORT = 8  # up to this length, a proof for all lengths is seldom the quickest
 SEARCH_PRIME = 0.3  # seconds; in a question about all lengths, a counterexample mostly comes within this
 FAR_AHEAD = 4  # a strategy is behind once the open length is this many times the length that it has reached
+STRIDE, STALL = 1.25, 2  # a prover has stalled if its work has doubled while its length has not grown by a quarter
 BESIDE_PIECES = 1 / 4  # of a core, for all the strategies, while the pieces of a count fill the machine
 SHORTEST_TURN, LONGEST_TURN, TURNS = 0.04, 0.25, 10  # a turn is a tenth of the time so far, within these seconds
 

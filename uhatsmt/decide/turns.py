@@ -21,6 +21,7 @@ class Turn:
     latest_work: float = 0.0
     has_started: bool = False
     reached: int = 0  # the longest length that it has proved, if it goes length by length
+    stride: tuple[int, float] = (0, 0.0)  # that length and its work, when the length last grew by a good part
     is_replaying: bool = False  # it is running a likely witness, which would end the query
     stopped: str | None = None  # why, in the words of `--stats`
     witnesses: list[Witness] = field(default_factory=list)
@@ -33,6 +34,16 @@ class Turn:
     @property
     def is_running(self) -> bool:
         return self.child is not None and not self.child.is_paused
+
+    def reach(self, length: int) -> None:
+        self.reached = max(self.reached, length)
+        if self.reached > shares.STRIDE * self.stride[0]:
+            self.stride = self.reached, self.work
+
+    @property
+    def has_stalled(self) -> bool:
+        """Whether each length costs it much more than the one before."""
+        return self.reached > 0 and self.work > shares.STALL * (self.stride[1] + shares.START)
 
     def counts(self, task: Task) -> bool:
         return task.counts and self.strategy.count is not None
@@ -47,7 +58,8 @@ class Turn:
         reasons = (
             self.work > row.prime,
             open_length > row.longest,
-            0 < self.reached < open_length / shares.FAR_AHEAD and open_length > 2 * shares.SHORT,
+            is_stepwise and 0 < self.reached < open_length / shares.FAR_AHEAD and open_length > 2 * shares.SHORT,
+            is_prover and self.has_stalled,
             is_stepwise and task.endless and has_prover and self.work > shares.SEARCH_PRIME,
             is_prover and task.lengths[-1] <= shares.SHORT,
             task.counts and strategy.count is None and strategy.makes is None,
