@@ -45,7 +45,7 @@ def published(folder: Path) -> Iterator[Case]:
 
 
 def row(name: str, expected: str | None, arguments: Sequence[object]) -> list[str]:
-    run = command(*arguments)
+    run = command(*arguments, *["--no-certify"] * (arguments[0] != "count"))
     require(run.answer.get("verdict") == expected, f"missed: {name}: {run.answer}")
     methods = ", ".join(run.answer.get("methods", []))
     return [name, expected or "", methods, f"{run.seconds:.1f}", f"{run.cpu_seconds:.1f}"]

@@ -18,7 +18,16 @@ from functools import cache
 from pathlib import Path
 from statistics import geometric_mean
 
-from scripts.measuring import Measured, answer_within, first_verdict, is_decided, print_table, reach, require
+from scripts.measuring import (
+    Measured,
+    answer_within,
+    first_verdict,
+    is_decided,
+    print_table,
+    reach,
+    require,
+    with_certificate,
+)
 from scripts.pairs import direct_peer
 from scripts.pairs.sets import PAIRS, SETS, written
 from tests.support.naive_transformers import document_accepts
@@ -60,7 +69,10 @@ def compared(name: str, options: argparse.Namespace, folder: Path) -> tuple[int 
         require(len(witnesses[length]) == length and len(accepted) == 2, f"{name}: a false witness at length {length}")
     runs = [ours(longest), ours(f"1..{longest}"), ours(None)] if longest else []
     times = [f"{run.seconds:.2f}" if is_decided(run.answer["verdict"]) else "unknown" for run in runs]
-    return baseline, longest, [runs[0].answer["verdict"], *times] if runs else ["unknown", "", "", ""]
+    if not runs:
+        return baseline, longest, ["unknown", "", "", "", ""]
+    by_default = with_certificate("equiv", *paths, "--timeout", options.seconds)
+    return baseline, longest, [runs[0].answer["verdict"], *times, by_default]
 
 
 def rows(names: Sequence[str], options: argparse.Namespace, folder: Path) -> Iterator[list[str]]:
@@ -73,7 +85,7 @@ def rows(names: Sequence[str], options: argparse.Namespace, folder: Path) -> Ite
         ratios.append((longest or 0.5) / (baseline or 1))
         yield [name, f"{baseline or 1:,}", f"{longest:,}", _figure(ratios[-1]), *cells]
     for label, summary in (("geometric mean", geometric_mean), ("worst", min)) if ratios else ():
-        yield [label, "", "", _figure(summary(ratios)), "", "", "", ""]
+        yield [label, "", "", _figure(summary(ratios)), "", "", "", "", ""]
 
 
 def _figure(ratio: float) -> str:
@@ -99,7 +111,7 @@ def main() -> None:
         folder.mkdir(parents=True, exist_ok=True)
         for title, names in tables.items():
             header = [title, "baseline", "uhatsmt", "ratio", "answer", "s at N", "s for 1..N", "s for all lengths"]
-            print_table(header, rows(names, options, folder))
+            print_table([*header, "the same without --no-certify"], rows(names, options, folder))
             print()
 
 

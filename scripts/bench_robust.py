@@ -40,15 +40,17 @@ def marabou(program: str, folder: Path) -> str:
 
 
 def relu(arguments: argparse.Namespace) -> None:
-    ours, theirs = [], []
+    ours, certifying, theirs = [], [], []
     for query in queries(arguments.seed, arguments.count):
         with TemporaryDirectory() as name:
             query.write(folder := Path(name))
             limits = ["--radius", query.radius, "--timeout", SECONDS]
-            run = command("robust", "model.json", "word.json", *limits, folder=folder)
-            ours.append(run._replace(answer=run.answer["verdict"]))
+            for runs, options in ((ours, ["--no-certify"]), (certifying, [])):
+                run = command("robust", "model.json", "word.json", *limits, *options, folder=folder)
+                runs.append(run._replace(answer=run.answer["verdict"]))
             theirs += [call(marabou, arguments.marabou, folder)] if arguments.marabou else []
-    print_table(["tool", *COLUMNS], [["uhatsmt", *row(ours)], *([["Marabou", *row(theirs)]] if theirs else [])])
+    tools = {"uhatsmt --no-certify": ours, "uhatsmt": certifying, "Marabou": theirs}
+    print_table(["tool", *COLUMNS], [[tool, *row(runs)] for tool, runs in tools.items() if runs])
     if not theirs:
         print("\nMarabou was not found, and is skipped.")
         return

@@ -24,7 +24,7 @@ MAKERS = {"normal form", "circuits"}  # others cannot run without them
 
 def asked(question: Question, *options: object, without: str | None = None, seconds: float = SECONDS) -> Measured:
     program = ("-m", "uhatsmt") if without is None else (str(ROOT / "scripts" / "without_strategy.py"), without)
-    limits = ["--timeout", seconds, *options]
+    limits = ["--timeout", seconds, *options, *["--no-certify"] * (question.arguments[0] != "count")]
     return command(*question.arguments, *limits, folder=question.folder, program=program)
 
 

@@ -4,33 +4,38 @@ Usage: python -m scripts.bench_strings [--held-out] [--seconds S] [FAMILY ...]
 
 Sizes double from 2 to 65,536, and a side's result is the last size before the first that it does not answer. ABC counts
 with the best of three engines, each with the whole time. The ladder is climbed once for all three: an engine is first
-tried at the size where the others stop.
+tried at the size where the others stop. uhatsmt runs with --no-certify; the last column has its time without that.
 """
 
 import argparse
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
-from scripts.measuring import answer_within, first_verdict, is_decided, print_table, reach, require
+from scripts.measuring import answer_within, first_verdict, is_decided, print_table, reach, require, with_certificate
 from scripts.strings import held_out, tuning
 from scripts.strings.circuit_peer import ENGINES, FAMILIES
 
 SIZES = [2**k for k in range(1, 17)]
 
 
-def by_uhatsmt(family: str, seconds: float, size: int) -> str:
+@contextmanager
+def query_about(family: str, size: int) -> Iterator[list[object]]:
     programs = FAMILIES[family](size).programs
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder) / f"{side}.brasp" for side in "ab"[: len(programs)]]
         for path, program in zip(paths, programs, strict=True):
             path.write_text(program.text(), encoding="utf-8")
-        return str(
-            answer_within(seconds, "equiv" if len(paths) == 2 else "empty", *paths, "-n", "all").answer["verdict"]
-        )
+        yield ["equiv" if len(paths) == 2 else "empty", *paths, "-n", "all"]
+
+
+def by_uhatsmt(family: str, seconds: float, size: int) -> str:
+    with query_about(family, size) as query:
+        return str(answer_within(seconds, *query).answer["verdict"])
 
 
 def by_abc(family: str, seconds: float, engine: str, size: int) -> str:
@@ -55,9 +60,10 @@ def rows(families: Sequence[str], seconds: float) -> Iterator[list[object]]:
                 theirs = largest(partial(by_abc, family, seconds, engine), right, theirs)
         ours = largest(partial(by_uhatsmt, family, seconds), right)
         ratios.append(ours / theirs)
-        yield [family, theirs, ours, f"{ratios[-1]:g}"]
-    yield ["geometric mean", "", "", f"{geometric_mean(ratios):.3g}"]
-    yield ["worst", "", "", f"{min(ratios):g}"]
+        with query_about(family, max(ours, SIZES[0])) as query:
+            yield [family, theirs, ours, f"{ratios[-1]:g}", with_certificate(*query)]
+    yield ["geometric mean", "", "", f"{geometric_mean(ratios):.3g}", ""]
+    yield ["worst", "", "", f"{min(ratios):g}", ""]
 
 
 if __name__ == "__main__":
@@ -69,4 +75,4 @@ if __name__ == "__main__":
     require(set(options.families) <= set(FAMILIES), f"the families are {', '.join(FAMILIES)}")
     require(shutil.which("berkeley-abc"), "this needs berkeley-abc")
     chosen = options.families or list((held_out if options.held_out else tuning).FAMILIES)
-    print_table(["family", "ABC", "uhatsmt", "ratio"], rows(chosen, options.seconds))
+    print_table(["family", "ABC", "uhatsmt", "ratio", "the default at that size"], rows(chosen, options.seconds))

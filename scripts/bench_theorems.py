@@ -1,5 +1,7 @@
 """Times statements as researchers write them, at one length and for all lengths. Prints a Markdown table.
 
+It makes no certificates; bench_certificates gives their cost.
+
 The statements in theorems/held_out were written before the provers were tuned on those in theorems/tuning. Two of them,
 monotone-chain and mean-of-means, have since been used for tuning too. Those in theorems/constructions and
 theorems/algorithms follow the literature. They are model-written, in places simplified, and were used for tuning.
@@ -29,7 +31,7 @@ def rows(name: str, lengths: list[object], timeout: float, only: str) -> Iterato
         if only in (query := shlex.join(words)):
             cells = []
             for asked in lengths:
-                run = command(*words, "-n", asked, "--timeout", timeout, folder=THEOREMS / name)
+                run = command(*words, "-n", asked, "--timeout", timeout, "--no-certify", folder=THEOREMS / name)
                 verdict = run.answer["verdict"]
                 is_open = expected == "refuted" and asked != "all"  # a slip need not show at every length
                 require(is_open or verdict in (expected, "unknown"), f"{query} -n {asked} gave {verdict}")

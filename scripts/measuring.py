@@ -52,13 +52,20 @@ def call(function: Callable[..., Any], *arguments: object, **options: object) ->
     return Measured(answer, time.perf_counter() - started, sum(os.times()[:4]) - used)
 
 
+def with_certificate(*arguments: object, folder: Path | None = None) -> str:
+    """A cell for the default's figure, beside one that was measured with --no-certify."""
+    run = command(*arguments, folder=folder)
+    remark = {True: "certified", False: "not certified"}.get(run.answer.get("certified"), run.answer["verdict"])
+    return f"{run.seconds:.2f} s, {remark}"
+
+
 def is_decided(verdict: str) -> bool:
     return verdict in ("holds", "refuted")
 
 
 def answer_within(seconds: float, *arguments: object) -> Measured:
-    """Runs `uhatsmt ARGUMENTS --json` under the limits that a peer gets. Past them, its verdict is unknown."""
-    run = call(lambda: "".join(_outputs(seconds, [["uhatsmt", *arguments, "--json"]])))
+    """Runs a query as a peer does: within its limits, and with no certificate. Past them, its verdict is unknown."""
+    run = call(lambda: "".join(_outputs(seconds, [["uhatsmt", *arguments, "--no-certify", "--json"]])))
     answer = json.loads(run.answer or '{"verdict": "unknown"}')
     require("verdict" in answer, f"uhatsmt {shlex.join(map(str, arguments))} gave {answer}")
     return run._replace(answer=answer)

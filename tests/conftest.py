@@ -6,8 +6,10 @@ import pytest
 
 from uhatsmt.__main__ import cli as commands
 from uhatsmt.cli.main import execute
+from uhatsmt.decide import asking
 from uhatsmt.decide.ledger import Ledger
 from uhatsmt.processes import child, workers
+from uhatsmt.queries.robustness import radius
 
 # Its `recheck` claims name no query. stored/test_released_formats.py runs it, and expects those to be refused.
 collect_ignore = ["stored/0.2.0/new_commands.claims.toml"]
@@ -20,6 +22,7 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     """A test's own thread forks its workers, whatever threads pytest has, so they inherit what it monkeypatches."""
     config.addinivalue_line("markers", "drops: it plants a fault, for the net to catch")
+    config.addinivalue_line("markers", "certifies: a verdict gets its certificate by default, as it does for users")
     forks = not config.getoption("--fork-server")
     workers.may_fork = lambda: child.is_worker or (forks and threading.current_thread() is threading.main_thread())
 
@@ -29,10 +32,18 @@ def nothing_is_dropped(request, monkeypatch):
     """The net would hide a wrong finding behind a right verdict, so only a test that plants a fault may meet one."""
 
     def fail(_ledger, strategy, cause):
-        raise AssertionError(f"{strategy} proves what the net refutes: {cause}")
+        raise AssertionError(f"{strategy} was dropped: {cause}")
 
     if not request.node.get_closest_marker("drops"):
         monkeypatch.setattr(Ledger, "_drop", fail)
+
+
+@pytest.fixture(autouse=True)
+def certificates_are_made_on_request(request, monkeypatch):
+    """Thousands of verdicts would each wait for one. A command that runs as a process of its own is not affected."""
+    if not request.node.get_closest_marker("certifies"):
+        for module in (asking, radius):
+            monkeypatch.setattr(module, "certified_if_cheap", lambda verdict, _budget: verdict)
 
 
 @dataclass

@@ -92,11 +92,11 @@ def test_close_roots_of_one_polynomial_are_not_taken_for_one():
 
 
 def test_a_proof_of_less_than_was_asked_certifies_nothing(monkeypatch):
-    def narrower(statement, seconds, parts):
-        return certificate_text(replace(statement, lengths=[(1, 1)]), seconds)
+    def narrower(statement, _proved):
+        return certificate_text(one := replace(statement, lengths=[(1, 1)]), theorems(one, 5))
 
     monkeypatch.setattr(certification, "certificate_text", narrower)
-    assert "proves another statement" in uhatsmt.subset("G(x > 1)", "G(x > 0)", certify=True).reason
+    assert "covers only some lengths" in uhatsmt.subset("G(x > 1)", "G(x > 0)", certify=True).reason
 
 
 def test_cvc5_checks_the_steps_of_its_proof(monkeypatch):
@@ -111,5 +111,5 @@ def test_cvc5_checks_the_steps_of_its_proof(monkeypatch):
     assert not [rule for rule in solvers[0].getStatistics()["finalProof::ruleCount"]["value"] if "TRUST" in rule]
 
 
-def test_rewrites_are_checked_for_the_size_that_was_asked(cli):
-    assert cli("empty", "x*x = 2", "-n", "1", "-m", "4", "--check-rewrites", "--json").json["rewrites"]["open"] == 0
+def test_a_certificate_is_about_the_size_that_was_asked(cli):
+    assert cli("empty", "x*x = 2", "-n", "1", "-m", "4", "--certify", "--json").json["certified"]

@@ -57,10 +57,10 @@ def test_a_thread_that_multiplies_matrices_does_not_hang_a_query(tmp_path):
             matrix @ matrix
     threading.Thread(target=multiply).start()
     lock = threading.Lock()  # a callback need not be one that can be pickled
-    print(uhatsmt.empty("x > 1 & x < 0", 2, progress=lambda text: lock.locked(), check_rewrites=True))
+    print(uhatsmt.empty("x > 1 & x < 0", 2, progress=lambda text: lock.locked()))
     done.set()
     """
-    assert output_of(code, tmp_path) == ["holds for length 2"]
+    assert output_of(code, tmp_path)[0] == "holds for length 2"
 
 
 @linux_only

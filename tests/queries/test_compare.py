@@ -105,16 +105,13 @@ def test_the_race_agrees_with_the_plain_encoding():
     assert sum(map(differential.verdicts_agree, range(12))) > 6
 
 
-def test_checking_the_rewrites_counts_them():
-    checked = equivalent(DOUBLE, NEIGHBOURS, "1..2", check_rewrites=True).rewrites
-    assert checked.proved > 0 and checked.open == 0 and checked.finished
-
-
-def test_checking_the_rewrites_vouches_for_no_wrong_verdict(monkeypatch):
+@pytest.mark.certifies
+@pytest.mark.drops
+def test_a_wrong_rewrite_is_never_certified(monkeypatch):
     monkeypatch.setattr(net, "_answers", lambda task, word: None)
     differential.at_least_for_greater(monkeypatch)
-    wrong = subset("G(x >= 0)", "G(x > 0)", 1000, strategy="instantiation", check_rewrites=True, timeout=3)
-    assert (wrong.verdict, wrong.certified, wrong.rewrites.proved, wrong.rewrites.open) == ("holds", False, 0, 1)
+    wrong = subset("G(x >= 0)", "G(x > 0)", 1000, strategy="instantiation", timeout=3)
+    assert wrong.dropped or (wrong.verdict, wrong.certified) == ("holds", False)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from uhatsmt.errors import UndecidedError
+
 if TYPE_CHECKING:
     from uhatsmt.certifying.lemmas import Lemma
     from uhatsmt.checker.statement import Statement
@@ -25,3 +27,15 @@ class Part(NamedTuple):
     lengths: tuple[int, ...] | None  # those that it is needed for; None is all that the verdict is about
     argument: Argument | None
     strategy: str
+
+
+class NoStatementError(UndecidedError):
+    """The checker cannot say what is asked, so no time would bring a certificate."""
+
+
+class FaultyArgumentError(UndecidedError):
+    """The checker rejects a lemma that came from this strategy's argument."""
+
+    def __init__(self, reason: str, strategy: str = "") -> None:
+        super().__init__(reason)
+        self.strategy = strategy

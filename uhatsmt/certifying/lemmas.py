@@ -150,10 +150,14 @@ def needed_for(theorems: Sequence[Lemma]) -> list[Lemma]:
     return list(order)
 
 
+def names_of(lemmas: Sequence[Lemma]) -> dict[Lemma, str]:
+    return {lemma: f"{lemma.role} {k}" for k, lemma in enumerate(lemmas, 1)}
+
+
 def written(theorems: Sequence[Lemma]) -> dict[str, list[Any]]:
     """The `terms` and `lemmas` of a certificate."""
     table, lemmas = _Table(), needed_for(theorems)
-    names = {lemma: f"{lemma.role} {k}" for k, lemma in enumerate(lemmas, 1)}
+    names = names_of(lemmas)
 
     def entry(lemma: Lemma) -> dict[str, Any]:
         axioms = [each for each in lemma.instances if isinstance(each, Axiom)]

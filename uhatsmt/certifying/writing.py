@@ -9,14 +9,14 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
-from uhatsmt.certifying.arguments import Part
+from uhatsmt.certifying.arguments import NoStatementError, Part
 from uhatsmt.certifying.diagrams import TooLargeError
-from uhatsmt.certifying.lemmas import Axiom, Lemma, Use, written
+from uhatsmt.certifying.lemmas import Axiom, Lemma, Use, names_of, needed_for, written
 from uhatsmt.certifying.proving import prove
 from uhatsmt.checker.certificate import FORMAT
 from uhatsmt.checker.columns import N
 from uhatsmt.checker.statement import Statement
-from uhatsmt.checker.terms import TRUE, Term
+from uhatsmt.checker.terms import TRUE, RejectedError, Term
 from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.verdicts import runs_of
 from uhatsmt.files import read_text
@@ -29,11 +29,19 @@ _MAIN_CLAIM = "the statement"
 _RECURSION = 5000  # diagrams are walked by recursion
 
 
+class _Argued(Lemma):
+    """The lemma of an argument, with the strategy that answers for it."""
+
+    def __init__(self, lemma: Lemma, strategy: str) -> None:
+        super().__init__(lemma.role, lemma.claim, lemma.instances)
+        self.strategy = strategy
+
+
 def theorems(statement: Statement, seconds: float, parts: Sequence[Part] = ()) -> list[Lemma]:
     """One for each claim of the statement, within these seconds of processor time. Call this only inside a worker."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION))
     deadline, proved = time.process_time() + seconds, []
-    for name, claim in statement.claims().items():
+    for name, claim in _claims(statement).items():
         if claim is TRUE:
             continue
         try:
@@ -45,10 +53,19 @@ def theorems(statement: Statement, seconds: float, parts: Sequence[Part] = ()) -
     return proved or [Lemma("theorem", TRUE, [])]
 
 
+def _claims(statement: Statement) -> dict[str, Term]:
+    try:
+        return statement.claims()
+    except UndecidedError as error:
+        raise NoStatementError(str(error)) from None
+    except RejectedError as error:
+        raise NoStatementError(f"the checker has no such statement: {error}") from None
+
+
 def _from_parts(claim: Term, statement: Statement, parts: Sequence[Part], deadline: float) -> Lemma:
     """Each argument proves its own lengths. Those that none proves are left to one search."""
     lemmas, left = list[Lemma](), list[int]()
-    for lengths, argument, _ in parts:
+    for lengths, argument, strategy in parts:
         lemma = None
         if argument is not None:
             with suppress(UndecidedError):
@@ -57,7 +74,7 @@ def _from_parts(claim: Term, statement: Statement, parts: Sequence[Part], deadli
         if lemma is None:
             left += lengths or ()
         else:
-            lemmas.append(lemma)
+            lemmas.append(_Argued(lemma, strategy))
     if not lemmas:
         return prove(claim, statement, deadline)
     if left:
@@ -70,9 +87,16 @@ def _restricted(statement: Statement, lengths: Sequence[int]) -> Statement:
     return replace(statement, lengths=runs_of(lengths))
 
 
-def certificate_text(statement: Statement, seconds: float, parts: Sequence[Part] = ()) -> str:
+def authors(proved: Sequence[Lemma]) -> dict[str, str]:
+    """The strategy behind each lemma that came from an argument, by the lemma's name in the certificate."""
+    names = names_of(needed_for(proved))
+    argued = [lemma for lemma in names if isinstance(lemma, _Argued)]
+    return {names[lemma]: top.strategy for top in argued for lemma in needed_for([top])}
+
+
+def certificate_text(statement: Statement, proved: Sequence[Lemma]) -> str:
     """JSON, with a line for each term and each lemma."""
-    proof = written(theorems(statement, seconds, parts))
+    proof = written(proved)
     head = f'{{"format": "{FORMAT}",\n"statement": {json.dumps(_statement(statement))}'
     tables = [
         f'"{key}": [\n' + ",\n".join(json.dumps(entry, separators=(",", ":")) for entry in entries) + "\n]"

@@ -22,6 +22,12 @@ class Step(NamedTuple):
     facts: list[Term]
 
 
+class UnprovedLemmaError(RejectedError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"the lemma {name!r} does not follow from the instances that it lists")
+        self.name = name
+
+
 def read_steps(entries: list[Any], lemmas: list[Any]) -> list[Step]:
     table, steps = _Table(), dict[str, Step]()
     for place, entry in enumerate(entries):
@@ -48,7 +54,7 @@ def read_steps(entries: list[Any], lemmas: list[Any]) -> list[Step]:
 def check_step(step: Step) -> None:
     match queries.ask(step.facts, step.claim):
         case "sat":
-            raise RejectedError(f"the lemma {step.name!r} does not follow from the instances that it lists")
+            raise UnprovedLemmaError(step.name)
         case "unknown":
             raise UndecidedError(f"cvc5 could not decide the lemma {step.name!r}")
 

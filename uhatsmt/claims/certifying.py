@@ -1,4 +1,4 @@
-"""Which claims `check --certify` asks a certificate of."""
+"""Which claims `check --certify` asks a certificate of, and which `check --no-certify` spares one."""
 
 from uhatsmt.claims.claim import Claim
 from uhatsmt.claims.commands import COMPARISONS
@@ -10,6 +10,12 @@ EXCEPTIONS = "uncertified.toml"  # beside the claims; each line is NAME = "why i
 
 # The other commands give evidence of their own, such as a point or a vector, and check it before they answer.
 _ABOUT_WORDS = (*COMPARISONS, "robust", "ties")
+
+
+def certifies_by_default(claim: Claim) -> bool:
+    """A claim that insists on a certificate keeps it."""
+    insists = any(word.partition("=")[0] in ("--certify", "--certificate") for word in claim.query)
+    return claim.query[0] in (*_ABOUT_WORDS, "monotone") and not insists
 
 
 def needs_certificate(claim: Claim) -> bool:

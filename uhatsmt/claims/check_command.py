@@ -36,7 +36,11 @@ _COLOURS = {Result.PASSED: "green", Result.UNKNOWN: "yellow"}
 @click.option("--jobs", type=int, default=1, metavar="K", help="Run K claims at a time.")
 @click.option("--scheduler", "address", metavar="ADDRESS", help="Run the claims on this Dask cluster.")
 @click.option("--cross-check", is_flag=True, help="Ask for a second opinion on each equiv, subset and empty.")
-@click.option("--certify", is_flag=True, help="Require a checked certificate for each query about words that holds.")
+@click.option(
+    "--certify/--no-certify",
+    default=None,
+    help="Require a certificate for each query about words that holds, or make none.  [default: if it is cheap]",
+)
 @click.option(
     "--cache", metavar="FOLDER", help="Where results are kept.  [default: $UHATSMT_CACHE, or ~/.cache/uhatsmt]"
 )

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from uhatsmt.claims.discovery import claim_files
-from uhatsmt.claims.migrating import with_query
+from uhatsmt.claims.migrating import with_query, without_rewrite_checks, without_rewrite_counts
 from uhatsmt.claims.project import project_of
 from uhatsmt.errors import InputError, located
 from uhatsmt.files import PathLike, bundled, read_text
@@ -141,6 +141,9 @@ def _claim(file: Path, project: Path, table: dict[str, Any]) -> Claim:
     if STATUSES[expect] == STATUSES["holds"]:
         query = with_query(query, table.get("values", {}))
     timeout = _seconds(table["timeout"]) if "timeout" in table else None
+    for key in ("values", "at_most", "at_least"):
+        if "rewrites" in table.get(key, ()):
+            table[key], query = without_rewrite_counts(table[key]), with_options(query, "--certify")
     kept = {key: table[key] for key in ("name", "source", "witness", "values", "at_most", "at_least") if key in table}
     return Claim(file, roots=(project,), query=query, expect=expect, prepare=prepare, timeout=timeout, **kept)
 
@@ -161,7 +164,7 @@ def _command(given: object) -> tuple[str, ...]:
         raise InputError("a claim cannot name a scheduler; give --scheduler to check itself")
     if any("\0" in word for word in command):
         raise InputError("an argument has a null character")
-    return command
+    return without_rewrite_checks(command)
 
 
 def _seconds(given: int | str) -> float:

@@ -40,9 +40,11 @@ def parameters(command: Sequence[str]) -> dict[str, Any]:
     return found.make_context(command[0], list(command[1:])).params
 
 
-def warm_up(commands: Iterable[str]) -> None:
+def warm_up(commands: Iterable[str], certifies: bool) -> None:
     """Loads what each claim would spend most of its time loading. It only saves time, where workers inherit it."""
     for name in commands:
         cli.get_command(click.Context(cli), name)
     importlib.import_module("uhatsmt.solvers.z3_solver")
+    if certifies:
+        importlib.import_module("uhatsmt.decide.certification")
     importlib.import_module("uhatsmt.formats.loading").formula("G(x > 0)")

@@ -29,7 +29,7 @@ def judge(claim: Claim, scratch: Path) -> Outcome:
         _decided(given)
         faults = "; ".join(_faults(claim, query, given))
         result, message = Result.FAILED if faults else Result.PASSED, faults or _summary(given)
-        message += _second_opinion(given) + ("; certified" if given.data.get("certified") else "")
+        message += _second_opinion(given) + _certification(given)
     except InputError as error:
         result, message = Result.INVALID, str(error)
     except UndecidedError as error:
@@ -138,6 +138,10 @@ def _summary(given: Reply) -> str:
     if data.get("certified") is False and "reason" in data:
         return f"rejected: {data['reason']}"
     return "refuted" if witness is None else f"refuted by {_shown(witness)}"
+
+
+def _certification(given: Reply) -> str:
+    return "; certified" if given.data.get("certified") else "; not certified" * ("why_uncertified" in given.data)
 
 
 def _second_opinion(given: Reply) -> str:

@@ -1,7 +1,11 @@
-"""Claims that were written for release 0.2.0, in which `recheck FILE A B` named no query.
+"""Claims that were written for release 0.2.0.
 
-The certificate then chose its own theorem. Now the claim's `values` choose it, and whatever they leave open is taken at
-its strongest: equivalence or emptiness, at every length, with no assumption. So a claim can only have become stricter.
+There `recheck FILE A B` named no query, and the certificate chose its own theorem. Now the claim's `values` choose it,
+and whatever they leave open is taken at its strongest: equivalence or emptiness, at every length, with no assumption.
+So such a claim can only have become stricter.
+
+`--check-rewrites` counted the lemmas of a certificate if it found one. Looking for one is now the default,
+and a claim that stated those counts insists on one.
 """
 
 from collections.abc import Mapping, Sequence
@@ -25,6 +29,15 @@ def with_query(command: tuple[str, ...], values: Mapping[str, Any]) -> tuple[str
         case [str(assumption)]:
             options += ["--assume", assumption]
     return (*command[:2], *relation, *options, *command[2:])
+
+
+def without_rewrite_counts(table: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if key != "rewrites"}
+
+
+def without_rewrite_checks(command: tuple[str, ...]) -> tuple[str, ...]:
+    end = command.index("--") if "--" in command else len(command)
+    return (*[word for word in command[:end] if word != "--check-rewrites"], *command[end:])
 
 
 def _arguments(words: Sequence[str]) -> list[str]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypedDict, Unpack
 
 from uhatsmt.claims.cache import Basis, Cache, default_folder, product_digest
-from uhatsmt.claims.certifying import needs_certificate
+from uhatsmt.claims.certifying import certifies_by_default, needs_certificate
 from uhatsmt.claims.claim import Claim, as_paths, load_claims, with_options
 from uhatsmt.claims.commands import COMPARISONS, warm_up
 from uhatsmt.claims.outcomes import Outcome, Report, Result
@@ -33,7 +33,7 @@ class CheckOptions(TypedDict, total=False):
     cache: bool | PathLike
     root: PathLike | Iterable[PathLike]
     cross_check: bool
-    certify: bool
+    certify: bool | None
     timeout: float
     memory: int
     progress: Callable[[str], None] | None
@@ -54,7 +54,7 @@ class Runner:
     cache: bool | PathLike = True  # or its folder
     root: PathLike | Iterable[PathLike] = ()  # where claims may read, besides their project
     cross_check: bool = False  # adds --cross-check to each equiv, subset and empty
-    certify: bool = False  # adds --certify to each query about languages that must hold, unless it is excused
+    certify: bool | None = None  # True adds --certify to each query about words that must hold; False, --no-certify
     timeout: float = DEFAULT_CLAIM_SECONDS  # for all the commands of one claim, on top of its own `timeout`
     memory: int = DEFAULT_MEMORY
     progress: Callable[[str], None] | None = None  # is told now and then what is being done
@@ -83,6 +83,8 @@ class Runner:
         query = with_options(claim.query, "--cross-check") if confirm else claim.query
         if self.certify and needs_certificate(claim):
             query = with_options(query, "--certify")
+        if self.certify is False and certifies_by_default(claim):
+            query = with_options(query, "--no-certify")
         return replace(claim, file=claim.file.absolute(), query=query, roots=(*claim.roots, *map(Path.resolve, roots)))
 
     def _seconds(self, claim: Claim) -> float:
@@ -105,7 +107,7 @@ class Runner:
     def _attempts(self, claims: dict[int, Claim]) -> Iterator[tuple[int, Outcome, Basis | None]]:
         from uhatsmt.claims.attempt import attempt
 
-        warm_up({command[0] for claim in claims.values() for command in claim.commands})
+        warm_up({command[0] for claim in claims.values() for command in claim.commands}, self.certify is not False)
         waiting = deque(claims.items())
         with (
             tempfile.TemporaryDirectory(prefix="uhatsmt-", ignore_cleanup_errors=True) as temporary,

@@ -141,7 +141,8 @@ cross_check_option = click.option(
 def certificate_options(command: Callable[..., T]) -> Callable[..., T]:
     written = "Write a certificate of holds, which `recheck` checks."
     command = click.option("--certificate", type=click.Path(dir_okay=False), help=written)(command)
-    return click.option("--certify", is_flag=True, help="Say holds only with a certificate.")(command)
+    insisting = "Say holds only with a certificate, or make none.  [default: certify if that is cheap]"
+    return click.option("--certify/--no-certify", default=None, help=insisting)(command)
 
 
 def loaded(argument: str, alphabet: list[str] | None = None) -> "Language":

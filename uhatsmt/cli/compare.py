@@ -40,7 +40,6 @@ from uhatsmt.queries.compare import export, export_aiger, pose
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-CERTIFIED = "  certified: the checker accepts its certificate"
 _OUTPUT = click.Path(dir_okay=False)
 _SHARED: list[Callable[[Any], Any]] = [
     click.option("-n", "lengths", metavar="N|A..B|all", help="The lengths of the words.  [default: every length]"),
@@ -58,7 +57,6 @@ _SHARED: list[Callable[[Any], Any]] = [
     stats_option,
     cross_check_option,
     click.option("--cross-solver", metavar="NAME", help="Cross-check on this solver of pySMT's instead."),
-    click.option("--check-rewrites", is_flag=True, help="Count the checked lemmas of a certificate."),
     certificate_options,
     json_option,
 ]
@@ -174,10 +172,8 @@ def describe(question: Question, verdict: Verdict) -> list[str]:
         if len(question.signature.inputs) > 1 and verdict.witness.word.style is Style.PLAIN:
             lines.append(f"  a letter is ({', '.join(question.signature.inputs)})")
         lines += [f"  {line}" for line in witness_lines(question, verdict.witness)]
-    if isinstance(verdict, Holds) and verdict.certified:
-        lines.append(CERTIFIED)
     if verdict.confirmed is not None:
         lines.append(
             f"  the second opinion confirms {describe_lengths(verdict.confirmed) if verdict.confirmed else 'no length'}"
         )
-    return lines if verdict.rewrites is None else [*lines, f"  {verdict.rewrites}"]
+    return lines

@@ -23,17 +23,7 @@ _QUERIES: dict[str, click.Command] = {
 _USED = {"lengths", "assume", "inputs", "alphabet", "over", "size", "outputs", "average", "radius", "changes", "only"}
 _USED |= {"timeout", "memory", "as_json"}
 # These only steered the search for the certificate. Any other option is refused, as it may change the meaning.
-_IGNORED = {
-    "certificate",
-    "certify",
-    "check_rewrites",
-    "cross_check",
-    "cross_solver",
-    "encoding",
-    "jobs",
-    "stats",
-    "strategy",
-}
+_IGNORED = {"certificate", "certify", "cross_check", "cross_solver", "encoding", "jobs", "stats", "strategy"}
 
 
 class _Recheck(Command):

@@ -22,7 +22,6 @@ from uhatsmt.cli.common import (
     strategy_option,
     timeout_option,
 )
-from uhatsmt.cli.compare import CERTIFIED
 from uhatsmt.cli.explain import explain, explanation_options
 from uhatsmt.cli.table_options import as_source, table_options
 from uhatsmt.decide.settings import Settings
@@ -103,17 +102,19 @@ def robust_command(
         centre = (near := subject.near(letters, budget)).centre
         if seeks_radius:
             found = bracket(near, tolerance, settings, budget)
-            data, lines, witness = found.to_json(), [f"{_answer(centre.answer)}: {found}"], found.witness
+            data, lines, witness = found.to_json(), [f"{_answer(centre.answer)}: {found.summary}"], found.witness
+            certification = found.certification_line
         else:
             verdict = decide(near, settings, budget)
             data, lines = verdict.to_json() | subject.to_json(), _summary(subject, centre.answer, verdict)
-            witness = verdict.witness if isinstance(verdict, Refuted) else None
+            witness, certification = verdict.witness if isinstance(verdict, Refuted) else None, ""
     data, words = data | answer_fields(centre.answer), [centre.word]
     if witness is not None:
         moves = centre.changes(witness.word)
         data["witness"]["changes"] = [move._asdict() | {"old": str(move.old), "new": str(move.new)} for move in moves]
         lines += _changes(moves)
         words.append(witness.word)
+    lines[-1] += certification
     additions, text = explain([View(centre.language, centre.signature, word) for word in words], trace, report)
     show(as_json, data | additions, "\n".join([*lines, text] if text else lines))
     return status_of(data)
@@ -126,12 +127,10 @@ def _answer(answer: Answer) -> str:
 def _summary(subject: Subject, answer: Answer, verdict: Verdict) -> list[str]:
     lines = [str(verdict)]
     if isinstance(verdict, Holds):
-        lines = [f"holds: every word {subject} is {_answer(answer)}{verdict.scope}"]
+        lines = [f"holds: every word {subject} is {_answer(answer)}{verdict.scope}{verdict.certification_line}"]
     elif isinstance(verdict, Refuted):
         other = _answer(verdict.witness.answers[0])
         lines = [f"refuted: the word is {_answer(answer)}, but a word {subject} is {other}"]
-    if isinstance(verdict, Holds) and verdict.certified:
-        lines.append(CERTIFIED)
     if verdict.confirmed is not None:
         lines.append(f"  the second opinion {'agrees' if verdict.confirmed else 'reached no verdict'}")
     return lines

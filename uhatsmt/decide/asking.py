@@ -1,12 +1,15 @@
 """From a question to its verdict: the checks before the strategies run, and those after."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from math import inf
 
+from uhatsmt.certifying.arguments import FaultyArgumentError
+from uhatsmt.decide.findings import Unsound
 from uhatsmt.decide.ledger import Ledger
 from uhatsmt.decide.lengths import MAX_LENGTH, LengthsArgument, resolve_lengths
-from uhatsmt.decide.proofs import ProofOnDemand
+from uhatsmt.decide.proofs import ProofOnDemand, certified_if_cheap, certified_or_unknown
 from uhatsmt.decide.scheduler import scheduled
 from uhatsmt.decide.settings import Settings
 from uhatsmt.decide.task import Task
@@ -40,18 +43,7 @@ def answer(task: Task, budget: Budget, is_met: bool = False) -> Verdict:
         from uhatsmt.solvers.named import solver_named
 
         solver_named(settings.cross_check.lower())  # before the first opinion has taken its time
-    verdict = _settled_where_defined(task, budget)
-    if isinstance(verdict, Holds) and question.assumptions and task.box is None and not is_met:
-        verdict = _unless_vacuous(verdict, task, budget)
-    verdict = replace(verdict, over="strings" if question.signature.alphabet else settings.over)
-    if settings.certifies:
-        from uhatsmt.decide.certification import certified
-
-        verdict = certified(question, verdict, settings)
-    if settings.check_rewrites:
-        from uhatsmt.decide.rewrite_checks import check_rewrites
-
-        verdict = check_rewrites(question, verdict, settings)
+    verdict = _certified(task, budget, is_met)
     if settings.cross_check:
         from uhatsmt.decide.cross_check import second_opinion
 
@@ -59,12 +51,32 @@ def answer(task: Task, budget: Budget, is_met: bool = False) -> Verdict:
     return verdict
 
 
-def settle(task: Task, budget: Budget) -> Verdict:
-    with scheduled(task, ledger := Ledger(task.lengths, task.endless), budget) as scheduler:
+def _certified(task: Task, budget: Budget, is_met: bool) -> Verdict:
+    """If the checker rejects an argument, its strategy is dropped, and the others get the time that is left."""
+    settings, rejected = task.settings, dict[str, str]()
+    while True:
+        verdict = _settled_where_defined(task, budget, rejected)
+        if isinstance(verdict, Holds) and task.question.assumptions and task.box is None and not is_met:
+            verdict = _unless_vacuous(verdict, task, budget)
+        verdict = replace(verdict, over="strings" if task.question.signature.alphabet else settings.over)
+        if not isinstance(verdict, Holds) or settings.certify is False:
+            return verdict
+        try:
+            return certified_or_unknown(verdict) if settings.insists else certified_if_cheap(verdict, budget)
+        except FaultyArgumentError as fault:
+            rejected[fault.strategy] = str(fault)
+
+
+def settle(task: Task, budget: Budget, rejected: Mapping[str, str] = {}) -> Verdict:
+    """`rejected` has the strategies that are dropped from the start, with the cause."""
+    ledger = Ledger(task.lengths, task.endless)
+    for strategy, cause in rejected.items():
+        ledger.record(Unsound(cause), strategy)
+    with scheduled(task, ledger, budget) as scheduler:
         verdict = replace(ledger.verdict(scheduler.reason()), dropped=ledger.faults, stats=scheduler.efforts())
     if isinstance(verdict, Holds):
-        method = " and ".join(verdict.methods)
-        proof = ProofOnDemand(method, task.question, verdict.lengths, task.settings, ledger.parts())
+        method, work = " and ".join(verdict.methods), sum(turn.work for turn in scheduler.turns)
+        proof = ProofOnDemand(method, task.question, task.settings, verdict.lengths, ledger.parts(), work)
         return replace(verdict, proof=proof)
     if isinstance(verdict, Unknown) and task.endless and verdict.real_witness is None:
         reason = verdict.reason
@@ -76,14 +88,14 @@ def settle(task: Task, budget: Budget) -> Verdict:
     return verdict
 
 
-def _settled_where_defined(task: Task, budget: Budget) -> Verdict:
+def _settled_where_defined(task: Task, budget: Budget, rejected: Mapping[str, str]) -> Verdict:
     # A box is around a word that has been run.
     for program in filter(doubtful_rules, task.question.programs if task.box is None else ()):
         try:
             confined(partial(check_position_rules, program, task.lengths, task.endless), budget)
         except UndecidedError as error:
             return Unknown(str(error))
-    return settle(task, budget)
+    return settle(task, budget, rejected)
 
 
 def _unless_vacuous(verdict: Holds, task: Task, budget: Budget) -> Verdict:

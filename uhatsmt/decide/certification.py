@@ -1,24 +1,30 @@
-"""Certifies a verdict. The checker is given the same text that `recheck` would read, before anything is reported."""
+"""Finds and checks a certificate. The checker is given the same text that `recheck` would read."""
 
+import os
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
-from uhatsmt.certifying.arguments import Part
-from uhatsmt.certifying.writing import certificate_text
-from uhatsmt.checker.certificate import check, read
+from uhatsmt.certifying.arguments import FaultyArgumentError, Part
+from uhatsmt.certifying.writing import authors, certificate_text, theorems
+from uhatsmt.checker.certificate import check_against, read
+from uhatsmt.checker.proof import UnprovedLemmaError
 from uhatsmt.checker.queries import script
 from uhatsmt.checker.statement import Statement
 from uhatsmt.checker.terms import RejectedError
 from uhatsmt.decide.settings import Settings
 from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.question import Question
-from uhatsmt.evidence.verdicts import Holds, Lengths, Unknown, Verdict, describe, runs_of
+from uhatsmt.evidence.verdicts import Lengths, runs_of
 from uhatsmt.exact.numbers import MAX_LISTED_SIZE, rationals_of_size
-from uhatsmt.files import write_file
 from uhatsmt.formats.grammar.tokens import quoted
 from uhatsmt.formats.loading import formula
-from uhatsmt.processes.workers import confined
+from uhatsmt.languages.language import Language
+from uhatsmt.processes.workers import Budget, Ended, Workers, confined
 
+T = TypeVar("T")
+
+_BETWEEN_LOOKS = 0.1  # seconds
 _SEARCHING = 0.8  # the share of the time after which the search gives up, and says what is missing
 _PREAMBLE = """\
 ; Each query shows that a lemma follows from instances of axioms and of earlier lemmas, and must answer unsat.
@@ -41,56 +47,83 @@ def _of_size(statement: Statement, bound: int | None) -> Statement:
     return replace(statement, assumptions=[*statement.assumptions, small])
 
 
-def checked_certificate(statement: Statement, settings: Settings, parts: Sequence[Part] = ()) -> str:
-    """Raises `UndecidedError` with the step that has none. Finding it and checking it each get the time limit."""
-    text = _within(lambda: certificate_text(statement, _SEARCHING * settings.timeout, parts), settings)
+@dataclass
+class Allowance:
+    """The limits of a certificate that nobody insists on, for finding and checking together."""
 
-    def checked() -> str:
-        # The prover wrote the certificate's statement too, so it is not taken for the one that was asked.
-        proved, asked = check(text, statement.languages).claims(), statement.claims()
-        if proved != asked:
-            raise RejectedError("the certificate proves another statement")
-        return ""
+    budget: Budget
+    seconds: float  # of processor time
+    spent: float = 0.0
 
-    _within(checked, settings)
+
+def checked_certificate(
+    statement: Statement, settings: Settings, parts: Sequence[Part] = (), allowance: Allowance | None = None
+) -> str:
+    """Raises `UndecidedError` with the step that has none.
+
+    Without an allowance, finding it and checking it each get the time limit. The checker has a worker of its own, so
+    it shares no term with what found the certificate.
+    """
+    seconds = _SEARCHING * (settings.timeout if allowance is None else allowance.seconds)
+
+    def found() -> tuple[str, dict[str, str]]:
+        proved = theorems(statement, seconds, parts)
+        return certificate_text(statement, proved), authors(proved)
+
+    text, author_of = _within(found, "finding", settings, allowance)
+
+    def check() -> None:
+        try:
+            check_against(text, statement)
+        except UnprovedLemmaError as error:
+            if error.name not in author_of:
+                raise
+            raise FaultyArgumentError(f"the checker rejects its argument: {error}", author_of[error.name]) from None
+
+    _within(check, "checking", settings, allowance)
     return text
 
 
-def _within(work: Callable[[], str], settings: Settings) -> str:
-    def attempt() -> str:
+def _within(work: Callable[[], T], doing: str, settings: Settings, allowance: Allowance | None = None) -> T:
+    """`work()`, in a worker. An `UndecidedError` keeps its class on the way back."""
+
+    def attempt() -> T | UndecidedError:
         try:
             return work()
         except RejectedError as error:
-            raise UndecidedError(f"the checker objects: {error}") from None
+            return UndecidedError(f"the checker objects: {error}")
+        except UndecidedError as error:
+            return error
 
-    return confined(attempt, settings.budget())
+    result = confined(attempt, settings.budget()) if allowance is None else _metered(attempt, doing, allowance)
+    if isinstance(result, UndecidedError):
+        raise result
+    return result
 
 
-def proof_script(statement: Statement, settings: Settings, parts: Sequence[Part] = ()) -> str:
+def _metered(work: Callable[[], T], doing: str, allowance: Allowance) -> T:
+    """It is watched from outside, so that the workers that it starts count too."""
+    budget = allowance.budget
+    with Workers[tuple[T, float]](budget) as workers:
+        child = workers.start(lambda: [(work(), sum(os.times()[:4]))])
+        while budget.remaining:
+            match workers.receive(_BETWEEN_LOOKS):
+                case _, (result, seconds):
+                    allowance.spent += seconds
+                    return result
+                case _, Ended(reason):
+                    raise UndecidedError(reason or "its worker ended")
+            if allowance.spent + child.work() > allowance.seconds:
+                raise UndecidedError(f"{doing} a certificate used up the {allowance.seconds:.3g} s of CPU that it gets")
+    raise UndecidedError(budget.expiry)
+
+
+def proof_script(text: str, languages: Sequence[Language], settings: Settings) -> str:
     """The lemmas of a certificate, as the queries that the checker asks."""
-    text = checked_certificate(statement, settings, parts)
 
     def queries() -> str:
-        steps = read(text, statement.languages)[1]
+        steps = read(text, languages)[1]
         parts = (f"; {step.name}\n{script(step.facts, step.claim)}(check-sat)\n" for step in steps)
         return _PREAMBLE + "(reset)\n".join(parts)
 
-    return _within(queries, settings)
-
-
-def certified(question: Question, verdict: Verdict, settings: Settings) -> Verdict:
-    """ "Holds" without a certificate becomes unknown. Other verdicts need none."""
-    if not isinstance(verdict, Holds):
-        return verdict
-    if settings.progress is not None:
-        settings.progress("finding a certificate")
-    parts = getattr(verdict.proof, "parts", ())
-    try:
-        text = checked_certificate(statement_of(question, verdict.lengths, settings.size), settings, parts)
-    except UndecidedError as error:
-        reason = f"{' and '.join(verdict.methods)} proved it for {describe(verdict.lengths)}, but it has no certificate"
-        bound = "; it may hold for rationals only, and a certificate is about reals" if verdict.rationals_only else ""
-        return Unknown(f"{reason}: {error}{bound}", over=verdict.over, hints=verdict.hints)
-    if settings.certificate is not None:
-        write_file(settings.certificate, text)
-    return replace(verdict, certified=True)
+    return _within(queries, "writing", settings)

@@ -22,8 +22,7 @@ class Options(TypedDict, total=False):
     encoding: Literal["simplified", "plain"]
     strategy: str | Sequence[str]
     cross_check: bool | str
-    check_rewrites: bool
-    certify: bool
+    certify: bool | None
     certificate: PathLike | None
     stats: bool
     jobs: int
@@ -40,9 +39,8 @@ class Settings:
     encoding: Literal["simplified", "plain"] = "simplified"
     strategy: str | Sequence[str] = ()  # only these run; a tuple once the settings are made
     cross_check: bool | str = False  # True for cvc5, or the name of a solver that pySMT knows
-    check_rewrites: bool = False
-    certify: bool = False  # "holds" needs a certificate that the checker accepts
-    certificate: PathLike | None = None  # the same, and it is written here
+    certify: bool | None = None  # with True, "holds" needs a certificate; with None it gets one if that is cheap
+    certificate: PathLike | None = None  # "holds" needs one, which is written here
     stats: bool = False  # the result says what each strategy did
     jobs: int = 1
     executor: Executor | None = None
@@ -60,6 +58,8 @@ class Settings:
             raise InputError(f"no rational has size {self.size}: the smallest, zero, has size 2")
         if self.size is not None and self.over == "reals":
             raise InputError("a size bound is about rationals, so it cannot be used over the reals")
+        if self.certify is False and self.certificate is not None:
+            raise InputError("--no-certify makes no certificate, so there is none to write")
         if self.jobs < 1:
             raise InputError(f"jobs must be at least 1, not {self.jobs}")
 
@@ -68,7 +68,8 @@ class Settings:
         return vars(self) | {"executor": None, "progress": None}
 
     @property
-    def certifies(self) -> bool:
+    def insists(self) -> bool:
+        """Whether "holds" needs a certificate."""
         return self.certify or self.certificate is not None
 
     @property

@@ -118,9 +118,7 @@ class Task:
 
     @cached_property
     def has_network(self) -> bool:
-        """Whether it has dense layers, as a trained model has."""
-        found = (node for program in self.question.programs for node in program.graph.nodes)
-        return sum(len(node.terms) for node in found if isinstance(node, Linear) and len(node.terms) > 3) > _NETWORK
+        return has_network(self.question)
 
     @cached_property
     def programs(self) -> Sequence[Program]:
@@ -156,6 +154,12 @@ class Task:
     def witness(self, word: Word) -> Witness:
         """The replayed witness, with small numbers, for a word that was found to be a counterexample."""
         return self.question.replay(self.simplified(word) if self.box is None else word)  # small numbers leave a box
+
+
+def has_network(question: Question) -> bool:
+    """Whether it has dense layers, as a trained model has."""
+    found = (node for program in question.programs for node in program.graph.nodes)
+    return sum(len(node.terms) for node in found if isinstance(node, Linear) and len(node.terms) > 3) > _NETWORK
 
 
 def ladder(longest: int) -> Iterator[int]:

@@ -1,7 +1,7 @@
 """The three verdicts of a query about words."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from itertools import groupby
 from textwrap import shorten
 from typing import Any, Literal, Protocol, TypeAlias
@@ -68,20 +68,6 @@ class Witness:
 
 
 @dataclass(frozen=True)
-class RewriteCheck:
-    """How many lemmas of a certificate are about every length, and about one; `open` is 1 if none was found."""
-
-    proved: int
-    tested: int
-    open: int
-    finished: bool
-
-    def __str__(self) -> str:
-        counts = f"{self.proved} rewrites proved, {self.tested} checked at short lengths, {self.open} left open"
-        return f"{counts}: no certificate was found, so nothing was checked" if self.open else counts
-
-
-@dataclass(frozen=True)
 class Effort:
     """What one strategy did."""
 
@@ -119,7 +105,7 @@ class _QueryVerdict(_OfLengths):
     rationals_only: bool = field(default=False, kw_only=True)  # the lengths proved may fail over the reals
     hints: tuple[str, ...] = field(default=(), kw_only=True)  # on what is probably not meant, or was not compared
     stats: tuple[Effort, ...] = field(default=(), kw_only=True, compare=False, repr=False)  # if they were asked for
-    dropped: tuple[str, ...] = field(default=(), kw_only=True)  # strategies that the net caught in an error, and how
+    dropped: tuple[str, ...] = field(default=(), kw_only=True)  # strategies that were caught in an error, and how
 
     @property
     def scope(self) -> str:
@@ -145,14 +131,22 @@ class Holds(_QueryVerdict):
     methods: tuple[str, ...] = ()  # how it was decided
     proof: Proof | None = field(default=None, compare=False, repr=False)
     confirmed: Lengths | None = None  # the lengths that a cross-check confirmed
-    rewrites: RewriteCheck | None = None
     certified: bool = False  # whether a certificate was made, and the checker accepted it
+    why_uncertified: str | None = field(default=None, compare=False)  # None also if no certificate was wanted
+
+    @property
+    def certification_line(self) -> str:
+        """With its line break in front."""
+        if self.certified:
+            return "\n  certified: the checker accepts its certificate"
+        return f"\n  not certified: {self.why_uncertified}" if self.why_uncertified else ""
 
     def to_json(self) -> dict[str, Any]:
-        return super().to_json() | {"methods": list(self.methods), "certified": self.certified} | _checks(self)
+        why = {"why_uncertified": self.why_uncertified} if self.why_uncertified else {}
+        return super().to_json() | {"methods": list(self.methods), "certified": self.certified} | why | _checks(self)
 
     def __str__(self) -> str:
-        return f"holds for {describe(self.lengths)}{self.scope}{self._remarks}"
+        return f"holds for {describe(self.lengths)}{self.scope}{self.certification_line}{self._remarks}"
 
 
 @dataclass(frozen=True)
@@ -162,7 +156,6 @@ class Refuted(_QueryVerdict):
     lengths: tuple[int, ...] = ()
     shortest: bool = True  # false if some shorter length of the range stayed undecided
     confirmed: Lengths | None = None
-    rewrites: RewriteCheck | None = None
 
     def to_json(self) -> dict[str, Any]:
         witness = self.witness.to_json() | {"shortest": self.shortest}
@@ -191,7 +184,6 @@ class Unknown(_QueryVerdict):
     lengths: tuple[int, ...] = ()
     real_witness: Word | None = None  # a counterexample with irrational letters, which refutes nothing over Q
     confirmed: Lengths | None = None
-    rewrites: RewriteCheck | None = None
 
     def to_json(self) -> dict[str, Any]:
         real = {} if self.real_witness is None else {"real_witness": {"word": self.real_witness.to_json()}}
@@ -202,10 +194,9 @@ class Unknown(_QueryVerdict):
 
 
 def _checks(verdict: "Verdict") -> dict[str, Any]:
-    found: dict[str, Any] = {} if verdict.rewrites is None else {"rewrites": asdict(verdict.rewrites)}
-    if verdict.confirmed is not None:
-        found["confirmed"] = verdict.confirmed if verdict.confirmed == "all" else list(verdict.confirmed)
-    return found
+    if verdict.confirmed is None:
+        return {}
+    return {"confirmed": verdict.confirmed if verdict.confirmed == "all" else list(verdict.confirmed)}
 
 
 Verdict: TypeAlias = Holds | Refuted | Unknown

@@ -39,7 +39,7 @@ def rational_weights(
         yield (refuted := search.result("refuted", "no rational constants serve"))
         yield replace(refuted, only=search.all_real_solutions())
 
-    return _run(job, model, lengths, Settings(timeout, memory, size=size))
+    return _run(job, model, lengths, Settings(timeout, memory, size=size, certify=False))
 
 
 def forced_weights(
@@ -67,7 +67,7 @@ def forced_weights(
         else:
             yield search.result("refuted", "constants that break the formula serve", values)
 
-    return _run(job, model, lengths, Settings(timeout, memory, size=size))
+    return _run(job, model, lengths, Settings(timeout, memory, size=size, certify=False))
 
 
 def _run(

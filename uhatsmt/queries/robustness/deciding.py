@@ -19,6 +19,7 @@ from uhatsmt.languages.word import Word
 from uhatsmt.processes.workers import Budget, attempted
 from uhatsmt.queries.robustness.posing import Near, NearOptions, posed, settings_in
 
+NO_STATEMENT = "a certificate of robustness is about acceptance or one rational, and not about outputs"
 _TIDYING = 5.0  # seconds of processor time for a simpler witness
 
 
@@ -45,11 +46,17 @@ def robust(
 
 
 def decide(near: Near, settings: Settings, budget: Budget, tidy: bool = True) -> Verdict:
-    if settings.size is not None or settings.check_rewrites:
-        raise InputError("robust does not take size or check_rewrites")
+    if settings.size is not None:
+        raise InputError("robust does not take size")
     centre, box = near.centre, near.box if isinstance(near, Neighbourhood) else None
-    question = replace(near.question, stands_for=assertion_of(near)) if settings.certifies else near.question
+    question, why_uncertified = near.question, None
+    if settings.certify is None and not settings.insists and not has_statement(near):
+        settings, why_uncertified = replace(settings, certify=False), NO_STATEMENT
+    if settings.certify is not False:
+        question = stated_question(near)
     verdict = answer(Task(question, (len(centre.word),), settings, box=box), budget, is_met=True)
+    if isinstance(verdict, Holds) and why_uncertified is not None:
+        verdict = replace(verdict, why_uncertified=why_uncertified)
     if isinstance(verdict, Holds) and not centre.meets_assumption():
         return _unless_empty(verdict, near, settings, budget)
     if not isinstance(verdict, Refuted):
@@ -60,11 +67,19 @@ def decide(near: Near, settings: Settings, budget: Budget, tidy: bool = True) ->
     return replace(verdict, witness=Witness(word, (centre.other_answer(word),)))
 
 
+def has_statement(near: Near) -> bool:
+    return isinstance(near.centre.answer, bool | mpq)
+
+
+def stated_question(near: Near) -> Question:
+    return replace(near.question, stands_for=assertion_of(near))
+
+
 def assertion_of(near: Near) -> Assertion:
     """The whole box, before any assumption cuts it. Strings that are near are those that a formula describes."""
     centre, assumed = near.centre, near.centre.assumption
     if not isinstance(centre.answer, bool | mpq):
-        raise InputError("a certificate of robustness is about acceptance or one rational, and not about outputs")
+        raise InputError(NO_STATEMENT)
     assertion = Assertion(
         "robust", (centre.language,), centre.signature, (assumed,) if assumed else (), (), centre.answer
     )
@@ -89,7 +104,8 @@ def _unless_empty(verdict: Holds, near: Near, settings: Settings, budget: Budget
         question, box = near.asking_for(centre.assumed), near.box
     else:
         question, box = Question(Relation.EMPTY, (near.nearby,), (), centre.signature), None
-    task = Task(question, (len(centre.word),), Settings(memory=settings.memory, over=settings.over), box=box)
+    plain = Settings(memory=settings.memory, over=settings.over, certify=False)
+    task = Task(question, (len(centre.word),), plain, box=box)
     match answer(task, budget, is_met=True):
         case Holds():
             raise EmptyBoxError(f"{centre.assumption.source}: no word this near satisfies the assumption")

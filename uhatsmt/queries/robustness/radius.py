@@ -6,7 +6,9 @@ from typing import Any, Unpack
 
 from gmpy2 import mpq
 
+from uhatsmt.certifying.arguments import FaultyArgumentError
 from uhatsmt.decide.boxes.neighbourhood import Neighbourhood
+from uhatsmt.decide.proofs import ProofOnDemand, certified_if_cheap
 from uhatsmt.decide.settings import Settings
 from uhatsmt.errors import InputError, located
 from uhatsmt.evidence.traces.numbers import exact_text
@@ -16,7 +18,7 @@ from uhatsmt.formats.constants import constant
 from uhatsmt.formats.loading import LanguageArgument
 from uhatsmt.formats.words import WordArgument
 from uhatsmt.processes.workers import Budget
-from uhatsmt.queries.robustness.deciding import decide
+from uhatsmt.queries.robustness.deciding import NO_STATEMENT, decide, has_statement, stated_question
 from uhatsmt.queries.robustness.posing import Near, NearOptions, posed, settings_in
 
 DEFAULT_TOLERANCE = "0.01"
@@ -33,6 +35,7 @@ class Bracket:
     unsafe: mpq | None = None
     witness: Witness | None = None
     reason: str | None = None  # why it is wider than was asked
+    proof: Holds | None = field(default=None, compare=False, repr=False)  # the verdict at `safe`
     stats: tuple[Effort, ...] = field(default=(), compare=False, repr=False)  # over all radii, if they were asked for
 
     @property
@@ -40,14 +43,24 @@ class Bracket:
         """Holds if a positive radius is safe, and is refuted if the smallest that is tried is not."""
         if self.reason is not None:
             return Unknown(self.reason)
-        return Refuted(self.witness) if self.witness and not self.safe else Holds((self.length,))
+        if self.witness and not self.safe:
+            return Refuted(self.witness)
+        return Holds((self.length,)) if self.proof is None else self.proof
 
     def to_json(self) -> dict[str, Any]:
         radii = {"safe_radius": str(self.safe), "unsafe_radius": None if self.unsafe is None else str(self.unsafe)}
         witness = {"witness": Refuted(self.witness).to_json()["witness"]} if self.witness else {}
         return self.verdict.to_json() | radii | witness | remarks_json(self.stats, ())
 
+    @property
+    def certification_line(self) -> str:
+        return "" if self.proof is None else self.proof.certification_line
+
     def __str__(self) -> str:
+        return self.summary + self.certification_line
+
+    @property
+    def summary(self) -> str:
         safe = f"safe at radius {exact_text(self.safe)}" if self.safe else "no positive radius was proved safe"
         unsafe = "no unsafe radius was found" if self.unsafe is None else f"unsafe at {exact_text(self.unsafe)}"
         doubt = f"; unknown in between: {self.reason}\n  {self.verdict.advice}" if self.reason else ""
@@ -70,27 +83,46 @@ def safe_radius(
 
 def bracket(around: Near, tolerance: object, settings: Settings, budget: Budget) -> Bracket:
     assert isinstance(around, Neighbourhood)
-    if settings.certifies:
+    if settings.insists:
         raise InputError("a certificate is about one radius; give it")
     if not around.centre.meets_assumption():
         raise InputError("the word does not meet the assumption, so small boxes may be empty; give a radius")
     with located("the tolerance"):
         if not 0 < (share := constant(tolerance)) < 1:
             raise InputError(f"expected a number between 0 and 1, not {share}")
+    found = _narrowed(around, share, replace(settings, certify=False), budget)
+    if found.proof is None or found.reason is not None or settings.certify is False:
+        return found
+    return _certified(found, found.proof, replace(around, radius=found.safe), budget)
+
+
+def _certified(found: Bracket, verdict: Holds, safe: Neighbourhood, budget: Budget) -> Bracket:
+    """Only the radius that is shown pays for a certificate."""
+    if not has_statement(safe):
+        return replace(found, proof=replace(verdict, why_uncertified=NO_STATEMENT))
+    assert isinstance(verdict.proof, ProofOnDemand)
+    stated = replace(verdict, proof=replace(verdict.proof, question=stated_question(safe)))
+    try:
+        return replace(found, proof=certified_if_cheap(stated, budget))
+    except FaultyArgumentError as fault:
+        return replace(found, safe=ZERO, proof=None, reason=f"{fault.strategy} was dropped: {fault}")
+
+
+def _narrowed(around: Neighbourhood, share: Any, settings: Settings, budget: Budget) -> Bracket:
     scale = _power_of_ten(max(map(abs, around.values), default=ONE) or ONE)
     found, undecided, efforts = Bracket(len(around.centre.word)), dict[mpq, str](), list[Effort]()
     while (radius := _next_radius(found, sorted(undecided), scale, share)) is not None:
         if not budget.remaining:
             return replace(found, reason=budget.expiry)
         if settings.progress is not None:
-            settings.progress(f"{found}; trying {exact_text(radius)}")
+            settings.progress(f"{found.summary}; trying {exact_text(radius)}")
         turn = Budget(max(min(budget.remaining, budget.seconds / _SHARE), 0.001), budget.memory)
         verdict = decide(replace(around, radius=radius), settings, turn)
         efforts += verdict.stats
         found = replace(found, stats=summed_efforts(efforts))
         match verdict:
             case Holds():
-                found = replace(found, safe=radius)
+                found = replace(found, safe=radius, proof=replace(verdict, stats=()))
             case Refuted(witness):
                 distance = around.distance(witness.word)
                 found = replace(found, unsafe=distance if isinstance(distance, mpq) else radius, witness=witness)

@@ -66,6 +66,8 @@ class Certification(BaseVerdict):
     def to_json(self) -> dict[str, Any]:
         totals = {"total": len(self.outcomes), "counts": self.counts, "certified_share": str(self.share)}
         stats = summed_efforts(effort for outcome in self.outcomes for effort in outcome.verdict.stats)
+        if self.verdict == "holds":
+            totals["certified"] = all(getattr(outcome.verdict, "certified", False) for outcome in self.outcomes)
         results = {"results": [outcome.to_json() for outcome in self.outcomes]}
         return super().to_json() | totals | results | remarks_json(stats, ())
 
@@ -87,7 +89,7 @@ def certified_share(
 ) -> Certification:
     """`robust` on each of a list of words or, with `window`, on each run of so many letters of one long word.
 
-    Each gets the whole `timeout`, and `jobs` of them are decided at once.
+    Each gets the whole `timeout`, and `jobs` of them are decided at once. Certificates are made only with `certify`.
     """
     settings = Settings(**settings_in(options))
     for name, value in (("window", window), ("stride", stride)):
@@ -142,7 +144,7 @@ def _windows(word: Word, length: int, stride: int) -> dict[int, Word]:
 
 def _certify(subject: Subject, words: dict[int, Word], settings: Settings) -> Certification:
     found: dict[int, Outcome] = {}
-    numbered, each = list(words.items()), replace(settings, jobs=1, progress=None)
+    numbered, each = list(words.items()), replace(settings, jobs=1, progress=None, certify=settings.insists)
     with Workers[Outcome](Budget(MAX_SECONDS, settings.memory)) as workers:
         shares = [numbered[k :: settings.jobs] for k in range(min(settings.jobs, len(numbered)))]
         left = {workers.start(partial(_outcomes, subject, share, each)): share for share in shares}
