@@ -7,17 +7,18 @@ import uhatsmt
 from support import counting
 from uhatsmt import InputError, InternalError
 from uhatsmt.decide.counters import deciding
-from uhatsmt.decide.counters.guessing import Detail, Guesser
-from uhatsmt.decide.counters.hulls import AffineHull
-from uhatsmt.decide.counters.machine import Machine
-from uhatsmt.decide.counters.proof import CounterProof, Induction
 from uhatsmt.decide.counters.readings import readings
+from uhatsmt.decide.counters.systems import Counters
 from uhatsmt.decide.settings import Settings
 from uhatsmt.decide.task import Task
 from uhatsmt.evidence.question import Relation
 from uhatsmt.formats.model_text.reader import read_model_text
+from uhatsmt.invariants.guessing import Detail, Guesser
+from uhatsmt.invariants.invariant import Invariant
+from uhatsmt.invariants.regions import AffineHull
+from uhatsmt.invariants.search import Search
+from uhatsmt.invariants.system import conjunction
 from uhatsmt.languages.language import accepts
-from uhatsmt.programs.graph import TRUE
 from uhatsmt.queries.compare import pose
 from uhatsmt.rewriting.normal_form import normal_form
 from uhatsmt.solvers.z3_solver import solve_script
@@ -101,8 +102,8 @@ def test_the_size_of_a_mean_of_means_is_not_guessed():
 
 
 def test_a_proof_without_its_lemmas_fails_its_check(monkeypatch):
-    check = CounterProof.check
-    monkeypatch.setattr(CounterProof, "check", lambda proof: check(replace(proof, lemmas=())))
+    check = Invariant.check
+    monkeypatch.setattr(Invariant, "check", lambda found, finder: check(replace(found, formula="true"), finder))
     with pytest.raises(InternalError, match="fails the check"):
         uhatsmt.equivalent(model(PARITY), "bundled:strings/parity.sfa", strategy="counter invariants")
 
@@ -194,9 +195,12 @@ accept 0 >= out_of_order[j] + abs(a[j] - b[j]) + abs(b[j] - c[j])"""
 def test_each_kind_of_guess_is_a_lemma(detail):
     question = pose(Relation.EQUIV, [DYCK, 'count_past("(") = 1 & F(count_past(")") = 3)'])
     form = readings(Task(question, [9], Settings(), normal_form(question)))[0]
-    lemma = Guesser(Induction(Machine(form, 2))).lemma([], detail, 60)
-    checks = [solve_script(query).status for query in Induction(Machine(form, 2)).failures(lemma, [])]
-    assert checks == ["unsat", "unsat"] and lemma.column != TRUE
+    counters = Counters(form, 2)
+    steps = Search(counters.system, counters.hints).steps
+    lemma = Guesser(steps, counters.hints).lemma(detail, 60)
+    invariant = Invariant(counters.system, conjunction([*steps.lemmas, lemma]))
+    checks = [solve_script(query).status for query in (invariant.initiation(), invariant.consecution())]
+    assert checks == ["unsat", "unsat"] and lemma != "true"
 
 
 @pytest.mark.parametrize("tie", ["leftmost", "rightmost"])

@@ -36,9 +36,9 @@ def test_a_damaged_invariant_is_caught(proof, check):
     invariant = max(proof.invariants, key=lambda invariant: len(invariant.formula))
     formula = {
         "initiation": "false",
-        "consecution": invariant.machine.term(invariant.machine.initial),
+        "consecution": invariant.system.term(invariant.system.initial),
         "safety": "true",
     }
-    damaged = replace(proof, invariants=(replace(invariant, formula=formula[check], depth=1),))
+    damaged = replace(invariant, formula=formula[check], depth=1)
     with pytest.raises(InternalError, match=check):
-        damaged.checked()
+        damaged.check(proof.method)

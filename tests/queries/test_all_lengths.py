@@ -7,8 +7,7 @@ import pytest
 import uhatsmt
 from support.machines import outcomes, verdict_agrees_with_bounded
 from support.paths import ENCODINGS, outside_data
-from uhatsmt.decide.invariants.proof import InvariantProof
-from uhatsmt.decide.invariants.search import Prover, search
+from uhatsmt.decide.invariants.search import InvariantProof, Prover, search
 from uhatsmt.evidence.question import Relation
 from uhatsmt.queries.compare import pose
 from uhatsmt.rewriting.normal_form import normal_form

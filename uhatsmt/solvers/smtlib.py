@@ -22,8 +22,15 @@ def rational(value: mpq) -> str:
     return f"(- {magnitude})" if value < 0 else magnitude
 
 
-def application(node: Node, name: Callable[[Id], str]) -> str:
-    """A pointwise node, given the text of its operands."""
+def integer(value: mpq) -> str:
+    return f"(- {-value})" if value < 0 else str(value)
+
+
+def application(node: Node, name: Callable[[Id], str], is_whole: bool = False) -> str:
+    """A pointwise node, given the text of its operands. Its numbers are reals, or with `is_whole` integers."""
+    numeral, zero = (integer, "0") if is_whole else (rational, "0.0")
+    if is_whole and isinstance(node, nodes.Call) and node.function == "%":
+        return f"(mod {' '.join(map(name, node.arguments))})"
     if not isinstance(node, nodes.Term):
         raise TypeError(f"{node} is not a term")
     match node:
@@ -32,15 +39,15 @@ def application(node: Node, name: Callable[[Id], str]) -> str:
         case nodes.Not():
             return f"(not {name(node.operand)})"
         case nodes.Positive():
-            return f"(> {name(node.operand)} 0.0)"
+            return f"(> {name(node.operand)} {zero})"
         case nodes.Linear():
-            parts = [name(id) if c == 1 else f"(* {rational(c)} {name(id)})" for id, c in node.terms]
-            parts += [rational(node.constant)] if node.constant else []
+            parts = [name(id) if c == 1 else f"(* {numeral(c)} {name(id)})" for id, c in node.terms]
+            parts += [numeral(node.constant)] if node.constant else []
             return f"(+ {' '.join(parts)})" if len(parts) > 1 else parts[0]
         case nodes.Choice():
             return f"(ite {name(node.test)} {name(node.then)} {name(node.otherwise)})"
         case nodes.Relu():
-            return f"(ite (> {name(node.operand)} 0.0) {name(node.operand)} 0.0)"
+            return f"(ite (> {name(node.operand)} {zero}) {name(node.operand)} {zero})"
         case nodes.Product():
             return f"(* {name(node.left)} {name(node.right)})"
         case nodes.Truth():
@@ -48,9 +55,9 @@ def application(node: Node, name: Callable[[Id], str]) -> str:
         case nodes.Constant(value):
             if not isinstance(value, mpq):
                 raise TypeError(f"{value} needs a name")
-            return rational(value)
+            return numeral(value)
         case nodes.Variable():
-            return f"(to_real {node.name})" if node.sort == "Int" else node.name
+            return f"(to_real {node.name})" if node.sort == "Int" and not is_whole else node.name
     assert_never(node)
 
 

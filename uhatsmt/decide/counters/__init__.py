@@ -4,5 +4,6 @@ form.py       clears the denominators of a normal form, with ratios.py, attentio
 orienting.py  makes its numbers whole, and its counters run in one direction
 machine.py    the step from one position to the next
 sweep.py      all states of that machine, position by position: decides and counts at given lengths
-proving.py    lemmas by induction, for all lengths
+systems.py    that machine as a transition system
+proving.py    an invariant of it, for all lengths
 """

@@ -8,13 +8,13 @@ from math import log
 import numpy as np
 from gmpy2 import mpq
 
-from uhatsmt.decide.counters.arrays import Array
 from uhatsmt.decide.counters.machine import Machine
 from uhatsmt.decide.counters.readings import readings
 from uhatsmt.decide.counters.sweep import Sweep, serves_any_length
 from uhatsmt.decide.findings import Counted, Finding, Progress, Proved
 from uhatsmt.decide.letters import number_of_letters
 from uhatsmt.decide.task import Task
+from uhatsmt.invariants.arrays import Array
 from uhatsmt.languages.language import Signature
 from uhatsmt.languages.word import Word
 from uhatsmt.programs.nodes import Letter, operands

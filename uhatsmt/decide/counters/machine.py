@@ -53,19 +53,6 @@ class Machine:
                         self._images[id] = self._image(id, self.graph[id])
         return self._images[column]
 
-    def state(self) -> dict[Id, Id]:
-        """For each variable that lives between two letters, the column whose value it then has.
-
-        A shift by 0 keeps a compound column whole, so that a lemma about it can be read as one about the variable.
-        """
-        graph = self.graph
-        held = {
-            id: graph.add(Shift(c, 0)) if isinstance(graph[c], nodes.Pointwise) else c
-            for c, id in self.remembered.items()
-        }
-        held |= {id: column for column, id in self.totals.items()}
-        return held | {id: self.promise(column) for column, id in self.guessed.items()}
-
     def closing(self) -> Id:
         """A column that holds at the letter read last: nothing follows, and the totals are reached."""
         graph, form = self.graph, self.form
@@ -89,7 +76,7 @@ class Machine:
         return id in self.form.opaque or isinstance(node, nodes.Product | nodes.Lookup)
 
     def _is_leaf(self, id: Id) -> bool:
-        is_elsewhere = self.form.is_total(id) or (isinstance(node := self.graph[id], Shift) and node.offset != 0)
+        is_elsewhere = self.form.is_total(id) or isinstance(self.graph[id], Shift)
         return is_elsewhere or self._is_given(id) or tests_letter(self.graph, id)
 
     def _variable(self, table: dict[Id, Id], prefix: str, column: Id) -> Id:
@@ -124,8 +111,6 @@ class Machine:
             self._pending.append(self.form.running(id))
             return self._variable(self.totals, "total", id)
         if isinstance(node, Shift):
-            if not node.offset:
-                return self._images[node.operand]
             step = 1 if node.offset > 0 else -1
             nearer = node.operand if node.offset == step else graph.add(Shift(node.operand, node.offset - step))
             return self._neighbour(nearer, step)

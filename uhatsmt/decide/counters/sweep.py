@@ -7,13 +7,13 @@ from math import prod
 import numpy as np
 from gmpy2 import mpq
 
-from uhatsmt.decide.counters.arrays import Array, Evaluator
 from uhatsmt.decide.counters.machine import Machine
 from uhatsmt.decide.counters.oriented import Oriented
 from uhatsmt.decide.counters.prospects import hopeful
 from uhatsmt.decide.counters.ranges import ranges
 from uhatsmt.decide.rows import grouped
 from uhatsmt.errors import UndecidedError
+from uhatsmt.invariants.arrays import Array, Evaluator
 from uhatsmt.programs import nodes
 from uhatsmt.programs.exact import Exact
 from uhatsmt.programs.graph import TRUE, Program

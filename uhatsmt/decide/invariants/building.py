@@ -12,12 +12,12 @@ from gmpy2 import mpq
 
 from uhatsmt.decide.invariants.captions import captions
 from uhatsmt.decide.invariants.extremes import Extreme, Extremes
-from uhatsmt.decide.invariants.machine import Machine
 from uhatsmt.decide.invariants.periodic import Periodic
 from uhatsmt.decide.invariants.retiming import retimed, somewhere
 from uhatsmt.decide.invariants.wiring import Wiring
 from uhatsmt.decide.obstacles import is_general, outside
 from uhatsmt.errors import UndecidedError
+from uhatsmt.invariants.system import System
 from uhatsmt.programs import nodes
 from uhatsmt.programs.dependence import Dependence
 from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE, Graph
@@ -57,7 +57,7 @@ def _disjuncts(graph: Graph, id: Id) -> list[Id]:
     return [id]
 
 
-def machines_for(graph: Graph, demands: Sequence[Id], inputs: Sequence[str], opaque: bool = False) -> list[Machine]:
+def machines_for(graph: Graph, demands: Sequence[Id], inputs: Sequence[str], opaque: bool = False) -> list[System]:
     """One for each reading direction, the one with fewer guesses first. With `opaque`, comparisons are arbitrary."""
     both = []
     for reading in (1, -1):
@@ -78,7 +78,7 @@ class _Builder:
         self.depends = Dependence(source)
         self.last_read = -(reading > 0)  # as a position of `At`
 
-    def build(self, demands: Sequence[Id]) -> Machine:
+    def build(self, demands: Sequence[Id]) -> System:
         source = self.source
         order = source.cone(demands)
         self.texts = captions(source, order, self.names)

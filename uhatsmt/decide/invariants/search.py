@@ -6,16 +6,16 @@ from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from uhatsmt.decide.invariants.building import cases, machines_for
-from uhatsmt.decide.invariants.induction import KInduction
-from uhatsmt.decide.invariants.machine import Machine
-from uhatsmt.decide.invariants.proof import Invariant, InvariantProof
 from uhatsmt.decide.obstacles import obstacle
 from uhatsmt.errors import UndecidedError
+from uhatsmt.invariants.invariant import Invariant
+from uhatsmt.invariants.k_induction import KInduction
+from uhatsmt.invariants.spacer import Reached, by_spacer
+from uhatsmt.invariants.system import System
 from uhatsmt.programs.graph import Graph
 from uhatsmt.programs.nodes import Id
 from uhatsmt.rewriting.facts import with_facts
 from uhatsmt.rewriting.normal_form import NormalForm
-from uhatsmt.solvers.horn import Reached, Safe, solve_horn
 
 _Attempt: TypeAlias = Callable[[float], Invariant | Reached | None]
 
@@ -27,6 +27,13 @@ _SECONDS_OUTSIDE = 0.5  # a proof that ignores a head is found at once or not at
 class Prover(StrEnum):
     HORN_CLAUSES = "Horn clauses"
     K_INDUCTION = "k-induction"
+
+
+class InvariantProof(NamedTuple):
+    """An invariant for each case in which a word could be a counterexample."""
+
+    invariants: tuple[Invariant, ...]
+    method: str
 
 
 class AcceptingRun(NamedTuple):
@@ -46,16 +53,17 @@ def search(normal: NormalForm, inputs: Sequence[str], methods: Sequence[Prover])
         method, found = _settle(normal.graph, demands, inputs, machines, methods)
         if isinstance(found, Reached):
             return AcceptingRun(found.steps, obstacle(normal.graph, demands) or next(iter(machines[0].guesswork), None))
+        found.check(method)
         invariants.append(found)
         used.add(method.value)
-    return InvariantProof(tuple(invariants), " and ".join(sorted(used))).checked()
+    return InvariantProof(tuple(invariants), " and ".join(sorted(used)))
 
 
 def _settle(
-    graph: Graph, demands: Sequence[Id], inputs: Sequence[str], machines: list[Machine], methods: Sequence[Prover]
+    graph: Graph, demands: Sequence[Id], inputs: Sequence[str], machines: list[System], methods: Sequence[Prover]
 ) -> tuple[Prover, Invariant | Reached]:
     outside = obstacle(graph, demands)
-    horn: list[_Attempt] = [partial(_spacer, machine, False) for machine in machines]
+    horn: list[_Attempt] = [partial(by_spacer, machine, False) for machine in machines]
     regular: list[tuple[Prover, _Attempt]]
     attempts: list[tuple[Prover, _Attempt]]
     if methods[0] is Prover.K_INDUCTION:
@@ -64,7 +72,7 @@ def _settle(
         attempts = regular = regular + [(method, _briefly(horn[1])) for method in methods[1:]]
     else:
         regular = [(methods[0], attempt) for attempt in horn]
-        regular.append((methods[0], partial(_spacer, machines[0], True)))
+        regular.append((methods[0], partial(by_spacer, machines[0], True)))
         attempts = [(methods[0], attempt) for attempt in _propositional(graph, demands, inputs, machines[0])]
         attempts += regular
     seconds = _FIRST_SECONDS
@@ -80,18 +88,12 @@ def _briefly(attempt: _Attempt) -> _Attempt:
     return lambda seconds: attempt(seconds / _GROWTH)
 
 
-def _propositional(graph: Graph, demands: Sequence[Id], inputs: Sequence[str], exact: Machine) -> Iterator[_Attempt]:
+def _propositional(graph: Graph, demands: Sequence[Id], inputs: Sequence[str], exact: System) -> Iterator[_Attempt]:
     """A law of temporal logic needs no arithmetic, and Spacer would be distracted by it."""
 
     def attempt(seconds: float) -> Invariant | None:
-        found = _spacer(machines_for(graph, demands, inputs, opaque=True)[0], False, seconds)
+        found = by_spacer(machines_for(graph, demands, inputs, opaque=True)[0], False, seconds)
         return found if isinstance(found, Invariant) else None
 
     if any(variable.sort == "Real" for variable in exact.state):
         yield attempt
-
-
-def _spacer(machine: Machine, guided: bool, seconds: float) -> Invariant | Reached | None:
-    options = {"spacer.global": guided}
-    found = solve_horn(machine.definitions(), machine.step_variables, len(machine.registers), seconds, options)
-    return Invariant(machine, found.invariant) if isinstance(found, Safe) else found

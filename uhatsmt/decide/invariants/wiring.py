@@ -7,8 +7,8 @@ and must be blank when the word ends. So each word has exactly the runs that giv
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from uhatsmt.decide.invariants.machine import Machine, Register
 from uhatsmt.errors import UndecidedError
+from uhatsmt.invariants.system import Register, System
 from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE
 from uhatsmt.programs.nodes import Id, Variable
 from uhatsmt.rewriting.rewriter import Rewriter
@@ -102,7 +102,7 @@ class Wiring:
         graph = self.graph
         return graph.negation(graph.differ(left, right)) if graph.is_truth(left) else graph.equal(left, right)
 
-    def machine(self, accepts: Id, guesswork: dict[Id, str]) -> Machine:
+    def machine(self, accepts: Id, guesswork: dict[Id, str]) -> System:
         """The machine that accepts if `accepts` holds at the letter read last. Unused registers are left out."""
         graph = self.graph
         accepted = self.open(-self.reading, True)
@@ -118,7 +118,7 @@ class Wiring:
                 (final if link.guessed else initial).append(blank)
                 allowed += [self.same(link.variable, link.carried)] if link.guessed else []
                 registers.append(Register(link.variable, seen if link.guessed else link.carried, link.distance))
-        return Machine(
+        return System(
             graph,
             tuple(registers),
             tuple(id for id in self._inputs if id in used),

@@ -1,10 +1,14 @@
-"""A machine that reads a word one letter at a time, as formulas over its state and the inputs of one step."""
+"""A transition system that reads a word one letter at a time, as formulas over its state and the inputs of a step."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
-from uhatsmt.programs.graph import Graph
-from uhatsmt.programs.nodes import Id, Variable
+from gmpy2 import mpq
+
+from uhatsmt.programs.nodes import Constant, Id, Leaf, Linear, Node, Not, Variable, operands
+from uhatsmt.rewriting.affine import AffineForms
 from uhatsmt.solvers import smtlib
 
 
@@ -16,13 +20,13 @@ class Register:
 
 
 @dataclass(frozen=True)
-class Machine:
+class System:
     """A run starts where `initial` holds, takes steps that `allowed` permits, and accepts where `final` holds.
 
     Every counterexample has an accepting run. Unless there are `guesswork` notes, no other word has one.
     """
 
-    graph: Graph
+    graph: AffineForms
     registers: tuple[Register, ...]
     inputs: tuple[Id, ...]
     initial: Id
@@ -30,11 +34,11 @@ class Machine:
     final: Id
     guesswork: tuple[str, ...] = ()  # why some values are left arbitrary
 
-    @property
+    @cached_property
     def state(self) -> list[Variable]:
         return [self.variable(register.variable) for register in self.registers]
 
-    @property
+    @cached_property
     def given(self) -> list[Variable]:
         """The state and the inputs."""
         return [*self.state, *(self.variable(id) for id in self.inputs)]
@@ -48,25 +52,37 @@ class Machine:
         assert isinstance(node, Variable)
         return node
 
-    def term(self, id: Id) -> str:
-        return smtlib.term(self.graph, id)
+    @cached_property
+    def has_integers(self) -> bool:
+        return any(variable.sort == "Int" for variable in self.given)
 
-    def definitions(self) -> str:
-        """In SMT-LIB: `initial`, `allowed`, `update`, which has one solution for the next state, and `final`."""
-        roots = [register.update for register in self.registers]
-        names: dict[Id, str] = {}
-        lets = []
+    def term(self, id: Id) -> str:
+        return self._within_lets([id], "{}")
+
+    def _within_lets(self, roots: Sequence[Id], body: str) -> str:
+        """`body`, in which each {} stands for one of the roots. Z3 converts an integer that stands among reals."""
+        names, whole, lets = dict[Id, str](), set[Id](), []
         for id in self.graph.cone(roots):
-            names[id] = smtlib.application(self.graph[id], names.__getitem__)
-            if names[id].startswith("("):
+            node = self.graph[id]
+            if self.has_integers and _keeps_integers(node) and whole.issuperset(operands(node)):
+                whole.add(id)
+            names[id] = smtlib.application(node, names.__getitem__, id in whole)
+            if self.graph.is_truth(id):
+                whole.add(id)
+            if not isinstance(node, Leaf | Not):
                 lets.append(f"(let ((t{id} {names[id]}))\n")
                 names[id] = f"t{id}"
-        after = renamed(self.state, "next")
-        updates = " ".join(f"(= {new.name} {names[id]})" for new, id in zip(after, roots, strict=True))
+        return "".join(lets) + body.format(*(names[root] for root in roots)) + ")" * len(lets)
+
+    @cached_property
+    def definitions(self) -> str:
+        """In SMT-LIB: `initial`, `allowed`, `update`, which has one solution for the next state, and `final`."""
+        equations = " ".join(f"(= {variable.name} {{}})" for variable in renamed(self.state, "next"))
+        update = self._within_lets([register.update for register in self.registers], f"(and true {equations})")
         return (
             predicate("initial", self.state, self.term(self.initial))
             + predicate("allowed", self.given, self.term(self.allowed))
-            + predicate("update", self.step_variables, f"{''.join(lets)}(and true {updates}){')' * len(lets)}")
+            + predicate("update", self.step_variables, update)
             + predicate("final", self.state, self.term(self.final))
         )
 
@@ -80,6 +96,21 @@ class Machine:
             for target, source in copied:
                 after[target] = before[source]
         return frames
+
+
+def _keeps_integers(node: Node) -> bool:
+    match node:
+        case Variable():
+            return node.sort != "Real"
+        case Constant(value):
+            return isinstance(value, mpq) and value.denominator == 1
+        case Linear():
+            return all(number.denominator == 1 for number in (node.constant, *(weight for _, weight in node.terms)))
+    return True
+
+
+def conjunction(formulas: Iterable[str]) -> str:
+    return f"(and true {' '.join(formulas)})"
 
 
 def renamed(variables: list[Variable], suffix: object) -> list[Variable]:

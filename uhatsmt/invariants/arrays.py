@@ -1,4 +1,4 @@
-"""A machine's formulas on many states at once, in NumPy."""
+"""A system's formulas on many states at once, in NumPy. Integers stay exact; reals are only ever sampled."""
 
 import operator
 from collections.abc import Mapping, Sequence
@@ -6,12 +6,13 @@ from functools import reduce
 from typing import Any, TypeAlias
 
 import numpy as np
+from gmpy2 import mpq
 
 from uhatsmt.programs import nodes
 from uhatsmt.programs.graph import Graph
 from uhatsmt.programs.nodes import Id, operands
 
-Array: TypeAlias = Any  # of int64 or of bool, or one such scalar for all rows
+Array: TypeAlias = Any  # of numbers or of truth values, or one such scalar for all rows
 
 
 class Evaluator:
@@ -39,6 +40,10 @@ class Evaluator:
         return [full.ravel() for full in flat]
 
 
+def _scalar(value: mpq) -> int | float:
+    return int(value) if value.denominator == 1 else float(value)
+
+
 def _value(node: nodes.Node, given: list[Array]) -> Array:
     match node:
         case nodes.And():
@@ -48,8 +53,8 @@ def _value(node: nodes.Node, given: list[Array]) -> Array:
         case nodes.Positive():
             return given[0] > 0
         case nodes.Linear():
-            parts = [part if w == 1 else part * int(w) for part, (_, w) in zip(given, node.terms, strict=True)]
-            return reduce(operator.add, parts) + int(node.constant)
+            parts = [part if w == 1 else part * _scalar(w) for part, (_, w) in zip(given, node.terms, strict=True)]
+            return reduce(operator.add, parts) + _scalar(node.constant)
         case nodes.Choice():
             return np.where(*given)
         case nodes.Relu():
@@ -61,5 +66,5 @@ def _value(node: nodes.Node, given: list[Array]) -> Array:
         case nodes.Truth():
             return np.bool_(node.value)
         case nodes.Constant():
-            return np.int64(int(node.value))  # type: ignore[arg-type]
+            return np.asarray(_scalar(node.value))  # type: ignore[arg-type]
     raise TypeError(f"{node} is no part of a step")

@@ -1,7 +1,7 @@
 """What a set of examples has in common: equations, congruences, and bounds at a few thresholds."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import gcd, inf
 from operator import mul
@@ -9,18 +9,17 @@ from operator import mul
 import numpy as np
 from gmpy2 import mpq
 
-from uhatsmt.decide.counters.arrays import Array
-from uhatsmt.decide.counters.hulls import AffineHull
+from uhatsmt.invariants.arrays import Array
 from uhatsmt.programs.graph import FALSE, NOUGHT, UNIT
 from uhatsmt.programs.nodes import Id
-from uhatsmt.rewriting.rewriter import Rewriter
+from uhatsmt.rewriting.affine import AffineForms
 
 
 @dataclass(frozen=True)
 class Vocabulary:
     """The columns that a guess may speak of. An example has a value for each of `observed`."""
 
-    graph: Rewriter
+    graph: AffineForms
     flags: list[Id]
     numbers: list[Id]
     hopes: list[Id]  # guards that fail for good once a word can no longer be a counterexample
@@ -35,6 +34,28 @@ class Vocabulary:
     @property
     def width(self) -> int:
         return len(self.flags) + len(self.numbers)
+
+
+class AffineHull:
+    """The linear equations that some points satisfy, over the integers or modulo a prime.
+
+    Each equation is a row that gives 0 against every point so far. A point's first entry is 1. An equation's last
+    nonzero entry is at its own key, so each expresses a later coordinate by earlier ones.
+    """
+
+    def __init__(self, width: int, modulus: int = 0) -> None:
+        self.modulus = modulus
+        self.equations = {k: [int(j == k) for j in range(width)] for k in range(width)}
+
+    def add(self, point: Sequence[int]) -> None:
+        values = {key: sum(map(int.__mul__, row, point)) for key, row in self.equations.items()}
+        broken = [key for key, value in values.items() if (value % self.modulus if self.modulus else value)]
+        if broken:
+            pivot, miss = self.equations.pop(broken[0]), values[broken[0]]
+            for key in broken[1:]:
+                row = [miss * a - values[key] * b for a, b in zip(self.equations[key], pivot, strict=True)]
+                divisor = gcd(*row)
+                self.equations[key] = [a % self.modulus if self.modulus else a // divisor for a in row]
 
 
 class Region:

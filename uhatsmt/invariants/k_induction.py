@@ -11,11 +11,11 @@ from typing import TypeAlias
 
 from gmpy2 import mpq
 
-from uhatsmt.decide.invariants.machine import Machine
-from uhatsmt.decide.invariants.proof import Invariant
+from uhatsmt.invariants.invariant import Invariant
+from uhatsmt.invariants.spacer import Reached
+from uhatsmt.invariants.system import System
 from uhatsmt.programs.graph import NOUGHT, Graph
 from uhatsmt.programs.nodes import Id, Variable
-from uhatsmt.solvers.horn import Reached
 from uhatsmt.solvers.z3_solver import solve_script
 
 LemmaClause: TypeAlias = frozenset[tuple[Id, bool]]
@@ -24,19 +24,19 @@ _MAX_FLAGS, _MAX_NUMBERS = 20, 3
 
 
 class KInduction:
-    def __init__(self, machine: Machine) -> None:
-        self.machine, self.graph = machine, machine.graph
-        self.window = max(register.distance for register in machine.registers)
+    def __init__(self, system: System) -> None:
+        self.system, self.graph = system, system.graph
+        self.window = max(register.distance for register in system.registers)
         self.depth = 1
-        self.safe: LemmaClause = frozenset([(machine.final, False)])
-        self.atoms = list(dict.fromkeys([machine.final, *self._atoms()]))
+        self.safe: LemmaClause = frozenset([(system.final, False)])
+        self.atoms = list(dict.fromkeys([system.final, *self._atoms()]))
         literals = list(product(self.atoms[1:], (True, False)))
         pairs = [frozenset(pair) for pair in combinations(literals, 2) if pair[0][0] != pair[1][0]]
         # What no run of `depth` states is known to break.
         self.candidates = [self.safe, *(frozenset([literal]) for literal in literals), *pairs]
 
     def _atoms(self) -> Iterator[Id]:
-        graph, registers = self.graph, self.machine.registers
+        graph, registers = self.graph, self.system.registers
         near = [register.variable for register in reversed(registers) if register.distance == 1]
         yield from [id for id in near if graph.is_truth(id)][:_MAX_FLAGS]
         numbers = [id for id in near if not graph.is_truth(id)][:_MAX_NUMBERS]
@@ -56,7 +56,7 @@ class KInduction:
             return None
 
     def _at_depth(self, deadline: float) -> Invariant | Reached | None:
-        frames = self.machine.frames(self.depth + 1)
+        frames = self.system.frames(self.depth + 1)
         while (values := self._solve(self._invariant(self.candidates).initiation(), deadline)) is not None:
             for frame in range(self.depth):
                 if values.get(f"reached_{frame}"):
@@ -83,15 +83,15 @@ class KInduction:
             for clause in clauses
             if len(clause) == 1 or units.isdisjoint(clause)
         ]
-        names = " ".join(f"(a{atom} {self.machine.term(atom)})" for atom in self.atoms)
+        names = " ".join(f"(a{atom} {self.system.term(atom)})" for atom in self.atoms)
         body = "\n".join(f"(or false {text})" for text in texts)
-        return Invariant(self.machine, f"(let ({names})\n(and true {body}))", self.depth)
+        return Invariant(self.system, f"(let ({names})\n(and true {body}))", self.depth)
 
     def _surviving(
         self, clauses: list[LemmaClause], values: Mapping[str, object], frame: list[Variable]
     ) -> list[LemmaClause]:
         scratch, state = Graph(), {}
-        for register, variable in zip(self.machine.registers, frame, strict=False):
+        for register, variable in zip(self.system.registers, frame, strict=False):
             value = values.get(variable.name, False if variable.sort == "Bool" else mpq(0))
             state[register.variable] = scratch.constant(value) if isinstance(value, mpq) else scratch.truth(bool(value))
         truths = scratch.copy(self.graph, self.atoms, state)
