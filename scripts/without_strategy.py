@@ -6,5 +6,5 @@ from uhatsmt.__main__ import main
 from uhatsmt.decide import shares
 
 if __name__ == "__main__":
-    shares.TABLE[sys.argv.pop(1)] = shares.Row((0, 0, 0, 0, 0, 0, 0))
+    shares.TABLE[sys.argv.pop(1)] = shares.Row((0,) * len(shares.Kind))
     main()

@@ -29,7 +29,7 @@ def table(monkeypatch):
 
         provers = [Strategy(name, prover(seconds), Reach.ALL_LENGTHS) for name, (_, seconds) in rows.items()]
         monkeypatch.setattr(strategies, "STRATEGIES", provers)
-        monkeypatch.setattr(shares, "TABLE", {name: shares.Row((share,) * 7) for name, (share, _) in rows.items()})
+        monkeypatch.setattr(shares, "TABLE", {name: shares.Row((share,) * len(shares.Kind)) for name, (share, _) in rows.items()})
         monkeypatch.setattr(scheduler, "cores", lambda: cores)
 
     return replace

@@ -19,49 +19,50 @@ class Kind(IntEnum):
 
     LOGIC = 0  # strings or propositions, with no heads, positions or counts
     HEADS = 1  # the same, with heads or positions
-    COUNTS = 2  # the same, with sums or averages
-    TRAINED = 3  # a dense network over tokens
-    LINEAR = 4  # numbers
-    PRODUCTS = 5  # numbers that are multiplied
-    BOX = 6  # a network whose inputs are bounded
+    POINTERS = 2  # the same, with heads and positions, at given lengths
+    COUNTS = 3  # the same, with sums or averages
+    TRAINED = 4  # a dense network over tokens
+    LINEAR = 5  # numbers
+    PRODUCTS = 6  # numbers that are multiplied
+    BOX = 7  # a network whose inputs are bounded
 
 
 class Row(NamedTuple):
-    shares: tuple[float, float, float, float, float, float, float]  # by kind; with zero it runs only if it is named
+    shares: tuple[float, ...]  # by kind; with zero it runs only if it is named
     prime: float = inf  # seconds of work within which it mostly succeeds, if it does at all
     longest: float = inf  # the length up to which it is at its best
 
 
 # fmt: off
 TABLE = {
-    #                           logic  heads  counts trained linear products box
-    "normal form":         Row((2,     4,     16,    1/8,    16,    16,      1),     prime=2),
-    "simplified encoding": Row((1/4,   1/2,   1/2,   1/8,    8,     8,       1/2),   longest=16),
-    "plain encoding":      Row((1/16,  1/16,  1/16,  1/16,   1/4,   1/4,     0),     longest=8),
-    "cube and conquer":    Row((1,     1,     1,     1,      2,     2,       1)),
-    "value tables":        Row((1/2,   2,     8,     1/4,    0,     0,       0),     prime=2, longest=256),
-    "value diagrams":      Row((2,     2,     8,     1/4,    0,     0,       0),     longest=256),
-    "listing":             Row((1,     2,     2,     4,      1,     1,       0),     longest=12),
-    "tokens":              Row((2,     2,     1,     16,     2,     2,       0)),
-    "circuits":            Row((16,    16,    2,     1/8,    0,     0,       0)),
-    "SAT unrolling":       Row((8,     8,     2,     1/4,    0,     0,       0),     prime=2),
-    "state search":        Row((8,     8,     2,     1/4,    0,     0,       0)),
-    "signal merging":      Row((8,     8,     2,     1/4,    0,     0,       0),     prime=0.3),
-    "IC3":                 Row((6,     6,     1,     1/4,    0,     0,       0)),
-    "decision diagrams":   Row((6,     6,     1,     1/4,    0,     0,       0)),
-    "automata":            Row((4,     6,     1/2,   1/4,    0,     0,       0),     prime=0.25),
-    "instantiation":       Row((2,     2,     2,     1/8,    8,     4,       1/4),   prime=0.6),
-    "Horn clauses":        Row((1/4,   1/2,   1/4,   1/16,   4,     1,       1/8)),
-    "k-induction":         Row((1/4,   1/4,   1/4,   1/16,   2,     1/2,     1/8)),
-    "neighbours":          Row((2,     2,     2,     16,     0,     0,       0)),
-    "gradients":           Row((0,     0,     0,     0,      1,     2,       8)),
-    "counter states":      Row((1/2,   1/2,   8,     1/16,   0,     0,       0)),
-    "counter invariants":  Row((0,     0,     8,     1/16,   0,     0,       0),     prime=2),
-    "case splitting":      Row((0,     0,     0,     0,      1,     2,       16)),
-    "sampling":            Row((1/8,   1/4,   1/2,   1/8,    2,     8,       1),     prime=0.6),
-    "pinned words":        Row((0,     0,     0,     0,      1/4,   1,       1/4),   prime=0.6),
-    "forced values":       Row((0,     0,     0,     0,      1,     0,       0)),
-    "short words":         Row((1/8,   1/4,   1/4,   1/16,   4,     1,       1/4),   prime=0.6),
+    #                           logic  heads  pointer counts train. linear prod.  box
+    "normal form":         Row((2,     4,     4,     16,    1/8,   16,    16,    1),      prime=2),
+    "simplified encoding": Row((1/4,   1/2,   1/4,   1/2,   1/8,   8,     8,     1/2),    longest=16),
+    "plain encoding":      Row((1/16,  1/16,  1/16,  1/16,  1/16,  1/4,   1/4,   0),      longest=8),
+    "cube and conquer":    Row((1,     1,     1,     1,     1,     2,     2,     1)),
+    "value tables":        Row((1/2,   2,     16,    3,     1/4,   0,     0,     0),      longest=256),
+    "value diagrams":      Row((2,     2,     4,     8,     1/4,   0,     0,     0),      longest=256),
+    "listing":             Row((1,     2,     2,     2,     4,     1,     1,     0),      longest=12),
+    "tokens":              Row((2,     2,     2,     1,     16,    2,     2,     0)),
+    "circuits":            Row((16,    16,    6,     2,     1/8,   0,     0,     0)),
+    "SAT unrolling":       Row((8,     8,     6,     2,     1/4,   0,     0,     0),      prime=2),
+    "state search":        Row((8,     8,     3,     2,     1/4,   0,     0,     0)),
+    "signal merging":      Row((8,     8,     3,     2,     1/4,   0,     0,     0),      prime=0.3),
+    "IC3":                 Row((6,     6,     2,     1,     1/4,   0,     0,     0)),
+    "decision diagrams":   Row((6,     6,     2,     1,     1/4,   0,     0,     0)),
+    "automata":            Row((4,     6,     2,     1/2,   1/4,   0,     0,     0),      prime=0.25),
+    "instantiation":       Row((2,     2,     2,     2,     1/8,   8,     4,     1/4),    prime=0.6),
+    "Horn clauses":        Row((1/4,   1/2,   1/2,   1/4,   1/16,  4,     1,     1/8)),
+    "k-induction":         Row((1/4,   1/4,   1/4,   1/4,   1/16,  2,     1/2,   1/8)),
+    "neighbours":          Row((2,     2,     2,     2,     16,    0,     0,     0)),
+    "gradients":           Row((0,     0,     0,     0,     0,     1,     2,     8)),
+    "counter states":      Row((1/2,   1/2,   1/2,   8,     1/16,  0,     0,     0)),
+    "counter invariants":  Row((0,     0,     0,     8,     1/16,  0,     0,     0),      prime=0.7),
+    "case splitting":      Row((0,     0,     0,     0,     0,     1,     2,     16)),
+    "sampling":            Row((1/8,   1/4,   1/4,   1/2,   1/8,   2,     8,     1),      prime=0.6),
+    "pinned words":        Row((0,     0,     0,     0,     0,     1/4,   1,     1/4),    prime=0.6),
+    "forced values":       Row((0,     0,     0,     0,     0,     1,     0,     0)),
+    "short words":         Row((1/8,   1/4,   1/4,   1/4,   1/16,  4,     1,     1/4),    prime=0.6),
 }
 # fmt: on
 
@@ -91,4 +92,6 @@ def kind_of(task: Task) -> Kind:
         return Kind.PRODUCTS if task.is_nonlinear else Kind.LINEAR
     if task.has_counters:
         return Kind.COUNTS
+    if Head in task.kinds and not task.kinds.isdisjoint({Index, Length}) and not task.endless:
+        return Kind.POINTERS
     return Kind.LOGIC if task.kinds.isdisjoint({Head, Index, Length}) else Kind.HEADS
