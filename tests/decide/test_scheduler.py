@@ -29,7 +29,8 @@ def table(monkeypatch):
 
         provers = [Strategy(name, prover(seconds), Reach.ALL_LENGTHS) for name, (_, seconds) in rows.items()]
         monkeypatch.setattr(strategies, "STRATEGIES", provers)
-        monkeypatch.setattr(shares, "TABLE", {name: shares.Row((share,) * len(shares.Kind)) for name, (share, _) in rows.items()})
+        shared = {name: shares.Row((share,) * len(shares.Kind)) for name, (share, _) in rows.items()}
+        monkeypatch.setattr(shares, "TABLE", shared)
         monkeypatch.setattr(scheduler, "cores", lambda: cores)
 
     return replace
