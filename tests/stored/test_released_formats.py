@@ -48,8 +48,8 @@ def test_a_model_keeps_its_predictions_or_outputs(name):
 @pytest.mark.parametrize("name", CERTIFICATES)
 def test_a_certificate_still_proves_its_query(name, cli, monkeypatch):
     monkeypatch.chdir((STORED / name).parents[1])
-    rechecked = cli("recheck", STORED / name, *shlex.split(CERTIFICATES[name]))
-    assert rechecked.status == 0, rechecked
+    rechecked = cli("recheck", STORED / name, *shlex.split(CERTIFICATES[name]), "--explain")
+    assert rechecked.status == 0 and "This is an outline" in rechecked.out, rechecked
 
 
 def test_no_sample_goes_untested():

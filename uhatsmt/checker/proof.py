@@ -5,7 +5,7 @@ from the instances that it lists, of axioms and of earlier lemmas. That is the o
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -20,6 +20,7 @@ class Step(NamedTuple):
     name: str
     claim: Term
     facts: list[Term]
+    axioms: Sequence[list[Term]] = ()  # the terms of which it lists axioms; only an explanation reads them
 
 
 class UnprovedLemmaError(RejectedError):
@@ -39,13 +40,14 @@ def read_steps(entries: list[Any], lemmas: list[Any]) -> list[Step]:
                 case {"name": str(name), "claim": claim, "axioms": list(axioms), "lemmas": list(uses)}:
                     if name in steps or not re.fullmatch(r"[\w -]{1,60}", name, re.ASCII):
                         raise RejectedError("its name is taken, or is not a few plain words")
-                    facts = [columns.axiom(*table.several(instance)) for instance in axioms]
+                    instances = list(map(table.several, axioms))
+                    facts = [columns.axiom(*instance) for instance in instances]
                     for used, bindings in uses:
                         if used not in steps:
                             raise RejectedError(f"it uses {str(used)[:60]!r}, which is not an earlier lemma")
                         facts.append(table.instance(steps[used].claim, bindings))
                     terms.expect(Sort.BOOL, table[claim])
-                    steps[name] = Step(name, table[claim], facts)
+                    steps[name] = Step(name, table[claim], facts, instances)
                 case _:
                     raise ValueError
     return list(steps.values())

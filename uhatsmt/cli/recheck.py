@@ -26,6 +26,9 @@ _USED |= {"timeout", "memory", "as_json"}
 _IGNORED = {"certificate", "certify", "cross_check", "cross_solver", "encoding", "jobs", "stats", "strategy"}
 
 
+_EXPLAIN = click.Option(["--explain"], is_flag=True, help="Once it is accepted, outline the proof with your own names.")
+
+
 class _Recheck(Command):
     def make_context(
         self, info_name: str | None, args: list[str], parent: click.Context | None = None, **extra: Any
@@ -35,7 +38,7 @@ class _Recheck(Command):
         return _command_for(query).make_context(info_name, args, parent, **extra)
 
 
-@click.command(cls=_Recheck, context_settings={"ignore_unknown_options": True})
+@click.command(cls=_Recheck, params=[_EXPLAIN], context_settings={"ignore_unknown_options": True})
 @click.argument("file")
 @click.argument("query", nargs=-1)
 @timeout_option
@@ -56,6 +59,7 @@ def _command_for(query: str) -> Command:
     parameters: list[click.Parameter] = [
         click.Argument(["file"]),
         click.Argument(["query"], type=click.Choice([query]), metavar=query),
+        _EXPLAIN,
     ]
     for parameter in _QUERIES[query].params:
         # The options for tables expose no value: they reach the query with its word.

@@ -2,20 +2,22 @@
 
 import inspect
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from uhatsmt.checker.certificate import MAX_CHARACTERS, check_against
 from uhatsmt.checker.statement import Statement
 from uhatsmt.checker.terms import RejectedError
-from uhatsmt.errors import InputError, UndecidedError
+from uhatsmt.errors import InputError
 from uhatsmt.evidence.base_verdict import BaseVerdict, VerdictWord
 from uhatsmt.files import PathLike, read_bytes
 from uhatsmt.languages.formula import Formula
 from uhatsmt.languages.language import Language
-from uhatsmt.processes.workers import DEFAULT_MEMORY, DEFAULT_SECONDS, Budget, confined
+from uhatsmt.processes.workers import DEFAULT_MEMORY, DEFAULT_SECONDS, Budget, Ended, Workers
+from uhatsmt.queries.explaining.notation import visible
+from uhatsmt.queries.explaining.outline import ProofOutline, outline
 from uhatsmt.queries.statements import STATEMENTS
 
 _SENTENCES = {
@@ -42,6 +44,7 @@ class Rechecked(BaseVerdict):
     assumptions: tuple[str, ...] = ()
     alphabet: tuple[str, ...] | None = None  # if the statement is about these strings only
     box: dict[str, list[list[str]]] = field(default_factory=dict)  # by input and position, the least and the greatest
+    explanation: ProofOutline | None = None  # if one was asked for and is missing, `reason` says why
 
     def to_json(self) -> dict[str, Any]:
         lengths, holds = self.lengths if self.lengths == "all" else list(self.lengths), self.verdict == "holds"
@@ -49,11 +52,13 @@ class Rechecked(BaseVerdict):
         if not holds:
             return data | {"reason": self.reason}
         scope = {"assumptions": list(self.assumptions), "alphabet": self.alphabet and list(self.alphabet)}
+        if self.explanation is not None or self.reason:
+            data |= {"reason": self.reason} if self.explanation is None else {"explanation": self.explanation.to_json()}
         return data | {"statement": self.statement} | scope | {"box": self.box or None}
 
     def __str__(self) -> str:
         if self.verdict == "holds":
-            return f"holds: {self.statement}"
+            return "\n".join(map(str, filter(None, [f"holds: {self.statement}", self.explanation, self.reason])))
         return f"{'rejected' if self.verdict == 'refuted' else 'unknown'}: {self.reason}{self._advice_line}"
 
 
@@ -62,13 +67,15 @@ def recheck(
     query: str | Callable[..., object],
     /,
     *arguments: Any,
+    explain: bool = False,
     timeout: float = DEFAULT_SECONDS,
     memory: int = DEFAULT_MEMORY,
     **options: Any,
 ) -> Rechecked:
     """Whether the certificate in this file proves the query, which is a function or the name of its command.
 
-    Its arguments follow as they were asked: `recheck("proof.json", subset, a, b, "1..8", assume=f)`.
+    Its arguments follow as they were asked: `recheck("proof.json", subset, a, b, "1..8", assume=f)`. With `explain`,
+    a certificate that is accepted also gets an outline of its proof.
     """
     name, called = os.fspath(certificate), getattr(query, "__name__", str(query))
     if (state := STATEMENTS.get("equiv" if called == "equivalent" else called)) is None:
@@ -78,18 +85,28 @@ def recheck(
     except TypeError as error:
         raise InputError(f"recheck of {called}: {error}") from None
 
-    def outcome() -> Rechecked:
+    def outcomes() -> Iterator[Rechecked]:
         asked = state(*arguments, timeout=timeout, memory=memory, **options)
         try:
-            check_against(_text(name), asked)
+            check_against(text := _text(name), asked)
         except RejectedError as error:
-            return Rechecked("refuted", f"{name}: {error}")
-        return _proved(asked)
+            yield Rechecked("refuted", f"{name}: {error}")
+            return
+        yield (proved := _proved(asked))
+        if explain:
+            yield replace(proved, explanation=outline(text, asked))
 
-    try:
-        return confined(outcome, Budget(timeout, memory))
-    except UndecidedError as error:
-        return Rechecked("unknown", f"{name} could not be checked: {error}")
+    budget, outcome = Budget(timeout, memory), None
+    with Workers[Rechecked](budget) as workers:
+        workers.start(outcomes)
+        while (received := workers.receive()) is not None and isinstance(received[1], Rechecked):
+            outcome = received[1]
+    failure = received[1].reason if received is not None and isinstance(received[1], Ended) else budget.expiry
+    if outcome is None:
+        return Rechecked("unknown", f"{name} could not be checked: {failure}")
+    if explain and outcome.verdict == "holds" and outcome.explanation is None:
+        return replace(outcome, reason=f"it could not be explained: {failure}")
+    return outcome
 
 
 def _text(name: str) -> str:
@@ -106,7 +123,7 @@ def _proved(statement: Statement) -> Rechecked:
     answer = {True: "accepted", False: "rejected"}[statement.answer] if isinstance(statement.answer, bool) else None
     sources = [language.source for language in statement.languages]
     parts = [_SENTENCES[statement.relation].format(*sources, answer=answer or statement.answer), _lengths(runs)]
-    parts += [f"on strings over {', '.join(map(_visible, alphabet))}"] if alphabet else []
+    parts += [f"on strings over {', '.join(map(visible, alphabet))}"] if alphabet else []
     assumptions = tuple(map(_assumed, statement.assumptions))
     parts += [f"assuming {text}" for text in assumptions]
     box = {}
@@ -127,11 +144,6 @@ def _lengths(runs: Sequence[tuple[int, int]] | None) -> str:
 def _assumed(language: Language) -> str:
     """A formula is shown whole, on one line."""
     if not isinstance(language, Formula):
-        return _visible(language.source)
+        return visible(language.source)
     definitions = [f"{name} := {expression.text}" for name, expression in language.used_definitions]
-    return _visible(" ".join("; ".join([*definitions, language.expression.text]).split()))
-
-
-def _visible(text: str) -> str:
-    """With nothing that a terminal would act on."""
-    return text if text.isprintable() else ascii(text)
+    return visible(" ".join("; ".join([*definitions, language.expression.text]).split()))

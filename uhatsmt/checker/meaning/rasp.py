@@ -11,6 +11,14 @@ from uhatsmt.languages.crasp import CraspProgram
 
 
 def brasp_accepts(program: BraspProgram, reading: Reading) -> Term:
+    return at(brasp_columns(program, reading)[program.output], N)
+
+
+def crasp_accepts(program: CraspProgram, reading: Reading) -> Term:
+    return at(crasp_columns(program, reading)["Out"], N)
+
+
+def brasp_columns(program: BraspProgram, reading: Reading) -> list[Term]:
     """Position 0 is the start marker, where no symbol holds."""
     defined: list[Term] = []
 
@@ -28,10 +36,10 @@ def brasp_accepts(program: BraspProgram, reading: Reading) -> Term:
 
     for definition in program.definitions:
         defined.append(column(meaning(definition)))
-    return at(defined[program.output], N)
+    return defined
 
 
-def crasp_accepts(program: CraspProgram, reading: Reading) -> Term:
+def crasp_columns(program: CraspProgram, reading: Reading) -> dict[str, Term]:
     rules: dict[str, Term] = {}
 
     def meaning(term: tuple[Any, ...]) -> Term:
@@ -63,4 +71,4 @@ def crasp_accepts(program: CraspProgram, reading: Reading) -> Term:
 
     for name, term in program.rules:
         rules[name] = column(meaning(term))
-    return at(rules["Out"], N)
+    return rules

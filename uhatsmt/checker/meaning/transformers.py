@@ -1,6 +1,6 @@
 """Transformers, layer by layer, as docs/models.md defines them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import assert_never
 
@@ -33,10 +33,16 @@ from uhatsmt.programs.nodes import Function, Tie
 
 
 def last_vector(model: Transformer, reading: Reading, rules: Sequence[Tie] = ()) -> list[Term]:
-    """What the last layer leaves at position I. Each of the user's heads may take any of `rules` for its ties."""
+    *_, vector = vectors(model, reading, rules)
+    return vector
+
+
+def vectors(model: Transformer, reading: Reading, rules: Sequence[Tie] = ()) -> Iterator[list[Term]]:
+    """The input at position I, and what each layer leaves there. The user's heads may take any of `rules` for ties."""
     last = N + int(model.end_marker)
     vector = _positions(model, reading, last) + _letter(model, reading)
     for place, layer in enumerate(model.layers):
+        yield list(vector)
         match layer:
             case Affine():
                 vector = _affine(layer, vector)
@@ -48,7 +54,7 @@ def last_vector(model: Transformer, reading: Reading, rules: Sequence[Tie] = ())
                 vector[layer.coordinates[0]] = _first_coordinate(layer, vector)
             case _:
                 assert_never(layer)
-    return vector
+    yield vector
 
 
 def read_out(model: Transformer, reading: Reading, rules: Sequence[Tie] = ()) -> Term:
