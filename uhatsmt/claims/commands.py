@@ -46,5 +46,5 @@ def warm_up(commands: Iterable[str], certifies: bool) -> None:
         cli.get_command(click.Context(cli), name)
     importlib.import_module("uhatsmt.solvers.z3_solver")
     if certifies:
-        importlib.import_module("uhatsmt.decide.certification")
+        importlib.import_module("uhatsmt.decide.certification").load_sat_solver()
     importlib.import_module("uhatsmt.formats.loading").formula("G(x > 0)")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from importlib import import_module
 from typing import TypeVar
 
 from uhatsmt.certifying.arguments import FaultyArgumentError, Part
@@ -20,7 +21,7 @@ from uhatsmt.exact.numbers import MAX_LISTED_SIZE, rationals_of_size
 from uhatsmt.formats.grammar.tokens import quoted
 from uhatsmt.formats.loading import formula
 from uhatsmt.languages.language import Language
-from uhatsmt.processes.workers import Budget, Ended, Workers, confined
+from uhatsmt.processes.workers import Budget, Ended, Workers, confined, forks_for_a_caller
 
 T = TypeVar("T")
 
@@ -56,6 +57,11 @@ class Allowance:
     spent: float = 0.0
 
 
+def load_sat_solver() -> None:
+    """For a process that will fork many checkers, which then inherit it."""
+    import_module("pysat.solvers")
+
+
 def checked_certificate(
     statement: Statement, settings: Settings, parts: Sequence[Part] = (), allowance: Allowance | None = None
 ) -> str:
@@ -64,6 +70,8 @@ def checked_certificate(
     Without an allowance, finding it and checking it each get the time limit. The checker has a worker of its own, so
     it shares no term with what found the certificate.
     """
+    if forks_for_a_caller():
+        load_sat_solver()
     seconds = _SEARCHING * (settings.timeout if allowance is None else allowance.seconds)
 
     def found() -> tuple[str, dict[str, str]]:
