@@ -15,6 +15,7 @@ from uhatsmt.decide.settings import Settings
 from uhatsmt.decide.strings import explicit, proof, sweeping
 from uhatsmt.decide.strings.circuit import OFF, Circuit
 from uhatsmt.decide.strings.counting import count_by_automata
+from uhatsmt.decide.strings.deciding import by_merging
 from uhatsmt.decide.strings.events import Safe, Trace
 from uhatsmt.decide.strings.ic3 import find_invariant
 from uhatsmt.decide.strings.machine import FALSE, TRUE, Machine
@@ -137,11 +138,15 @@ def test_merged_signals_must_be_equal_from_the_start():
             proof.Equalities(machine, wrong).checked()
 
 
+def with_circuit(question):
+    return Task(question, range(1, 9), Settings(), endless=True, circuit=query_for(question).on_words)
+
+
 def test_merging_reports_nothing_that_fails_its_check(monkeypatch):
     monkeypatch.setattr(sweeping, "_refined", lambda *given, from_start: None)
     text, symbols = rare_symbols_question()
     with pytest.raises(InternalError, match="fails its check"):
-        list(sweeping.sweep(query_for(pose(Relation.EMPTY, [as_language(text, symbols)])).machine, 1))
+        list(by_merging(with_circuit(pose(Relation.EMPTY, [as_language(text, symbols)]))))
 
 
 def test_merging_finds_a_witness_of_rare_symbols():

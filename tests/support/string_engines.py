@@ -68,9 +68,10 @@ def _outcome(engine, machine, start, case, query):
                     break
             case Safe(proof):
                 safe = True
+                proof.checked()
                 assert start > 1 or proof.as_induction().checked()
             case Merged(smaller, proof):
-                proof.as_induction().checked()
+                proof.checked().as_induction().checked()
                 shortest, cleared, safe = _outcome(find_invariant, smaller, start, case, query)
                 break
     return shortest, cleared, safe

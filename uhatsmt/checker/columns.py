@@ -254,7 +254,9 @@ def _parameters(free: frozenset[Term]) -> tuple[Term, ...]:
 
 
 def axiom(term: Term, other: Term = ZERO) -> Term:
-    """What is known of one application of a function. `other` is a rival position, or a rival exponent."""
+    """What is known of one application of a function. `other` is a rival position or exponent, or a test of J."""
+    if isinstance(term, Best) and other.sort is Sort.BOOL:
+        return _growth(term, other)
     expect(Sort.INT, other)
     match term:
         case Length():
@@ -283,6 +285,29 @@ def axiom(term: Term, other: Term = ZERO) -> Term:
         case Call():
             return _law(term) & _value(term)
     raise RejectedError(f"a term of the kind {type(term).__name__.lower()} has no axiom")
+
+
+def growing_end(head: Best) -> tuple[int, Term] | None:
+    """If the search is that of I - 1 or I + 1 with one more position: -1 or 1, and that position."""
+    if I in head.among.free | head.score.free:
+        return None
+    for step, moving, fixed in ((-1, head.high, head.low), (1, head.low, head.high)):
+        if I not in fixed.free and at(moving, I + step) is moving + step:
+            return step, moving
+    return None
+
+
+def _growth(head: Best, test: Term) -> Term:
+    """The winner is the position that the range has gained, or else the winner without it. So its test is theirs."""
+    if (growth := growing_end(head)) is None:
+        raise RejectedError("a test needs a search whose range grows with i, and of which nothing else depends on i")
+    (step, end), (here,) = growth, head.args
+    new, old, has_winner = at(end, here), head.to([here + step]), found(head.to([I]))
+    new_score, old_score = (substitute(head.score, {J: position}) for position in (new, old))
+    beats = new_score >= old_score if head.leftmost == (step > 0) else new_score > old_score
+    wins = substitute(head.among, {J: new}) & implies(at(has_winner, here + step), beats)
+    passes, passed = (at(has_winner, each.args[0]) & substitute(test, {J: each}) for each in (head, old))
+    return equal(passes, at(head.low <= head.high, here) & choice(wins, substitute(test, {J: new}), passed))
 
 
 def _law(term: Call) -> Term:

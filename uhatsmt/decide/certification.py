@@ -14,6 +14,7 @@ from uhatsmt.checker.queries import script
 from uhatsmt.checker.statement import Statement
 from uhatsmt.checker.terms import RejectedError
 from uhatsmt.decide.settings import Settings
+from uhatsmt.decide.strings.argument import FiniteState
 from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.question import Question
 from uhatsmt.evidence.verdicts import Lengths, runs_of
@@ -73,6 +74,8 @@ def checked_certificate(
     if forks_for_a_caller():
         load_sat_solver()
     seconds = _SEARCHING * (settings.timeout if allowance is None else allowance.seconds)
+    # Whatever proved it for every length, a statement about finitely many states has an invariant.
+    parts = [part if part.argument or part.lengths else part._replace(argument=FiniteState()) for part in parts]
 
     def found() -> tuple[str, dict[str, str]]:
         proved = theorems(statement, seconds, parts)

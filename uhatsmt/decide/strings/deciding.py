@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from uhatsmt.decide import net
 from uhatsmt.decide.findings import Finding, Made, Proved
 from uhatsmt.decide.search.stretching import stretched
+from uhatsmt.decide.strings.argument import FiniteState
 from uhatsmt.decide.strings.circuit import OFF
 from uhatsmt.decide.strings.evaluation import answers_on
 from uhatsmt.decide.strings.events import Clear, Engine, Merged, Safe, Trace
@@ -28,7 +29,7 @@ def make_circuit(task: Task) -> Iterator[Finding]:
     if task.normal is None or task.normal.answers:
         net.compare(task, "the circuit", lambda word: answers_on(query, word))
     if query.goal == OFF:
-        yield Proved(None)
+        yield Proved(None, argument=FiniteState())
     yield Made(Product.CIRCUIT, query.on_words)
 
 
@@ -82,13 +83,13 @@ def _findings(
         first, restart = 1 if start == 1 else start + extra, 0
         for event in engine(merged or circuit.machine, start):
             match event:
-                case Merged(smaller):
+                case Merged(smaller, proof):
                     if lengths[0] == 1 and len(smaller.gates) < _WORTH_A_RESTART * len(circuit.machine.gates):
+                        proof.checked()
                         yield Made(Product.MERGED_CIRCUIT, smaller)
-                case Safe() if start == 1:
-                    yield Proved(None)
-                case Safe():
-                    yield Proved(range(first, lengths[-1] + 1))
+                case Safe(proof):
+                    proof.checked()
+                    yield Proved(None if start == 1 else range(first, lengths[-1] + 1), argument=FiniteState(engine))
                 case Clear(steps):
                     if steps + extra >= first:
                         yield Proved(range(first, min(steps + extra, lengths[-1]) + 1))

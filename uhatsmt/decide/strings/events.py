@@ -24,18 +24,23 @@ class Trace:
 
 @dataclass(frozen=True)
 class Safe:
-    """No run of at least `start` steps ends in a bad one. The proof has been checked."""
+    """No run of at least `start` steps ends in a bad one. The proof is still to be checked."""
 
     proof: Step
 
 
 @dataclass(frozen=True)
 class Merged:
-    """A smaller machine that is the same up to its first bad step, and the checked equalities that made it."""
+    """A smaller machine that is the same up to its first bad step, and the equalities that made it."""
 
     machine: Machine
     proof: Step
 
 
-Event: TypeAlias = Clear | Trace | Safe | Merged
+@dataclass(frozen=True)
+class Busy:
+    """It has nothing to say yet, but this is a good moment to pause it."""
+
+
+Event: TypeAlias = Busy | Clear | Trace | Safe | Merged
 Engine: TypeAlias = Callable[[Machine, int], Iterator[Event]]  # given `start`; it may also report shorter traces

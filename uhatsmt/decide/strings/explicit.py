@@ -64,7 +64,7 @@ def search_states(machine: Machine, start: int) -> Iterator[Event]:
             yield Clear(steps)
         if len(seen) > room:
             raise UndecidedError(f"the search passed its limit of {room} states")
-    yield Safe(Reached(machine, stepper.registers, list(seen), layers).checked())
+    yield Safe(Reached(machine, stepper.registers, list(seen), layers))
 
 
 def _best_first(machine: Machine, stepper: Stepper, inputs: list[Input]) -> Iterator[Trace]:

@@ -13,7 +13,7 @@ from itertools import count
 from typing import Any
 
 from uhatsmt.decide.strings.clauses import sat_solver
-from uhatsmt.decide.strings.events import Clear, Event, Safe, Trace
+from uhatsmt.decide.strings.events import Busy, Clear, Event, Safe, Trace
 from uhatsmt.decide.strings.machine import Input, Literal, Machine
 from uhatsmt.decide.strings.proof import Induction
 
@@ -79,6 +79,7 @@ class _Ic3:
                 if trace := self._block(self._lifted([-machine.bad], None), top):
                     yield trace
                     return
+                yield Busy()
             yield Clear(top + 1)
             self.frames.append(set())
             self._add_switch()
@@ -88,7 +89,7 @@ class _Ic3:
                         self._exclude(core, level + 1)
                 if not self.frames[level]:
                     clauses = [tuple(-literal for literal in cube) for cubes in self.frames[level:] for cube in cubes]
-                    yield Safe(Induction(machine, [*clauses, (-machine.bad,)]).checked())
+                    yield Safe(Induction(machine, [*clauses, (-machine.bad,)]))
                     return
 
     def _block(self, first: _Obligation, top: int) -> Trace | None:

@@ -162,6 +162,11 @@ class Logic:
         gate = self._gates[first, second] = self._new_gate((first, second))
         return gate
 
+    def choice(self, test: Literal, then: Literal, otherwise: Literal) -> Literal:
+        if then == otherwise:
+            return then
+        return -self.both(-self.both(test, then), -self.both(-test, otherwise))
+
     # As `Question.refutation` names them.
     conjunction, negation = all_of, staticmethod(neg)
 

@@ -8,10 +8,11 @@ from uhatsmt.decide import net
 from uhatsmt.decide.findings import Finding, Proved
 from uhatsmt.decide.letters import letter_codes, spelt
 from uhatsmt.decide.strings.acceptors import Acceptor, Move, Numbering, Tests
+from uhatsmt.decide.strings.argument import FiniteState
 from uhatsmt.decide.strings.automata import acceptor_of
 from uhatsmt.decide.strings.lazy_dfa import letters_for
 from uhatsmt.decide.strings.machine import FALSE, TRUE, Literal, Logic, Machine
-from uhatsmt.decide.strings.proof import Reached, either
+from uhatsmt.decide.strings.proof import Reached
 from uhatsmt.decide.task import Task
 from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.question import Question
@@ -26,7 +27,7 @@ def prove_by_automata(task: Task) -> Iterator[Finding]:
     product, states = side_by_side(question, acceptors)
     if not any(product.accepting):
         _invariant(question, acceptors, states).checked()
-        yield Proved(None)
+        yield Proved(None, argument=FiniteState())
         return
     word = _shortest(product, task.lengths)
     yield Proved(range(task.lengths[0], len(word) if word else task.lengths[-1] + 1))
@@ -92,7 +93,7 @@ def _invariant(question: Question, acceptors: Sequence[Acceptor], states: Sequen
     def selected(bits: Sequence[int], entries: Sequence[Literal]) -> Literal:
         for bit in bits:
             pairs = zip(entries[::2], [*entries[1::2], entries[-1]], strict=False)
-            entries = [either(logic, bit, high, low) for low, high in pairs]
+            entries = [logic.choice(bit, high, low) for low, high in pairs]
         return entries[0]
 
     def outcomes(acceptor: Acceptor, flags: Sequence[object]) -> list[Literal]:
@@ -103,7 +104,7 @@ def _invariant(question: Question, acceptors: Sequence[Acceptor], states: Sequen
             return found[~move] if move < 0 else TRUE if flags[move] else FALSE
 
         for level, low, high in acceptor.tests:
-            found.append(either(logic, machine.free[level], literal(high), literal(low)))
+            found.append(logic.choice(machine.free[level], literal(high), literal(low)))
         return list(map(literal, acceptor.roots))
 
     for acceptor in acceptors:

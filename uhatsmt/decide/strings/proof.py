@@ -179,7 +179,7 @@ class Reached:
         tests = {int.from_bytes(state, "little"): 1 for state in self.states}
         for register in self.registers:
             tests = {
-                rest: either(logic, register, tests.get(2 * rest + 1, -1), tests.get(2 * rest, -1))
+                rest: logic.choice(register, tests.get(2 * rest + 1, -1), tests.get(2 * rest, -1))
                 for rest in {state >> 1 for state in tests}
             }
         return Induction(machine, [(tests.get(0, -1),), (-machine.bad,)])
@@ -257,9 +257,3 @@ def evaluated(machine: Machine, given: dict[int, int]) -> list[int]:
 def extensible(machine: Machine) -> Machine:
     """A copy, to which the gates of an invariant may be added."""
     return replace(machine, gates=list(machine.gates), wires=list(machine.wires))
-
-
-def either(logic: Logic, test: Literal, then: Literal, otherwise: Literal) -> Literal:
-    if then == otherwise:
-        return then
-    return -logic.all_of((-logic.all_of((test, then)), -logic.all_of((-test, otherwise))))

@@ -9,7 +9,7 @@ from uhatsmt.decide.strings.diagrams import Diagram, in_halves, new_manager, wit
 from uhatsmt.decide.strings.events import Clear, Event, Safe, Trace
 from uhatsmt.decide.strings.machine import FALSE, TRUE, Literal, Logic, Machine
 from uhatsmt.decide.strings.ordering import variable_order
-from uhatsmt.decide.strings.proof import Stages, either, extensible
+from uhatsmt.decide.strings.proof import Stages, extensible
 from uhatsmt.decide.strings.recursion import recursively
 
 _CLUSTER_NODES = 5000
@@ -78,7 +78,7 @@ class _Reachability:
             image = image.substitute(self.renaming)
             rings.append(image if len(rings) < start else image & ~reached)
             reached = image if len(rings) <= start else reached | image
-        yield Safe(self._proof([*rings[: min(start, len(rings)) - 1], reached]).checked())
+        yield Safe(self._proof([*rings[: min(start, len(rings)) - 1], reached]))
 
     def _trace(self, rings: list[Diagram], ending: Diagram) -> Trace:
         machine, inputs = self.machine, []
@@ -97,7 +97,7 @@ class _Reachability:
 
         def gate(diagram: Diagram) -> Generator[Diagram, Literal, Literal]:
             then, otherwise = diagram.cofactors()
-            return either(logic, self.variables[diagram.node_level()], (yield then), (yield otherwise))
+            return logic.choice(self.variables[diagram.node_level()], (yield then), (yield otherwise))
 
         known = {self.values[TRUE]: TRUE, self.values[FALSE]: FALSE}
         return Stages(machine, [recursively(gate, stage, known) for stage in stages])

@@ -48,10 +48,10 @@ def sweep(machine: Machine, start: int) -> Iterator[Event]:
             classes = finer
         proof = Equalities(machine, equals := _equals(classes), depth)
         if _excludes_bad(machine, equals):
-            yield Safe(proof.checked())
+            yield Safe(proof)
             return
         if depth == 1:
-            yield Merged(machine.merged(equals), proof.checked())
+            yield Merged(machine.merged(equals), proof)
 
 
 def _excludes_bad(machine: Machine, equals: dict[int, Literal]) -> bool:

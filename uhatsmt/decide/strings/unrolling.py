@@ -34,7 +34,7 @@ def unroll(machine: Machine, start: int) -> Iterator[Event]:
             misses, low = misses + 1 + misses // 16, high
             yield Clear(low)
         if start == 1 and not has_cycle and low > memory and limit > low:  # every later step is like the last
-            yield Safe(Window(machine).checked())
+            yield Safe(Window(machine))
             return
 
 

@@ -1,0 +1,104 @@
+"""Proofs over finitely many letters become certificates."""
+
+from math import inf
+
+import pytest
+
+import uhatsmt
+from scripts.strings import further, held_out, tuning
+from support.paths import ENCODINGS
+from support.string_certificates import assert_accepted, checker_follows_the_machine, run_of
+from uhatsmt.certifying import writing
+from uhatsmt.certifying.lemmas import needed_for
+from uhatsmt.decide.certification import statement_of
+from uhatsmt.decide.strings.argument import FiniteState
+from uhatsmt.decide.strings.certificate import induction
+from uhatsmt.decide.strings.certificate.scanning import Scan
+from uhatsmt.decide.strings.explicit import search_states
+from uhatsmt.decide.strings.reachability import reach_states
+from uhatsmt.decide.strings.sweeping import sweep
+from uhatsmt.errors import UndecidedError
+from uhatsmt.evidence.question import Relation
+from uhatsmt.formats.brasp import read_brasp
+from uhatsmt.queries.compare import pose
+
+FAMILIES = tuning.FAMILIES | held_out.FAMILIES | further.FAMILIES
+FLIP_FLOP = [ENCODINGS / "strings" / name for name in ("flip_flop.uhat", "flip_flop.ltl")]
+ALTERNATION = ["p & G(p -> wX q) & G(q -> wX p)", "G(p | q)"]
+
+
+@pytest.fixture(autouse=True)
+def no_other_prover(monkeypatch):
+    def prove(*given):
+        raise UndecidedError("as the test allows no search")
+
+    monkeypatch.setattr(writing, "prove", prove)
+
+
+def statement_about(relation, languages, lengths="all", **options):
+    statement = statement_of(pose(relation, languages, **options), lengths)
+    return statement.claims()["the statement"], statement
+
+
+def test_the_checker_follows_random_machines():
+    assert max(checker_follows_the_machine(seed) for seed in range(12, 45)) > 10
+
+
+@pytest.mark.parametrize("backwards", [False, True])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "G(prev(abs(a[-2] - b[1])) = 1 | max(a[-3..-1]) < wnext(c))",
+        "F(at(a, 3) = b & at(c, n - 1) = 0)",
+        "G(a -> F[1,3] b) & (n - i) % 3 = 1 & F(i % 3 = 5 | 2*i >= 7 & n % 2 = 0)",
+        "F(a & H[0,2] !c & X^2 (b S a)) | n = 4",
+    ],
+)
+def test_the_checker_follows_reads_at_other_places(text, backwards):
+    claim, _ = statement_about(Relation.EMPTY, [text], alphabet=["a", "b", "c"])
+    assert_accepted(run_of(Scan(claim, inf, backwards), claim))
+
+
+@pytest.mark.parametrize("name", [name for name, family in FAMILIES.items() if family(4).verdict == "holds"])
+def test_a_family_is_certified(name):
+    programs = [read_brasp(program.text(), name) for program in FAMILIES[name](4).programs]
+    claim, statement = statement_about(Relation.EQUIV if len(programs) == 2 else Relation.EMPTY, programs)
+    assert_accepted(theorem := FiniteState().lemma(claim, statement, inf))
+    assert theorem.claim is claim
+
+
+@pytest.mark.parametrize("strategy", ["state search", "IC3", "decision diagrams", "automata"])
+def test_each_engine_gives_an_argument(strategy):
+    assert uhatsmt.equivalent(*FLIP_FLOP, "all", strategy=strategy, certify=True).certified
+
+
+@pytest.mark.parametrize("engine", [search_states, reach_states, sweep])
+def test_the_engine_that_won_takes_over_from_ic3(engine, monkeypatch):
+    monkeypatch.setattr(induction, "find_invariant", lambda machine, start: iter(()))
+    window = [read_brasp(program.text(), "window") for program in FAMILIES["delayed-since"](3).programs]
+    assert_accepted(FiniteState(engine).lemma(*statement_about(Relation.EQUIV, window), inf))
+
+
+def test_the_lemmas_say_what_they_are_for():
+    theorem = FiniteState().lemma(*statement_about(Relation.SUBSET, ALTERNATION), inf)
+    assert [lemma.role for lemma in needed_for([theorem])][-3:] == ["inductive step", "invariant", "theorem"]
+
+
+def test_what_holds_at_some_lengths_only():
+    assert_accepted(FiniteState().lemma(*statement_about(Relation.EMPTY, ["n % 2 == 0 & F p"], [5, 7]), inf))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("F p & G q", "counterexample"), ("count(p) > n", "count has no bound"), ("F(2*i = n & 2*i > n)", "multiple")],
+)
+def test_what_has_no_invariant_gets_no_lemma(text, cause):
+    with pytest.raises(UndecidedError, match=cause):
+        FiniteState().lemma(*statement_about(Relation.EMPTY, [text]), inf)
+
+
+def test_a_wrong_invariant_is_rejected(monkeypatch):
+    as_terms = induction._as_terms
+    monkeypatch.setattr(induction, "_as_terms", lambda proof, names: [~term for term in as_terms(proof, names)])
+    with pytest.raises(AssertionError, match="inductive step"):
+        assert_accepted(FiniteState().lemma(*statement_about(Relation.SUBSET, ALTERNATION), inf))
