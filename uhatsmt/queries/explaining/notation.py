@@ -192,7 +192,7 @@ class Notation:
                 system = function.system
                 before = {name: substitute(state(system, k), {J: J - 1}) for k, name in enumerate(system.names)}
                 return f"{self.text(substitute(function.step, before))}, starting from {self.text(function.start)}"
-            case Column() if (head := _sought(function)) is not None:
+            case Column() if (head := _sought(function)) is not None and head.among is not TRUE:
                 return f"{self.text(head.among, Binding.OR)} for some j in {self._span(head)}"
             case Column() if (extreme := self._extreme_of(function)) is not None:
                 return self._sum(mpq(0), [extreme]).text
@@ -272,7 +272,7 @@ class Notation:
             case Mod():
                 return Text(f"{self.text(term.args[0], Binding.ATOM)} % {term.modulus}", Binding.PRODUCT)
             case And():
-                return self._joined(" & ", term.args, Binding.AND) if term.args else Text("true")
+                return self._joined(" & ", self._conjuncts(term.args), Binding.AND) if term.args else Text("true")
             case Not():
                 return self._negation(term.args[0])
             case Positive() | Zero():
@@ -321,7 +321,7 @@ class Notation:
         """The body of a short column that has no name."""
         if not isinstance(term, Column) or self._by_name(term) is not None or self._extreme(term) is not None:
             return None
-        if _sought(term) is not None:
+        if (head := _sought(term)) is not None and head.among is not TRUE:
             return None
         body = _body(generic(term))
         return substitute(body, term.arguments) if len(self.text(body)) <= _LONGEST_INLINE else None
@@ -355,6 +355,14 @@ class Notation:
         """They are sorted, so that two terms read alike whichever of their parts was made first."""
         return Text(operator.join(sorted(self.text(term, binding) for term in terms)), binding)
 
+    def _conjuncts(self, terms: Iterable[Term]) -> set[Term]:
+        """Each once, also those of a short conjunction inside."""
+        conjuncts = set[Term]()
+        for term in terms:
+            is_opened = isinstance(term, And) and term not in self._values and CUT not in self.text(term)
+            conjuncts |= self._conjuncts(term.args) if is_opened and term.args else {term}
+        return conjuncts
+
     def _negation(self, term: Term) -> Text:
         if term is TRUE:
             return Text("false")
@@ -367,7 +375,10 @@ class Notation:
             conclusion = self._joined(" | ", cases, Binding.OR)
             if not (premises := [arg for arg in term.args if ~arg not in cases]):
                 return conclusion
-            return Text(f"{self._joined(' & ', premises, Binding.AND).text} -> {conclusion.text}", Binding.IMPLICATION)
+            return Text(
+                f"{self._joined(' & ', self._conjuncts(premises), Binding.AND).text} -> {conclusion.text}",
+                Binding.IMPLICATION,
+            )
         return Text(f"!{self.text(term, Binding.ATOM)}")
 
     def _choice(self, test: Term, then: Term, otherwise: Term) -> Text:
@@ -448,6 +459,8 @@ class Notation:
 def _body(function: Column) -> Term:
     """Without the cases that cannot occur in the word. A model's letter is called as the word's is."""
     body = function.body
+    if (head := _sought(function)) is not None and head.among is TRUE:
+        return head.low <= head.high
     if isinstance(body, If):
         test, then, otherwise = body.args
         if test is (I > N) and then is ZERO and _is_letter(otherwise):

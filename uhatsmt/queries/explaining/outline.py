@@ -104,9 +104,10 @@ class _Reader:
                 steps.append(lemma)
         claimed = set(map(generic, everything_in(lemma.claim for lemma in lemmas)))
         invariants = [each for lemma in lemmas for each in self._invariants(lemma, claimed) if each is not TRUE]
+        heads = self.notation.heads()
         sections = {
             "claim": claim,
-            "heads": _shortened(self.notation.heads()) + _shortened(choices),
+            "heads": heads[:_MOST_LINES] + _more(len(heads) - _MOST_LINES) + _shortened(choices, _MOST_STEPS),
             "equalities": _shortened(equalities),
             "invariants": self._invariant_lines(invariants),
             "steps": self._steps(steps, claimed),
@@ -182,8 +183,10 @@ class _Reader:
 
 
 def _shortened(lines: Sequence[str], most: int = _MOST_LINES) -> list[str]:
+    """The shortest are kept, in their order."""
     distinct = list(dict.fromkeys(lines))
-    return distinct[:most] + _more(len(distinct) - most)
+    kept = set(sorted(distinct, key=len)[:most])
+    return [line for line in distinct if line in kept] + _more(len(distinct) - most)
 
 
 def _more(count: int) -> list[str]:
