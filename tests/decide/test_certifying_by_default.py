@@ -174,6 +174,14 @@ def test_a_rejected_argument_is_dropped_and_the_others_go_on(monkeypatch, tmp_pa
     assert (verdict.witness.word.columns[0][0], verdict.dropped) == (1234567, alone.dropped)
 
 
+def test_a_strategy_is_not_dropped_for_an_argument_that_it_did_not_give(monkeypatch):
+    plant(monkeypatch, Proved(None))
+    monkeypatch.setattr(certification, "FiniteState", Assertion)
+    verdict = uhatsmt.subset(*QUERY, strategy="instantiation")
+    assert (verdict.verdict, verdict.dropped) == ("holds", ())
+    assert verdict.why_uncertified.startswith("the checker objects")
+
+
 def test_an_argument_that_gives_up_is_no_fault(monkeypatch):
     plant(monkeypatch, Proved(None, argument=Incomplete()))
     verdict = uhatsmt.empty("G(x > 1) & F(x < 0)", strategy="instantiation")

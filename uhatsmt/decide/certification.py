@@ -74,6 +74,7 @@ def checked_certificate(
     if forks_for_a_caller():
         load_sat_solver()
     seconds = _SEARCHING * (settings.timeout if allowance is None else allowance.seconds)
+    answerable = {part.strategy for part in parts if part.argument}  # the others answer for no argument that is lent
     # Whatever proved it for every length, a statement about finitely many states has an invariant.
     parts = [part if part.argument or part.lengths else part._replace(argument=FiniteState()) for part in parts]
 
@@ -87,7 +88,7 @@ def checked_certificate(
         try:
             check_against(text, statement)
         except UnprovedLemmaError as error:
-            if error.name not in author_of:
+            if author_of.get(error.name) not in answerable:
                 raise
             raise FaultyArgumentError(f"the checker rejects its argument: {error}", author_of[error.name]) from None
 
