@@ -7,12 +7,13 @@ import pytest
 import uhatsmt
 from scripts.strings import further, held_out, tuning
 from support.paths import ENCODINGS
-from support.string_certificates import assert_accepted, checker_follows_the_machine, run_of
+from support.string_certificates import assert_accepted, checker_follows_the_machine, instances_settle_each_word, run_of
 from uhatsmt.certifying import writing
 from uhatsmt.certifying.lemmas import needed_for
 from uhatsmt.decide.certification import statement_of
 from uhatsmt.decide.strings.argument import FiniteState
 from uhatsmt.decide.strings.certificate import induction
+from uhatsmt.decide.strings.certificate.lengths import at_length
 from uhatsmt.decide.strings.certificate.scanning import Scan
 from uhatsmt.decide.strings.explicit import search_states
 from uhatsmt.decide.strings.reachability import reach_states
@@ -102,3 +103,31 @@ def test_a_wrong_invariant_is_rejected(monkeypatch):
     monkeypatch.setattr(induction, "_as_terms", lambda proof, names: [~term for term in as_terms(proof, names)])
     with pytest.raises(AssertionError, match="inductive step"):
         assert_accepted(FiniteState().lemma(*statement_about(Relation.SUBSET, ALTERNATION), inf))
+
+
+def test_the_tables_of_one_length_agree_with_the_oracle():
+    assert {instances_settle_each_word(seed) for seed in range(30)} == {False, True}
+
+
+@pytest.mark.parametrize("strategy", ["value tables", "value diagrams", "listing"])
+def test_counts_and_averages_at_given_lengths(strategy):
+    majority = [ENCODINGS / "gallery" / name for name in ("majority.uhat", "majority.ltl")]
+    assert uhatsmt.equivalent(*majority, "2..4", strategy=strategy, certify=True).certified
+
+
+def test_an_unrolling_is_certified_by_an_invariant():
+    assert uhatsmt.subset(*ALTERNATION, "1..40", strategy="SAT unrolling", certify=True).certified
+
+
+@pytest.mark.parametrize(
+    "text", ["G(2^(i - 3) * a <= 4)", "G(at(a, n + 1 - i) <= count(a))", "G(a / i <= 1 | n % 2 = 3)"]
+)
+def test_rules_of_positions_at_one_length(text):
+    assert_accepted(FiniteState().lemma(*statement_about(Relation.EMPTY, [f"!{text}"], [5], alphabet=["a", "b"]), inf))
+
+
+def test_a_false_claim_at_one_length_is_rejected():
+    claim, _ = statement_about(Relation.EMPTY, ["count(a) = 3"], alphabet=["a", "b"])
+    assert_accepted(at_length(claim, 2, inf))
+    with pytest.raises(AssertionError, match="length"):
+        assert_accepted(at_length(claim, 3, inf))

@@ -4,11 +4,14 @@ from math import inf
 
 from support.shrinking import Random
 from support.string_cases import finite_case
+from support.value_tables import any_case
 from uhatsmt.certifying.lemmas import Lemma, needed_for
-from uhatsmt.checker.columns import I
+from uhatsmt.checker.columns import I, N, at, letter, symbol
 from uhatsmt.checker.queries import ask
-from uhatsmt.checker.terms import TRUE, all_of, equal, implies, substitute
+from uhatsmt.checker.terms import TRUE, all_of, equal, implies, number, substitute, truth
 from uhatsmt.decide.certification import statement_of
+from uhatsmt.decide.letters import letters_of
+from uhatsmt.decide.strings.certificate.lengths import at_length
 from uhatsmt.decide.strings.certificate.scanning import Scan
 
 
@@ -43,3 +46,22 @@ def checker_follows_the_machine(seed):
     scan = Scan(claim, inf, backwards=rng.choice([False, True]))
     assert_accepted(run_of(scan, claim), case.text)
     return len(scan.machine.registers)
+
+
+def instances_settle_each_word(seed):
+    """At one length they show what the claim says of any word. Returns whether it held of the words that were tried."""
+    text, question, refutes = any_case(rng := Random(seed))
+    signature, length = question.signature, rng.randint(1, 3)
+    claim, _ = statement_of(question, "all").claims().values()
+    words, cases = [rng.choices(letters_of(signature), k=length) for _ in range(6)], []
+    for word in words:
+        facts = [equal(N, number(length))]
+        for position, codes in enumerate(word, 1):
+            if signature.alphabet:
+                tests = [equal(symbol(len(signature.alphabet)), number(codes[0]))]
+            else:
+                tests = [equal(letter(x) > 0, truth(bit > 0)) for x, bit in zip(signature.inputs, codes, strict=True)]
+            facts.append(at(all_of(tests), number(position)))
+        cases.append(implies(all_of(facts), equal(claim, truth(not refutes(word)))))
+    assert_accepted(Lemma("words", all_of(cases), at_length(claim, length, inf).instances), text)
+    return not any(map(refutes, words))

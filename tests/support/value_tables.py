@@ -45,9 +45,14 @@ def _outputs(rng):
     return str(question.sides), question, lambda word: refutes([question.signature.names[int(k)] for (k,) in word])
 
 
+def any_case(rng):
+    """A description, a question over finitely many letters, and whether a word is a counterexample."""
+    return rng.choice([_logic, _counts, _outputs])(rng)
+
+
 def tables_agree_with_naive(seed):
     """Returns whether some words were counterexamples and some were not."""
-    text, question, refutes = (rng := Random(seed)).choice([_logic, _counts, _outputs])(rng)
+    text, question, refutes = any_case(rng := Random(seed))
     letters = letters_of(question.signature)
     length = rng.randint(1, 5 if len(letters) == 2 else 3)
     expected = sum(map(refutes, product(letters, repeat=length)))

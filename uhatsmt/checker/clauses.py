@@ -20,6 +20,7 @@ from uhatsmt.checker.terms import (
     And,
     Application,
     If,
+    Mod,
     Not,
     Positive,
     Product,
@@ -83,7 +84,7 @@ def _congruences(terms: Sequence[Term]) -> Iterator[Term]:
     """That a function has equal values at equal arguments, for the applications in these terms."""
     functions: defaultdict[Hashable, list[Term]] = defaultdict(list)
     for term in subterms(terms):
-        if isinstance(term, Application | Product):
+        if isinstance(term, Application | Product | Mod):
             functions[term.operator, len(term.args)].append(term)
     are_equal = cache(lambda ours, theirs: all_of(map(equal, ours, theirs)))
     for applications in functions.values():

@@ -75,8 +75,7 @@ def checked_certificate(
         load_sat_solver()
     seconds = _SEARCHING * (settings.timeout if allowance is None else allowance.seconds)
     answerable = {part.strategy for part in parts if part.argument}  # the others answer for no argument that is lent
-    # Whatever proved it for every length, a statement about finitely many states has an invariant.
-    parts = [part if part.argument or part.lengths else part._replace(argument=FiniteState()) for part in parts]
+    parts = _with_lent_argument(parts)
 
     def found() -> tuple[str, dict[str, str]]:
         proved = theorems(statement, seconds, parts)
@@ -94,6 +93,13 @@ def checked_certificate(
 
     _within(check, "checking", settings, allowance)
     return text
+
+
+def _with_lent_argument(parts: Sequence[Part]) -> list[Part]:
+    """Over finitely many letters one argument serves for all the proofs that brought none. Elsewhere it soon ends."""
+    bare = [part for part in parts if part.argument is None]
+    lengths = tuple(length for part in bare for length in part.lengths or ())
+    return [part for part in parts if part.argument] + [Part(lengths or None, FiniteState(), "")] * bool(bare)
 
 
 def _within(work: Callable[[], T], doing: str, settings: Settings, allowance: Allowance | None = None) -> T:

@@ -1,7 +1,11 @@
 """What a proof over finitely many letters hands to its certificate. Importing this does not load the checker."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from time import process_time
 from typing import TYPE_CHECKING
+
+from uhatsmt.errors import UndecidedError
 
 if TYPE_CHECKING:
     from uhatsmt.certifying.lemmas import Lemma
@@ -12,11 +16,20 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class FiniteState:
-    """A machine with finitely many states decides the statement, and has an invariant that shows it."""
+    """The statement is about finitely many states, or about finitely many words."""
 
-    engine: "Engine | None" = None  # that found one
+    engine: "Engine | None" = None  # that found an invariant
 
     def lemma(self, claim: "Term", statement: "Statement", deadline: float) -> "Lemma":
+        """At given lengths each way gets half of the time that is left, as a proof for all may still be sought."""
         from uhatsmt.decide.strings.certificate.induction import by_induction
+        from uhatsmt.decide.strings.certificate.lengths import by_lengths
 
-        return by_induction(claim, statement, self.engine, deadline)
+        try:
+            if statement.lengths is None:
+                return by_induction(claim, statement, self.engine, deadline)
+            with suppress(UndecidedError):
+                return by_induction(claim, statement, self.engine, (process_time() + deadline) / 2)
+            return by_lengths(claim, statement, (process_time() + deadline) / 2)
+        except RecursionError:
+            raise UndecidedError("as the languages are too deep") from None

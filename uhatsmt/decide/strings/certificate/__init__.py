@@ -9,4 +9,5 @@ invariant of that machine, and the invariant is then a lemma as it stands. Nothi
     heads.py      a head as searches that the checker can follow from each position to the next
     scanning.py   the machine
     induction.py  its invariant, and the lemmas
+    lengths.py    a claim at one length, which needs no machine
 """

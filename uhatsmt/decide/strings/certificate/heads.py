@@ -60,13 +60,10 @@ def views_of(head: Best, places: Places, backwards: bool) -> Iterator[View]:
             steps: list[Instance] = [Axiom(each) for each in (head.score, named_key) if isinstance(each, Column)]
             steps += [law for way in alike for law in _scaled(keyed, way, [head.score - score, key - named_key])]
             scores = Lemma("scores in a view", implies(condition, equal(head.score, seen)), steps)
-            own, rival = ([substitute(each, {J: k}) for each in (head.score, seen)] for k in (head, search))
-            instances += [
-                scores.at({J: head}),
-                scores.at({J: search}),
-                order_law(*own, *rival),
-                order_law(*rival, *own),
-            ]
+            own, rival = (substitute(head.score, {J: winner}) for winner in (head, search))
+            own_seen, rival_seen = (substitute(seen, {J: winner}) for winner in (head, search))
+            instances += [scores.at({J: head}), scores.at({J: search})]
+            instances += [order_law(own, rival, rival_seen), order_law(rival_seen, own, own_seen)]
         claim = implies(condition, equal(has_found, also_found) & implies(has_found, equal(head, search)))
         yield View(condition, search, Lemma("view of a head", claim, instances))
 

@@ -12,8 +12,8 @@ from typing import NamedTuple, TypeGuard
 
 from gmpy2 import mpq
 
-from uhatsmt.certifying.lemmas import Instance, Lemma, generic, replace
-from uhatsmt.checker.columns import Arbitrary, Best, Column, I, Letter, N, State, Symbol, at, found
+from uhatsmt.certifying.lemmas import Instance, Lemma, replace
+from uhatsmt.checker.columns import Arbitrary, Best, Column, I, Letter, N, State, Symbol, at
 from uhatsmt.checker.terms import (
     FALSE,
     TRUE,
@@ -33,7 +33,7 @@ from uhatsmt.checker.terms import (
     parts,
     subterms,
 )
-from uhatsmt.decide.strings.certificate.values import Table, Values
+from uhatsmt.decide.strings.certificate.values import Table, Values, compared
 from uhatsmt.errors import UndecidedError
 
 _MAX_VALUES = 256
@@ -51,21 +51,16 @@ class Places(Values):
     def __init__(self, deadline: float) -> None:
         super().__init__(deadline)
         self.read_of, self._places = cache(self._read_of), cache(self._places_of)
-        self._found, self._looks_around = cache(found), cache(self._column_looks_around)
+        self._looks_around = cache(self._column_looks_around)
         self._joins_comparisons = cache(self._has_comparisons)
         self._related: defaultdict[Term, list[set[Term]]] = defaultdict(list)  # by place
-
-    def has_found(self, head: Best) -> Term:
-        return at(self._found(generic(head)), head.args[0]) if head.args else self._found(head)
 
     def _places_of(self, term: Term) -> frozenset[Term]:
         """Those that it mentions, outside definitions."""
         if term is I or isinstance(term, Best):
             return frozenset([term])
-        if isinstance(term, Column) and isinstance(term.body, And):
-            for head in subterms([term.body]):
-                if isinstance(head, Best) and self._found(head) is generic(term):
-                    return frozenset([head.to(term.args)])
+        if (head := self.finder(term)) is not None:
+            return frozenset([head])
         if isinstance(term, Column | State | Symbol | Letter):
             return frozenset(term.args or [term])
         return frozenset().union(*[self._places(arg) for arg in term.args])
@@ -86,7 +81,7 @@ class Places(Values):
             if (otherwise := replace(term, {has_found: FALSE})) is not term and otherwise is not FALSE:
                 return None
             return Read(replace(term, {has_found: TRUE, place: I}), place)
-        inner = _compared(term)
+        inner = compared(term)
         if isinstance(inner, Column | State | Symbol | Letter) and inner.args and not self._looks_around(inner):
             return Read(replace(term, {inner: inner.to([I])}), place)
         return None
@@ -109,7 +104,7 @@ class Places(Values):
             return True
         if not isinstance(term, Positive | Zero):
             return False
-        (constant, monomials), inner = parts(term.args[0]), _compared(term)
+        (constant, monomials), inner = parts(term.args[0]), compared(term)
         if isinstance(inner, Letter | Arbitrary):
             return term is (inner > 0)
         if _is_periodic(inner):
@@ -166,11 +161,7 @@ class Places(Values):
     def _cone(self, terms: Iterable[Term]) -> list[Term]:
         """What they are worked out from, down to the reads."""
         for term in (terms := list(terms)):
-            if term.sort is Sort.BOOL:
-                self._gates.of(term)
-            else:
-                for condition in self.table(term).values():
-                    self._gates.of(condition)
+            self.work_out(term if term.sort is Sort.BOOL else all_of(self.table(term).values()))
 
         def sources(term: Term) -> Sequence[Term]:
             is_last = self.read_of(term) is not None or self._definitions.get(term, term) is None
@@ -181,13 +172,6 @@ class Places(Values):
 
 def cube(tests: Sequence[Term], case: Sequence[bool]) -> Term:
     return all_of(test if holds else ~test for test, holds in zip(tests, case, strict=True))
-
-
-def _compared(term: Term) -> Term:
-    """The one monomial that a comparison is about, if it is such; otherwise the term."""
-    if isinstance(term, Positive | Zero) and len(monomials := list(parts(term.args[0])[1])) == 1:
-        return monomials[0][0]
-    return term
 
 
 def _is_guarded_comparison(term: Term, has_found: Term) -> bool:

@@ -7,6 +7,7 @@ search for. A SAT solver of our own drops the cases that cannot arise. It knows 
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import pairwise
 from operator import add, mul
 from time import process_time
@@ -14,8 +15,8 @@ from typing import TypeAlias
 
 from gmpy2 import mpq
 
-from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, replace
-from uhatsmt.checker.columns import Column, State, Symbol
+from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, generic, replace
+from uhatsmt.checker.columns import Best, Column, State, Symbol, found
 from uhatsmt.checker.terms import (
     FALSE,
     TRUE,
@@ -37,6 +38,7 @@ from uhatsmt.checker.terms import (
     parts,
     product,
     substitute,
+    subterms,
     value_of,
     variable,
     zero,
@@ -54,7 +56,7 @@ MAX_CASES = 1 << 14  # of one operation
 _X, _Y, _A, _B = (variable(name, Sort.REAL) for name in "xyab")
 _SUMS = Lemma("equal sums", implies(zero(_X) & zero(_Y), zero(_X + _Y)), [])
 _PRODUCTS = Lemma("equal products", implies(equal(_X, _A) & equal(_Y, _B), equal(_X * _Y, _A * _B)), [])
-_ORDERS = Lemma("equal orders", implies(equal(_X, _A) & equal(_Y, _B), equal(_X > _Y, _A > _B)), [])
+_ORDERS = Lemma("equal orders", implies(equal(_Y, _B), equal(_X > _Y, _X > _B) & equal(_X < _Y, _X < _B)), [])
 
 
 def sum_law(x: Term, a: Term, y: Term, b: Term) -> Instance:
@@ -66,8 +68,16 @@ def product_law(x: Term, a: Term, y: Term, b: Term) -> Instance:
     return _PRODUCTS.at({_X: x, _A: a, _Y: y, _B: b})
 
 
-def order_law(x: Term, a: Term, y: Term, b: Term) -> Instance:
-    return _ORDERS.at({_X: x, _A: a, _Y: y, _B: b})
+def order_law(x: Term, y: Term, b: Term) -> Instance:
+    """If y = b, then x compares with both alike."""
+    return _ORDERS.at({_X: x, _Y: y, _B: b})
+
+
+def compared(term: Term) -> Term:
+    """The one monomial that a comparison is about, if it is such; otherwise the term."""
+    if isinstance(term, Positive | Zero) and len(monomials := list(parts(term.args[0])[1])) == 1:
+        return monomials[0][0]
+    return term
 
 
 class Gates:
@@ -104,7 +114,7 @@ class Values(ABC):
         self._parts: dict[Term, Sequence[Term]] = {}  # what a term was worked out from, if not its operands
         self._definitions: dict[Term, Term | None] = {}
         self._tables: dict[Term, Table] = {}
-        self._deadline = deadline
+        self._deadline, self._found = deadline, cache(found)
         self._solver = sat_solver()
         self._clauses = Clauses(self._solver.add_clause)
         self._gates = Gates(self._clauses, self, lambda atom: self._clauses.fresh())
@@ -120,6 +130,21 @@ class Values(ABC):
     def check_time(self) -> None:
         if process_time() > self._deadline:
             raise UndecidedError("in the time allowed")
+
+    def has_found(self, head: Best) -> Term:
+        return substitute(self._found(generic(head)), head.arguments)
+
+    def finder(self, term: Term) -> Best | None:
+        """The head of which the term says that it has found a position, if it says that."""
+        if isinstance(term, Column) and isinstance(term.body, And):
+            for head in subterms([term.body]):
+                if isinstance(head, Best) and self._found(head) is generic(term):
+                    return head.to(term.args)
+        return None
+
+    def work_out(self, condition: Term) -> None:
+        """Takes it apart down to the atoms, which gathers the instances for it."""
+        self._gates.of(condition)
 
     def definition(self, term: Term) -> Term | None:
         """An equal truth value that is nearer to the atoms. It is the term itself for logic, and None for an atom."""
@@ -169,9 +194,7 @@ class Values(ABC):
             case Symbol():
                 return self._symbols(term)
             case Column() | State():
-                table = self.table(body := self._unfolded(term))
-                self.instances[term] += [sum_law(term, body, body, number(value)) for value in table]
-                return table
+                return self.table_from(term, self._unfolded(term))
             case If():
                 return self._chosen(*term.args)
             case Sum():
@@ -179,6 +202,13 @@ class Values(ABC):
             case Product():
                 return self._combined(term, term.args[0], product(*term.args[1:]), mul, product_law)
         raise UndecidedError("by a circuit, as a number may have infinitely many values")
+
+    def table_from(self, term: Term, body: Term) -> Table:
+        """For a term that an axiom says is equal to the body."""
+        table = self.table(body)
+        if value_of(body) is None:
+            self.instances[term] += [sum_law(term, body, body, number(value)) for value in table]
+        return table
 
     def _symbols(self, symbol: Symbol) -> Table:
         self.instances[symbol].append(Axiom(symbol))
@@ -190,9 +220,10 @@ class Values(ABC):
         return {mpq(k): reached & ~passed for k, (reached, passed) in enumerate(pairwise([TRUE, *tests, FALSE]))}
 
     def _chosen(self, test: Term, then: Term, otherwise: Term) -> Table:
-        first, second = self.table(then), self.table(otherwise)
+        first = self.table(then) if self.may_hold(test) else {}
+        second = self.table(otherwise) if self.may_hold(~test) else {}
         table = {value: choice(test, first.get(value, FALSE), second.get(value, FALSE)) for value in first | second}
-        return {value: condition for value, condition in table.items() if self._may_hold(condition)}
+        return {value: condition for value, condition in table.items() if self.may_hold(condition)}
 
     def _sum(self, term: Sum) -> Table:
         """In halves, so that many monomials that exclude each other take little more than linear time."""
@@ -211,7 +242,7 @@ class Values(ABC):
         self._parts[term] = [left, right]
         for a, first in firsts.items():
             for b, second in seconds.items():
-                if self._may_hold(first, second):
+                if self.may_hold(first, second):
                     ways[operation(a, b)].append(first & second)
                     self.instances[term].append(law(left, number(a), right, number(b)))
         return {value: any_of(conditions) for value, conditions in ways.items()}
@@ -219,17 +250,17 @@ class Values(ABC):
     def prepare(self, terms: Sequence[Term]) -> None:  # noqa: B027
         """Called before the cases of these terms are combined."""
 
-    def _may_hold(self, *conditions: Term) -> bool:
+    def may_hold(self, *conditions: Term) -> bool:
         return bool(self._solver.solve([self._gates.of(condition) for condition in conditions]))
 
     def cases(self, tests: Sequence[Term], limit: int) -> list[tuple[bool, ...]] | None:
         """The values that the tests may have together, unless there are more than the limit."""
         self.prepare(tests)
         literals, listing = [self._gates.of(test) for test in tests], self._clauses.fresh()
-        found = list[tuple[bool, ...]]()
-        while len(found) <= limit and self._solver.solve([listing]):
-            found.append(case := tuple(map(truths_of(self._solver.get_model()), literals)))
+        cases = list[tuple[bool, ...]]()
+        while len(cases) <= limit and self._solver.solve([listing]):
+            cases.append(case := tuple(map(truths_of(self._solver.get_model()), literals)))
             other = [-literal if holds else literal for literal, holds in zip(literals, case, strict=True)]
             self._solver.add_clause([-listing, *other])
         self._solver.add_clause([-listing])
-        return sorted(found) if len(found) <= limit else None
+        return sorted(cases) if len(cases) <= limit else None
