@@ -8,10 +8,9 @@ import uhatsmt
 from support.any_query import NAMES, random_language
 from support.machines import random_string_model
 from support.shrinking import Random
-from uhatsmt.certifying.invariants import Machine
 from uhatsmt.certifying.lemmas import Lemma, needed_for
+from uhatsmt.certifying.machines import Machine
 from uhatsmt.certifying.simplifying import Simplifier
-from uhatsmt.certifying.theory import Theory
 from uhatsmt.certifying.z3_terms import Effort, sufficient
 from uhatsmt.checker.terms import equal
 from uhatsmt.decide.certification import statement_of
@@ -83,6 +82,6 @@ def test_every_lemma_of_a_simplification_follows_from_its_instances():
         language, inputs = (random_language(rng), NAMES) if seed % 3 else (random_string_model(rng), None)
         claim = statement_of(pose(Relation.EMPTY, [language], inputs=inputs), "all").claims()["the statement"]
         goal, instances = (simplifier := Simplifier(claim)).simplified(claim)
-        top = Lemma("theorem", equal(goal, claim), instances + Machine(Theory(simplifier, goal)).facts)
+        top = Lemma("theorem", equal(goal, claim), instances + Machine(simplifier, goal).facts)
         for lemma in needed_for([top]):
             assert sufficient(lemma.instances, lemma.claim, Effort(5, float("inf"))) is not None, (seed, lemma.role)

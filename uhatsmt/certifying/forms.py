@@ -1,18 +1,22 @@
 """One form for each comparison, ReLU and picked value, so that columns that are computed alike become the same term."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 from gmpy2 import mpq
 
+from uhatsmt.certifying import products
 from uhatsmt.certifying.diagrams import Diagrams, TooLargeError, is_constant
 from uhatsmt.certifying.lemmas import Axiom, Instance, generic, replace
-from uhatsmt.checker.columns import ONE, ZERO, Best, Column, I, J, Length, N, State, at, best, column
+from uhatsmt.checker.columns import ONE, ZERO, Best, Call, Column, I, J, Length, N, State, at, best, column
 from uhatsmt.checker.terms import (
     FALSE,
     TRUE,
     Application,
     If,
+    Not,
     Positive,
+    Product,
     Sort,
     Sum,
     Term,
@@ -20,9 +24,12 @@ from uhatsmt.checker.terms import (
     Zero,
     choice,
     equal,
+    number,
     parts,
     positive,
+    product,
     rebuild,
+    remainder,
     substitute,
     subterms,
     truth,
@@ -58,10 +65,13 @@ def rectified(term: Term) -> Term | None:
 class Forms:
     """Its methods keep values. `hints` collects the instances that show it, for the lemma that is being made."""
 
-    def __init__(self) -> None:
-        self.diagrams = Diagrams()
+    def __init__(self, first: int, last: Term) -> None:
+        """The positions of the word, with its markers, run from `first` to `last`."""
+        self.diagrams, self.first, self.last = Diagrams(), first, last
         self.hints: list[Instance] = []
+        self.needs_the_word = False  # whether the hints show it only for those positions
         self.searches: set[Term] = set()  # those, and the sums, that simplifying has made
+        self.pointers: set[Term] = set()  # the searches among them whose score falls on both sides of its peak
         self._kept: set[Term] = set()  # terms are ordered by age, so those that were compared must stay
 
     def named(self, body: Term, position: Term = I) -> Term:
@@ -86,14 +96,77 @@ class Forms:
             args = [done[arg] for arg in part.args]
             if isinstance(part, Positive | Zero):
                 done[part] = self.comparison(isinstance(part, Positive), args[0])
-            elif isinstance(part, State) and args[-1] is ZERO:
-                self.hints.append(Axiom(rebuild(part, args)))
-                done[part] = part.start
             elif relu_operand(part) is not None:
-                done[part] = self._relu(args[1])
+                done[part] = self.relu(args[1])
             else:
-                done[part] = part if args == list(part.args) else rebuild(part, args)
+                done[part] = self.folded(self.rebuilt(part, args))
         return done[term]
+
+    def rebuilt(self, term: Term, args: list[Term]) -> Term:
+        """With operands that equal its own."""
+        if isinstance(term, Product):
+            self.hints += products.equal_factors(list(term.args), args)
+        return term if args == list(term.args) else rebuild(term, args)
+
+    def replaced(self, term: Term, images: Mapping[Term, Term]) -> Term:
+        """With subterms that equal these."""
+        done = dict(images)
+        for part in subterms([term], lambda part: () if part in images else part.args):
+            if part not in images and any(arg in done for arg in part.args):
+                done[part] = self.rebuilt(part, [done.get(arg, arg) for arg in part.args])
+        return done.get(term, term)
+
+    def folded(self, term: Term) -> Term:
+        """An application as what its axiom says, where that is simpler."""
+        match term:
+            case State() if term.args[-1] is ZERO:
+                value = term.start
+            case Call("^") if term.args[0] is -ONE and term.args[1].sort is Sort.INT:
+                value = choice(equal(remainder(term.args[1], 2), ZERO), ONE, -ONE)
+            case _:
+                return term
+        self.hints.append(Axiom(term))
+        return value
+
+    def decided(self, test: Term, last: Term | None = None) -> Term:
+        """A comparison of positions, or its value if that is the same for every asker up to `last`."""
+        test = self.normal(test)
+        inner = ~test if isinstance(test, Not) else test
+        if not isinstance(inner, Positive | Zero) or not {atom for atom, _ in parts(inner.args[0])[1]} <= {I, N}:
+            return test
+        signs = set()
+        for end in (number(self.first), self.last if last is None else last):
+            constant, monomials = parts(at(inner.args[0], end))
+            slope = dict(monomials).get(N, 0)
+            signs |= {(value > 0) - (value < 0) for value in (constant + slope, slope or constant)}
+        values = {sign > 0 if isinstance(inner, Positive) else sign == 0 for sign in range(min(signs), max(signs) + 1)}
+        return test if len(values) > 1 else truth(values.pop() == (inner is test))
+
+    def within(self, term: Term, last: Term | None = None) -> Term:
+        """Without the comparisons that are `decided`."""
+        tests = [part for part in subterms([term]) if isinstance(part, Positive | Zero)]
+        tests = [test for test in tests if {I, N}.issuperset(atom for atom, _ in parts(test.args[0])[1])]
+        return self.replaced(term, {test: value for test in tests if is_constant(value := self.decided(test, last))})
+
+    def linearised(self, term: Term) -> Term:
+        """Each product with a factor that has a few values, as a choice, if that leaves no product."""
+        images: dict[Term, Term] = {}
+        for monomial, _ in () if self.diagrams.is_finite(term) else parts(term)[1]:
+            if isinstance(monomial, Product):
+                finite, others = list[Term](), list[Term]()
+                for factor in monomial.args:
+                    (finite if self.diagrams.is_finite(factor) else others).append(factor)
+                if len(others) > 1:
+                    return term
+                *values, last = self.diagrams.possible(gate := product(*finite))
+                images[monomial] = product(last, *others)
+                for value in values:
+                    test = self.diagrams.of(equal(gate, value))
+                    images[monomial] = choice(test, product(value, *others), images[monomial])
+        if not images:
+            return term
+        self.hints += products.by_values(term, self.diagrams)
+        return replace(term, images)
 
     def comparison(self, is_order: bool, operand: Term) -> Term:
         """That the operand is positive, or else that it is zero."""
@@ -123,7 +196,7 @@ class Forms:
                 return over | (self.comparison(True, -inner) if below < 0 else FALSE)
         return None
 
-    def _relu(self, operand: Term) -> Term:
+    def relu(self, operand: Term) -> Term:
         if self.diagrams.is_finite(operand):
             return choice(operand > 0, operand, ZERO)
         if is_constant(sign := self.comparison(True, operand)):

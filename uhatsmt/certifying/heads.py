@@ -1,14 +1,18 @@
 """Takes a head apart: into fixed positions, searches for a condition, and running extremes, whose scores are linear."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from gmpy2 import mpq
 
 from uhatsmt.certifying import products
 from uhatsmt.certifying.forms import rectified, scale_of
+from uhatsmt.certifying.induction import on
 from uhatsmt.certifying.lemmas import Axiom, Instance, generic
 from uhatsmt.certifying.lemmas import replace as replace_terms
-from uhatsmt.certifying.searches import Case, Search, Searches, on, under
+from uhatsmt.certifying.ratios import has_inverse, is_inverse, shared_inverse
+from uhatsmt.certifying.searches import Case, Search, Searches, under
+from uhatsmt.certifying.sums import split_at_j
 from uhatsmt.checker.columns import ONE, ZERO, I, J, N, Power, found, power
 from uhatsmt.checker.terms import (
     FALSE,
@@ -18,23 +22,52 @@ from uhatsmt.checker.terms import (
     Term,
     any_of,
     choice,
+    constant_of,
     equal,
     factors,
     linear,
     number,
     parts,
-    product,
     subterms,
+    value_of,
 )
 
 
 class Head(Searches):
     def cases(self, search: Search) -> list[Case]:
         search = replace(search, score=linear(pair for pair in parts(search.score)[1] if J in pair[0].free))
-        for rule in (self._pointer, self._nearest, self._by_asker, self._by_level, self._by_sign, self._apart):
+        positional = (self._cleared, self._pointer, self._nearest, self._tie_break)
+        for rule in (*positional, self._by_asker, self._by_level, self._by_sign, self._apart):
             if (cases := rule(search)) is not None:
                 return cases
         return self.whole(search)
+
+    def _cleared(self, search: Search) -> list[Case] | None:
+        """A denominator that is the same for all candidates does not change their order."""
+        forms, score = self.forms, search.score
+        if not has_inverse(score):
+            return None
+        if (test := forms.open_test(score)) is not None and J not in test.free:
+            scores = zip((test, ~test), forms.cases(score, test), strict=True)
+            return [case for holds, score in scores for case in under(holds, self.cases(replace(search, score=score)))]
+        if (inverse := shared_inverse(score)) is None:
+            return None
+        factor, rest = forms.cleared(score, inverse)
+        self.pair_hints.append(lambda other: [products.sign(factor, on(rest, self.winner) - on(rest, other))])
+        return self.cases(replace(search, score=rest))
+
+    def _tie_break(self, search: Search) -> list[Case] | None:
+        """A few values that are far apart, and a multiple of 1/j that can only order the positions with the same."""
+        small = [pair for pair in parts(search.score)[1] if not self.diagrams.is_finite(pair[0])]
+        if len(small) != 1 or not is_inverse(inverse := small[0][0]) or value_of(inverse.args[1] - J) not in (0, 1):
+            return None
+        weight, levels = small[0][1], search.score - linear(small)
+        if I in levels.free:
+            return None
+        if any(a - b < abs(weight) for a, b in pairwise(map(constant_of, self.diagrams.possible(levels)))):
+            return None
+        self.pair_hints.append(lambda other: _inverse_laws(on(inverse, self.winner), on(inverse, other)))
+        return self.cases(replace(search, score=levels, leftmost=weight > 0))
 
     def _pointer(self, search: Search) -> list[Case] | None:
         """2tj - j² is highest at the position nearest to t."""
@@ -43,20 +76,25 @@ class Head(Searches):
             return None
         rest = search.score * (1 / weight) + J * J
         target = on(rest, ONE) * mpq(1, 2)
-        if target.sort is not Sort.INT or target * J * 2 is not rest:
+        if target * J * 2 is not rest:
             return None
         winner = self.winner
         self.pair_hints.append(lambda other: [products.sign(winner - other, target * 2 - winner - other)])
-        return under(self.decided(search.low <= search.high), self._clamped(target, search.low, search.high))
+        if target.sort is not Sort.INT:
+            gap = (J - target) * (1 / abs(scale_of(J - target)))
+            cases = self.whole(replace(search, score=choice(gap > 0, -gap, gap)))
+            self.forms.pointers.add(generic(self.searches[-1]))
+            return cases
+        return under(self.forms.decided(search.low <= search.high), self._clamped(target, search.low, search.high))
 
     def _clamped(self, target: Term, low: Term, high: Term) -> list[Case]:
         for atom, _ in parts(target)[1]:
             if (inner := rectified(atom)) is not None and {part for part, _ in parts(inner)[1]} <= {I, N}:
                 self.hints.append(Axiom(atom))
-                test = self.decided(inner > 0)
+                test = self.forms.decided(inner > 0)
                 active, idle = (self._clamped(replace_terms(target, {atom: x}), low, high) for x in (inner, ZERO))
                 return under(test, active) + under(~test, idle)
-        below, above = self.decided(target < low), self.decided(target > high)
+        below, above = self.forms.decided(target < low), self.forms.decided(target > high)
         return under(TRUE, [Case(below, low), Case(~below & above, high), Case(~below & ~above, target)])
 
     def _nearest(self, search: Search) -> list[Case] | None:
@@ -78,8 +116,9 @@ class Head(Searches):
         if self.diagrams.of(self.forms.normal(on(free, end))) is TRUE:  # so something is always found
             sure = {found(generic(search)): TRUE for search in self.searches}
             cases = [case._replace(condition=replace_terms(case.condition, sure)) for case in cases]
-        cases = under(self.decided(search.low <= I) & self.decided(search.high >= I), cases)
-        elsewhere = self.diagrams.of(self.decided(search.low <= search.high) & ~any_of(c.condition for c in cases))
+        cases = under(self.forms.decided(search.low <= I) & self.forms.decided(search.high >= I), cases)
+        is_open = self.forms.decided(search.low <= search.high)
+        elsewhere = self.diagrams.of(is_open & ~any_of(c.condition for c in cases))
         self.is_guess = True
         self.pair_hints.append(lambda other: _power_laws(a, on(b, self.winner), on(b, other)))
         return cases + under(elsewhere, [Case(TRUE, self.winner)])
@@ -116,8 +155,7 @@ class Head(Searches):
         """A query times a key, of which only the query's sign matters."""
         keys: dict[Term, Term] = {}
         for monomial, weight in parts(search.score)[1]:
-            asking = product(*[atom for atom in factors(monomial) if J not in atom.free])
-            seen = product(*[atom for atom in factors(monomial) if J in atom.free])
+            asking, seen = split_at_j(monomial)
             keys[asking] = keys.get(asking, ZERO) + seen * weight
         if I not in search.score.free or any(I in key.free for key in (*keys.values(), search.among)):
             return None
@@ -148,16 +186,25 @@ class Head(Searches):
         for case in self.cases(replace(search, high=N, score=key)):
             margin = lead + self.forms.picked(self.forms.tidy(key), case.position, case.known)
             cases += under(self.forms.normal(margin >= 0 if search.leftmost else margin > 0), [case])
-        rest = self.decided(search.low <= marker) & ~any_of(case.condition for case in cases)
+        rest = self.forms.decided(search.low <= marker) & ~any_of(case.condition for case in cases)
         return [*cases, Case(rest, marker)]
 
     def _with_marker(self, test: Term) -> Term:
         """Models count on values being 0 at the end marker, and a diagram must see that."""
         test = self.forms.normal(test)
         is_small = len(subterms([test])) < 200
-        if self.last is N + 1 and is_small and (value := self.forms.at_marker(test)) is not None:
+        if self.forms.last is N + 1 and is_small and (value := self.forms.at_marker(test)) is not None:
             return choice(self.forms.normal(I > N), value, test)
         return test
+
+
+def _inverse_laws(a: Term, b: Term) -> list[Instance]:
+    """Orders the inverses of two numbers that are at least 1, and bounds both by 0 and 1."""
+    x, y = a.args[1], b.args[1]
+    if value_of(y) == 0:
+        return []
+    signs = [(a, x), (b, y), (a, x - 1), (b, y - 1), (a, b), (a * x - 1, b), (b * y - 1, a), (a * b, x - y)]
+    return [Axiom(a), Axiom(b), *(products.sign(*pair) for pair in signs)]
 
 
 def _power_laws(a: Power, b: Term, c: Term) -> list[Instance]:

@@ -6,13 +6,25 @@ from typing import Any, NamedTuple
 
 import z3
 
-from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, generic
+from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use, generic
 from uhatsmt.certifying.polarity import EITHER, LARGE, SMALL, Copies, Copy, extreme
 from uhatsmt.certifying.theory import RULES, Theory, applications
 from uhatsmt.certifying.z3_terms import Effort, ForeignTermError, refutes, sufficient, term_of, text_of
 from uhatsmt.checker.columns import ONE, Best, Column, I, J, Letter, N, State, Symbol, eligible, found
 from uhatsmt.checker.queries import domain
-from uhatsmt.checker.terms import FALSE, TRUE, Sort, Term, Variable, by_serial, equal, implies, parts, substitute
+from uhatsmt.checker.terms import (
+    FALSE,
+    TRUE,
+    Sort,
+    Term,
+    Variable,
+    all_of,
+    by_serial,
+    equal,
+    implies,
+    parts,
+    substitute,
+)
 
 _MAX_SHIFTS = 2
 
@@ -29,6 +41,7 @@ class Attempt(NamedTuple):
     naming: Naming
     one_sided: bool  # whether an extreme gets only the axiom that helps the goal
     depth: int  # of generations of instances
+    is_transitive: bool = False  # whether what is compared with its neighbour is compared with every named position
 
 
 class _Script:
@@ -36,8 +49,12 @@ class _Script:
         self.functions: dict[str, Term] = {}
         self.schemas: list[tuple[list[Instance], list[Term]]] = []  # what each quantifier stands for, and its variables
         self._names: dict[object, str] = {}
-        self._declarations, self._assertions = ["(declare-fun named (Int) Bool)"], list[str]()
+        self._declarations, self._assertions = (
+            ["(declare-fun named (Int) Bool)(declare-fun paired (Int) Bool)"],
+            list[str](),
+        )
         self._offsets = _offsets(theory, attempt.naming)
+        self._means = theory.simplifier.forms.means
         columns = sorted((function for function in theory.facts if isinstance(function, Column)), key=by_serial)
         searches = {column: search for column in columns if attempt.one_sided and (search := extreme(column))}
         others = [
@@ -48,8 +65,12 @@ class _Script:
         whole = {generic(part) for part in applications([theory.goal, *others]) if isinstance(part, Best)}
         self._copies = Copies({column for column, (winner, _) in searches.items() if winner not in whole})
         for function, fact in theory.facts.items():
-            if isinstance(function, State):
+            if isinstance(function, State) or function in self._means:
                 self._schema([fact], function)
+                if function in self._means and attempt.naming is not Naming.WINNERS:
+                    self._schema([Use(self._means[function].movement)], function)
+            elif isinstance(function, Best) and function in theory.simplifier.forms.pointers:
+                self._pointer(function, fact)
             elif isinstance(function, Best) and function in whole:
                 self._search(function, fact, found(function) if found(function) in theory.facts else TRUE)
         for application in dict.fromkeys(map(generic, theory.applications)):
@@ -59,6 +80,8 @@ class _Script:
                 self._schema([Axiom(application)], application)
             if isinstance(application, Letter | Symbol) and attempt.naming is Naming.READ:
                 self._quantified("(named i)", [I], self._text(application), "naming")
+        for law in theory.orders if attempt.is_transitive else ():
+            self._transitive(*law)
         ends = {ONE, N, *(arg for part in applications([theory.goal]) if isinstance(part, Column) for arg in part.args)}
         self._assertions += [f"(assert {self._named(end)})" for end in sorted(ends, key=by_serial)]
         self._assertions.append(f"(assert {self._text(theory.goal, LARGE)})")
@@ -77,10 +100,11 @@ class _Script:
         """A column is a macro, so that unfolding it does not count as a step of instantiation."""
         operator, sort = application.operator, application.sort
         if operator not in self._names:
-            body = self._spelled(application.body) if isinstance(application, Column) else None
+            is_macro = isinstance(application, Column) and generic(application) not in self._means
+            body = self._spelled(application.body) if isinstance(application, Column) and is_macro else None
             self._names[operator] = name = f"f{len(self._names)}"
             self.functions[name] = application.column if isinstance(application, Copy) else application
-            if isinstance(application, Column):
+            if isinstance(application, Column) and is_macro:
                 self._declarations.append(f"(define-fun {name} ({_parameters(application.parameters)}) {sort} {body})")
             else:
                 sorts = " ".join([domain(application)] * len(application.args))
@@ -88,13 +112,26 @@ class _Script:
         return self._names[operator]
 
     def _named(self, position: Term) -> str:
-        return f"(and true {' '.join(f'(named {self._text(position + offset)})' for offset in self._offsets)})"
+        marks = [f"(named {self._text(position + offset)})" for offset in self._offsets]
+        return f"(and (paired {self._text(position)}) {' '.join(marks)})"
 
     def _search(self, winner: Best, fact: Instance, exists: Term) -> None:
         self._schema([fact], winner, rival=True)
         if exists is TRUE:
             self._schema([fact.at({J: winner.low})], winner)
         self._quantified(f"(=> {self._text(exists)} {self._named(winner)})", winner.args, self._text(winner), "naming")
+
+    def _pointer(self, winner: Best, fact: Instance) -> None:
+        """It is enough that it beats its neighbours."""
+        facts = [fact.at({J: rival}) for rival in (winner.low, winner - 1, winner + 1)]
+        self._schema(facts, winner, told=f"(and {self._text(all_of(f.fact for f in facts))} {self._named(winner)})")
+
+    def _transitive(self, law: Lemma, premise: Term, place: Term) -> None:
+        """The step that it names is paired with no other position, or there would be no end of them."""
+        both = f"(and (named {self._text(place)}) (named {self._text(place - 1)}))"
+        told = f"(and {self._text(law.claim)} (=> {self._text(premise)} {both}))"
+        self._quantified(told, [I, J], "(paired i) (paired j)", f"s{len(self.schemas)}")
+        self.schemas.append(([Use(law)], [I, J]))
 
     def _extreme(self, column: Column, way: int, winner: Best, sign: int, fact: Instance) -> None:
         """Z3 is told what follows for the column, and needs to see the position only where that is of use."""

@@ -1,181 +1,201 @@
-"""Induction on the position, with an invariant that Spacer finds.
+"""Finds an invariant of a machine with the engine's own searches, and makes it an induction on the position."""
 
-Every search and state has a recurrence that relates neighbouring positions. These make a machine, whose state is the
-values that are shared by two steps. What lies ahead needs no special care: the machine guesses it, and checks it later.
-"""
+from collections.abc import Sequence
+from functools import cached_property
 
-from collections.abc import Iterable, Iterator
-
+import numpy as np
 import z3
+from gmpy2 import mpq
 
-from uhatsmt.certifying import products
+from uhatsmt.certifying.forms import scale_of
 from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use, replace
-from uhatsmt.certifying.polarity import winners_in
-from uhatsmt.certifying.theory import RULES, Theory
+from uhatsmt.certifying.machines import Machine, atoms_in, comparisons_in, is_atom
+from uhatsmt.certifying.runs import Runs
 from uhatsmt.certifying.z3_terms import Effort, ForeignTermError, sufficient, term_of, text_of
-from uhatsmt.checker.columns import ZERO, Best, Column, I, J, Letter, N, State, Symbol, at, best, column, found
+from uhatsmt.checker.columns import ZERO, Column, I, J, N, State, Symbol, at, best, column
 from uhatsmt.checker.terms import (
-    TRUE,
-    Application,
-    Product,
+    And,
+    If,
+    Mod,
+    Not,
+    Positive,
+    Sort,
+    Sum,
     Term,
+    Zero,
     all_of,
-    by_serial,
-    choice,
-    constant_of,
-    equal,
     implies,
-    number,
-    rebuild,
+    parts,
     substitute,
     subterms,
-    value_of,
 )
+from uhatsmt.invariants.arrays import Array
+from uhatsmt.invariants.guessing import Hints
+from uhatsmt.invariants.invariant import Invariant, Steps
+from uhatsmt.invariants.search import Search
+from uhatsmt.invariants.spacer import Reached, by_spacer
+from uhatsmt.invariants.system import Register, System
+from uhatsmt.programs.graph import NOUGHT
+from uhatsmt.programs.nodes import Id, Variable
+from uhatsmt.rewriting.affine import AffineForms
+from uhatsmt.solvers.z3_solver import context
 
 _MAX_STATE = 2000
-_SPACER_PACE = 3  # it counts this many more steps in a second
+_SAMPLED_LENGTHS = (4, 13)
+_SPACER_PACE = 2  # its seconds for each of those that instantiation gets
+_TYPES = {Sort.BOOL: np.bool_, Sort.INT: np.int64, Sort.REAL: np.float64}
 
 
-def _is_atom(term: Term) -> bool:
-    return isinstance(term, Application | Product)
+class Induction:
+    """Each method that looks for a proof gives None if there is none, and raises `TimeoutError` if there may be."""
 
+    def __init__(self, machine: Machine) -> None:
+        self.machine, self.graph = machine, AffineForms()
+        self._ids: dict[Term, Id] = {}
 
-def _atoms(terms: Iterable[Term]) -> list[Term]:
-    """What the machine has variables for. It knows of a product only what the laws say."""
-    parts = subterms(terms, lambda part: () if _is_atom(part) else part.args)
-    return [part for part in parts if _is_atom(part) and part is not I]
-
-
-def _position(atom: Term) -> Term | None:
-    """Where a function of one position is applied."""
-    return atom.args[0] if len(atom.args) == 1 and isinstance(atom, Letter | Symbol | Column | State) else None
-
-
-def _here(atom: Term, offset: int = 0) -> Term:
-    return rebuild(atom, [I + offset])
-
-
-class Machine:
-    def __init__(self, theory: Theory) -> None:
-        self.theory, self.first, self.last = theory, theory.simplifier.first, theory.simplifier.last
-        self.facts: list[Instance] = []  # about I and its neighbours
-        self.ground: list[Instance] = []
-        self._offsets: dict[Term, set[int]] = {}  # at which each function is applied
-        seen, pending = dict[Term, None](), [N, *_atoms([theory.goal])]
-        known = list[Instance](products.of_quotients(theory.goal))
-        while pending or known:
-            if known:
-                (self.facts if (fact := known[-1].fact).free else self.ground).append(known.pop())
-                pending += _atoms([fact])
-            elif (atom := pending.pop()) not in seen:
-                seen[atom] = None
-                if (position := _position(atom)) is not None and (not atom.free or value_of(position - I) is not None):
-                    self._offsets.setdefault(_here(atom), {0}).add(int(constant_of(position - I)) if atom.free else 0)
-                    pending.append(_here(atom))
-                for each in self._facts(atom):
-                    known += [each, *products.of_quotients(each.fact)]
-        fixed = [atom for atom in seen if not atom.free]
-        self.links = [
-            implies(equal(I + offset, position), equal(_here(atom, offset), atom))
-            for atom in fixed
-            if (position := _position(atom)) is not None
-            for offset in {min(self._offsets[_here(atom)]), 0}
-        ]
-        windows = [_here(atom, k) for atom, offsets in self._offsets.items() for k in range(min(offsets), max(offsets))]
-        self.state = [I, *fixed, *sorted(windows, key=by_serial)]
-
-    def _facts(self, atom: Term) -> Iterator[Instance]:
-        is_here = _position(atom) is I
-        if isinstance(atom, RULES) and (not isinstance(atom, Symbol) or is_here or not atom.free):
-            yield Axiom(atom)
-        elif isinstance(atom, State) and is_here:
-            yield self.theory.about(atom)
-            first = at(atom, ZERO)
-            yield Use(Lemma("start", equal(first, atom.start), [Axiom(first)]))
-        elif isinstance(atom, Column) and (is_here or not atom.free):
-            match winners_in(atom):
-                case []:
-                    yield Axiom(atom)
-                case [winner] if is_here and _is_running(winner) and winner in self.theory.simplifier.searches:
-                    yield Use(_recurrence(atom, winner))
-
-    def invariant(self, effort: Effort, guided: bool) -> Term | None:
-        """A term in I that holds before each position from the first, and cannot hold after the last."""
-        if len(self.state) > _MAX_STATE:
+    def by_spacer(self, guided: bool, effort: Effort) -> Lemma | None:
+        if len(self.machine.state) > _MAX_STATE:
             return None
-        initial = all_of([self.theory.goal, *(each.fact for each in self.ground)])
-        start = [at(term, number(self.first)) for term in self.state]
-        step = all_of([self.last >= I, *self.links, *(each.fact for each in self.facts)])
-        after = [at(term, I + 1) for term in self.state]
-        names = {atom: f"v{k}" for k, atom in enumerate([I, *_atoms([initial, step, *start, *self.state, *after])])}
+        return self._lemma(by_spacer(self.system, guided, _SPACER_PACE * effort.remaining), effort)
 
-        def text(term: Term) -> str:
-            return text_of(term, names.__getitem__, names)
+    def by_guessing(self, effort: Effort) -> Lemma | None:
+        if len(self.machine.state) > _MAX_STATE:
+            return None
+        return self._lemma(self._search.attempt(), effort)
 
-        begun, before, following = (f"(reached {' '.join(map(text, terms))})" for terms in (start, self.state, after))
-        engine = z3.Fixedpoint(ctx=(context := z3.Context(rlimit=effort.times(_SPACER_PACE).limits["rlimit"])))
-        as_written = {"xform.slice": False, "xform.inline_linear": False, "xform.inline_eager": False}
-        engine.set(engine="spacer", timeout=effort.limits["timeout"], **as_written, **{"spacer.global": guided})
-        (query,) = engine.parse_string(
-            f"""{"".join(f"(declare-var {name} {atom.sort})" for atom, name in names.items())}
-            (declare-rel reached ({" ".join(term.sort for term in self.state)})) (declare-rel ended ())
-            (rule (=> {text(initial)} {begun}))
-            (rule (=> (and {before} {text(step)}) {following}))
-            (rule (=> (and {before} {text(self.last < I)}) ended))
-            (query ended)"""
+    @cached_property
+    def system(self) -> System:
+        machine, id = self.machine, self._id
+        updates = [at(term, I + machine.reading) for term in machine.state]
+        registers = tuple(map(Register, map(id, machine.state), map(id, updates)))
+        step = all_of([machine.step, *(machine.forms.within(total.fact, N) for total in machine.totals)])
+        if machine.reading < 0:
+            step = at(step & (machine.first <= I), I - 1)
+        atoms = atoms_in([step, *updates])
+        inputs = tuple(id(atom) for atom in atoms if atom not in machine.state)
+        return System(self.graph, registers, inputs, id(machine.initial), id(step), id(machine.final))
+
+    def _id(self, term: Term) -> Id:
+        ids = self._ids
+        for part in subterms([term], lambda part: () if is_atom(part) or part in ids else part.args):
+            if part not in ids:
+                ids[part] = self._node(part, [] if is_atom(part) else [ids[arg] for arg in part.args])
+        return ids[term]
+
+    def _node(self, term: Term, given: list[Id]) -> Id:
+        graph = self.graph
+        match term:
+            case Sum():
+                return graph.linear(zip(given, term.weights, strict=True), term.constant)
+            case Mod():
+                return graph.call("%", *given, graph.constant(mpq(term.modulus)))
+            case And():
+                return graph.conjunction(given)
+            case Not():
+                return graph.negation(*given)
+            case If():
+                return graph.either(*given) if term.sort is Sort.BOOL else graph.choice(*given)
+            case Positive():
+                return graph.positive(*given)
+            case Zero():
+                return graph.equal(given[0], NOUGHT)
+        return graph.add(Variable(f"v{len(self._ids)}", term.sort.value))
+
+    @cached_property
+    def _search(self) -> Search:
+        machine, state = self.machine, set(self.machine.state)
+        stepped = set(atoms_in([machine.step, *(total.fact for total in machine.totals)]))
+        registers = [term for term in machine.state if term.free or term in stepped]
+        numbers = [term for term in registers if term.sort is Sort.INT and not isinstance(term, Symbol)]
+        reals = [term for term in registers if term.sort is Sort.REAL]
+        step = self._spelt_out(machine.step)
+        flags = [term for term in registers if term.sort is Sort.BOOL]
+        flags += [side for term in reals for side in (term > 0, term < 0)]
+        for test in comparisons_in([at(step, I - 1), *machine.goals, step]):
+            if set(registers).difference(reals).issuperset(atoms_in([test])):
+                flags += self._flags(test)
+        counts = [substitute(count, {J: I - 1}) for count in machine.forms.counts]
+        counts += [at(count, N + 1) - count for count in counts]
+        forms = [form for count in counts for form in (count, I - count) if state.issuperset(atoms_in([form]))]
+        is_automaton = any(isinstance(term, State) and term.sort is Sort.BOOL for term in registers)
+        hints = Hints(
+            started=self._id(machine.first < I if machine.reading > 0 else I <= N),
+            goals=list(map(self._id, machine.goals)),
+            flags=list(map(self._id, dict.fromkeys(flags))),
+            numbers=list(map(self._id, numbers)),
+            forms=list(map(self._id, forms)),
+            moduli=[part.modulus for part in subterms([step, machine.final]) if isinstance(part, Mod)]
+            + [2] * is_automaton,
+            sample=self._sample,
         )
+        return Search(self.system, hints)
+
+    def _flags(self, test: Term) -> list[Term]:
+        """One spelling for each of the ways in which a comparison divides the states."""
+        operand, forms = test.args[0], self.machine.forms
+        if forms.diagrams.is_finite(operand):
+            is_plain = all(isinstance(atom, Symbol | Mod) for atom, _ in parts(operand)[1])
+            return [test] if is_plain and isinstance(test, Zero) else []
+        sides = (operand, -operand) if isinstance(test, Zero) else (operand,)
+        flags = [side < 1 if side.sort is Sort.INT and scale_of(side) < 0 else side > 0 for side in sides]
+        return [flag for flag in flags if flag is not (self.machine.first < I)]
+
+    def _spelt_out(self, term: Term) -> Term:
+        """Without the columns that are computed anew in each step."""
+        columns = [atom for atom in atoms_in([term]) if isinstance(atom, Column) and atom.args == (I,)]
+        return replace(term, {each: self._spelt_out(each.body) for each in columns if self.machine.is_pointwise(each)})
+
+    def _sample(self) -> dict[Id, Array]:
+        runs, places = list(map(Runs, _SAMPLED_LENGTHS)), slice(2, None) if self.machine.reading > 0 else slice(1, -1)
+        return {
+            self._id(term): np.concatenate([run.along(term)[places].ravel() for run in runs]).astype(_TYPES[term.sort])
+            for term in self.machine.state
+        }
+
+    def _lemma(self, found: Invariant | Reached | None, effort: Effort) -> Lemma | None:
+        if found is None:
+            raise TimeoutError
+        if isinstance(found, Reached):
+            return None
+        names = {term: variable.name for term, variable in zip(self.machine.state, self.system.state, strict=True)}
+        declared = "".join(f"(declare-const {name} {term.sort})" for term, name in names.items())
+        (formula,) = z3.parse_smt2_string(f"{declared}(assert {found.formula})", ctx=context())
         try:
-            if (status := engine.query(query)) == z3.unknown:
-                raise TimeoutError
-            if status == z3.sat:
-                return None
-            sorts = {"Bool": z3.BoolSort(context), "Int": z3.IntSort(context), "Real": z3.RealSort(context)}
-            relation = z3.Function("reached", *[sorts[term.sort] for term in self.state], sorts["Bool"])
-            return term_of(engine.get_cover_delta(-1, relation), {}, self.state)
-        except z3.Z3Exception:  # it reports a timeout in this way
-            raise TimeoutError from None
+            clauses = list(dict.fromkeys(_clauses(term_of(formula, {name: term for term, name in names.items()}))))
         except ForeignTermError:
             return None
+        needed = Steps(self.system).needed([text_of(clause, names.__getitem__, names) for clause in clauses])
+        # No state that can be reached from one end is among those that can be reached from the other.
+        invariant = all_of(clauses[k] for k in needed)
+        return by_invariant(self.machine, invariant if self.machine.reading > 0 else ~invariant, effort)
 
 
-def _is_running(winner: Best) -> bool:
-    low, high, among, score = winner.low, winner.high, winner.among, winner.score
-    return I not in among.free | score.free and ((low is I and not high.free) or (high is I and not low.free))
+def _clauses(term: Term) -> list[Term]:
+    """Its conjuncts, with a guard repeated for each thing that it implies."""
+    if isinstance(term, And):
+        return [clause for part in term.args for clause in _clauses(part)]
+    if isinstance(term, Not) and isinstance(denied := term.args[0], And):
+        conclusions = [part for part in denied.args if isinstance(part, Not) and isinstance(part.args[0], And)]
+        if conclusions:
+            guard = all_of(part for part in denied.args if part is not conclusions[-1])
+            return [implies(guard, clause) for clause in _clauses(~conclusions[-1])]
+    return [term]
 
 
-def _recurrence(function: Column, winner: Best) -> Lemma:
-    """A value that a running search picks is the value here, or else what it picked one position earlier."""
-    low, high, among, score = winner.low, winner.high, winner.among, winner.score
-    earlier = I + 1 if low is I else I - 1
-    rival, exists = at(winner, earlier), found(winner)
-    key = column(substitute(score, {J: winner}))
-    had = at(low <= high, earlier) & (TRUE if among is TRUE else at(exists, earlier))
-    own, theirs, allowed = substitute(score, {J: I}), at(key, earlier), substitute(among, {J: I})
-    takes = allowed & (~had | (own >= theirs if winner.leftmost == (low is I) else own > theirs))
-    if function is exists:
-        claim = equal(exists, allowed | had)
-    else:
-        value = replace(function.body, {winner: I})
-        claim = implies(allowed | had, equal(function, choice(takes, value, at(function, earlier))))
-    columns = [
-        at(each, place) for each in (function, key, exists) if isinstance(each, Column) for place in (I, earlier)
-    ]
-    rivals = [Axiom(winner, I), Axiom(winner, rival), Axiom(rival, winner), Axiom(rival, earlier)]
-    return Lemma("recurrence", implies(low <= high, claim), [*map(Axiom, columns), *rivals])
+def by_invariant(machine: Machine, invariant: Term, effort: Effort) -> Lemma:
+    """That the goal is false. The invariant holds before each position from the first, and cannot after the last."""
+    goal, first, holds = machine.goal, machine.first, column(invariant)
 
+    def lemma(role: str, claim: Term, facts: Sequence[Instance], *places: Term) -> Lemma:
+        facts = [*facts, *(Axiom(at(holds, place)) for place in places if holds is not invariant)]
+        needed = sufficient(facts, claim, effort.times(10))
+        return Lemma(role, claim, facts if needed is None else needed)
 
-def by_invariant(machine: Machine, effort: Effort, guided: bool) -> Lemma | None:
-    """The first position at which the invariant fails is not the first of the word, nor is it any later one."""
-    if (invariant := machine.invariant(effort, guided)) is None:
-        return None
-    goal, first, end = machine.theory.goal, number(machine.first), machine.last + 1
-    holds = column(invariant)
-    kept = implies((first <= I) & (end > I) & holds, at(holds, I + 1))
-    opened = [Axiom(at(holds, place)) for place in (I, I + 1)] if holds is not invariant else []
-    if (needed := sufficient([*opened, *machine.facts], kept, effort.times(10))) is None:
-        needed = [*opened, *machine.facts]
-    step = Lemma("inductive step", kept, needed)
-    failure = best(first, end, ~at(holds, J), ZERO, leftmost=True)
-    ends = [each.at({I: place}) for each in opened[:1] for place in (first, end)]
-    instances = [*machine.ground, *ends, Axiom(failure, end), Axiom(failure, failure - 1), step.at({I: failure - 1})]
-    return Lemma("induction", ~goal, instances)
+    starts = [Axiom(at(state, first)) for state in machine.starts if state is not I]
+    start = lemma("start", implies(goal, at(holds, first)), [*machine.ground, *starts], first)
+    kept = implies((first <= I) & (I <= N) & holds, at(holds, I + 1))
+    step = lemma("inductive step", kept, [*machine.facts, *machine.totals], I, I + 1)
+    failure = best(first, N + 1, ~at(holds, J), ZERO, leftmost=True)
+    instances: list[Instance] = [Use(start), Axiom(failure, I), Axiom(failure, failure - 1), step.at({I: failure - 1})]
+    always = Lemma("invariant", implies(goal & (first <= I) & (I <= N + 1), holds), instances)
+    return lemma("induction", ~goal, [*machine.ground, always.at({I: N + 1})], N + 1)

@@ -5,26 +5,29 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from uhatsmt.certifying.boxes import by_bounds
 from uhatsmt.certifying.diagrams import TooLargeError
 from uhatsmt.certifying.instantiation import Attempt, Naming, by_instantiation
-from uhatsmt.certifying.invariants import Machine, by_invariant
 from uhatsmt.certifying.lemmas import Axiom, Lemma, Use
+from uhatsmt.certifying.machines import Machine
 from uhatsmt.certifying.simplifying import Simplifier
-from uhatsmt.certifying.theory import Theory
+from uhatsmt.certifying.theory import MAX_CASES, Theory, cases_of
 from uhatsmt.certifying.unrolling import at_length
 from uhatsmt.certifying.z3_terms import Effort
-from uhatsmt.checker.columns import Call, Column, Irrational, N
+from uhatsmt.checker.columns import Call, Irrational, N, State
 from uhatsmt.checker.statement import Statement
-from uhatsmt.checker.terms import FALSE, TRUE, And, If, Not, Product, Term, subterms
+from uhatsmt.checker.terms import FALSE, TRUE, If, Product, Sort, Term, subterms
 from uhatsmt.errors import UndecidedError
+
+if TYPE_CHECKING:
+    from uhatsmt.certifying.invariants import Induction
 
 Runs = Sequence[tuple[int, int]] | None
 
 _FIRST_SECONDS, _GROWTH = 0.15, 3
 _BOX_SECONDS = 20.0
-_MAX_CASES = 8
 _MAX_UNROLLED = 300  # the sum of the lengths
 _ATTEMPTS = (
     Attempt(Naming.WINNERS, one_sided=True, depth=12),
@@ -43,10 +46,12 @@ def prove(claim: Term, statement: Statement, deadline: float) -> Lemma:
         return lemma
     simplifier, lengths = Simplifier(claim), statement.lengths
     goal, instances = simplifier.simplified(~claim)
-    cases = _cases(goal)
+    cases = cases_of(goal)
     with suppress(TooLargeError):
-        paths = list(islice(_paths(simplifier.forms.diagrams.of(goal)), _MAX_CASES + 1))
-        cases = paths if len(paths) <= _MAX_CASES else cases
+        paths = list(islice(_paths(simplifier.forms.diagrams.of(goal)), MAX_CASES + 1))
+        cases = paths if len(paths) <= MAX_CASES else cases
+    if len(cases) > 1 and _counts(Theory(simplifier, goal)):  # the cases would all need the same invariant
+        cases = [goal]
     instances += [Use(_refuted(Theory(simplifier, case), lengths, deadline)) for case in cases]
     return Lemma("theorem", claim, instances)
 
@@ -59,29 +64,6 @@ def _paths(diagram: Term) -> Iterator[Term]:
         yield from (path if then is TRUE else ~test & path for path in _paths(otherwise))
     elif diagram is not FALSE:
         yield diagram
-
-
-def _cases(goal: Term) -> list[Term]:
-    """Apart, each names fewer positions."""
-    inner = ~goal if isinstance(goal, Not) else goal
-    if isinstance(goal, And):
-        cases = [TRUE]
-        for part in goal.args:
-            ways = _cases(part)
-            ways = ways if len(ways) * len(cases) <= _MAX_CASES and _has_search(part) else [part]
-            cases = [case & way for case in cases for way in ways]
-    elif isinstance(inner, And):
-        cases = [case for part in inner.args for case in _cases(~part)]
-    elif isinstance(inner, If):
-        test, then, otherwise = (arg if goal is inner or k == 0 else ~arg for k, arg in enumerate(inner.args))
-        cases = [test & then, ~test & otherwise]
-    else:
-        cases = [goal]
-    return [case for case in cases if case is not FALSE] if len(cases) <= _MAX_CASES else [goal]
-
-
-def _has_search(term: Term) -> bool:
-    return any(isinstance(part, Column) for part in subterms([term]))
 
 
 def _refuted(theory: Theory, lengths: Runs, deadline: float) -> Lemma:
@@ -105,15 +87,34 @@ def _refuted(theory: Theory, lengths: Runs, deadline: float) -> Lemma:
 
 
 def _attempts(theory: Theory, lengths: Runs) -> Iterator[Callable[[Effort], Lemma | None]]:
-    machine = cache(lambda: Machine(theory))
+    inductions = cache(partial(_inductions, theory))
+    if _counts(theory):
+        yield lambda effort: inductions()[0].by_guessing(effort)
     instantiations = [partial(by_instantiation, theory, attempt) for attempt in _ATTEMPTS]
     yield instantiations[0]
     if lengths is not None and sum((high - low + 1) * (high + low) // 2 for low, high in lengths) <= _MAX_UNROLLED:
         yield partial(_length_by_length, theory, [n for low, high in lengths for n in range(low, high + 1)], {})
     yield from instantiations[1:3]
-    yield lambda effort: by_invariant(machine(), effort, guided=False)
+    if theory.orders:
+        yield partial(by_instantiation, theory, Attempt(Naming.WINNERS, one_sided=False, depth=4, is_transitive=True))
+    yield lambda effort: inductions()[0].by_spacer(False, effort)
     yield from instantiations[3:]
-    yield lambda effort: by_invariant(machine(), effort, guided=True)
+    yield lambda effort: inductions()[0].by_spacer(True, effort)
+    yield lambda effort: inductions()[-1].by_spacer(False, effort) if len(inductions()) > 1 else None
+
+
+def _counts(theory: Theory) -> bool:
+    return any(isinstance(function, State) and function.sort is Sort.INT for function in theory.facts)
+
+
+def _inductions(theory: Theory) -> list["Induction"]:
+    """In the reading direction that guesses less, and in the other too if that is from the left."""
+    from uhatsmt.certifying.invariants import Induction  # it loads NumPy
+
+    forwards = Machine(theory.simplifier, theory.goal)
+    if forwards.guesses and (backwards := Machine(theory.simplifier, theory.goal, -1)).guesses < forwards.guesses:
+        return [Induction(backwards), Induction(forwards)]
+    return [Induction(forwards)]
 
 
 def _length_by_length(theory: Theory, lengths: list[int], proved: dict[int, Lemma], effort: Effort) -> Lemma | None:

@@ -4,26 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from uhatsmt.certifying import products
 from uhatsmt.certifying.diagrams import is_constant
-from uhatsmt.certifying.forms import Forms, scale_of
+from uhatsmt.certifying.forms import scale_of
+from uhatsmt.certifying.induction import on
 from uhatsmt.certifying.lemmas import Axiom, Instance
-from uhatsmt.certifying.lemmas import replace as replace_terms
-from uhatsmt.checker.columns import ZERO, Best, I, J, N, at, best, eligible
+from uhatsmt.certifying.ratios import Ratios
+from uhatsmt.checker.columns import ONE, ZERO, Best, I, J, N, best, eligible
 from uhatsmt.checker.terms import (
     FALSE,
     TRUE,
-    Not,
-    Positive,
-    Product,
     Term,
-    choice,
-    equal,
-    number,
-    parts,
-    product,
-    substitute,
-    truth,
     value_of,
 )
 
@@ -51,38 +41,20 @@ def under(condition: Term, cases: list[Case]) -> list[Case]:
     return [case._replace(condition=both) for case in cases if (both := condition & case.condition) is not FALSE]
 
 
-def on(term: Term, position: Term) -> Term:
-    return substitute(term, {J: position})
-
-
 class Searches:
     """`winner` is the head's own choice. The cases of a search exclude each other, and cover all that it finds."""
 
-    def __init__(self, winner: Best, forms: Forms, first: int, last: Term) -> None:
-        """The asking position is between `first` and `last`."""
-        self.winner, self.forms, self.diagrams, self.first, self.last = winner, forms, forms.diagrams, first, last
+    def __init__(self, winner: Best, forms: Ratios) -> None:
+        self.winner, self.forms, self.diagrams = winner, forms, forms.diagrams
         self.hints: list[Instance] = []
         self.pair_hints: list[Callable[[Term], list[Instance]]] = []  # what compares the winner with a position
         self.searches: list[Best] = []  # the new ones
         self.is_guess = False
 
-    def decided(self, test: Term) -> Term:
-        """A comparison of positions, or its value if that is the same for every asker."""
-        test = self.forms.normal(test)
-        inner = ~test if isinstance(test, Not) else test
-        if not isinstance(inner, Positive) or not {atom for atom, _ in parts(inner.args[0])[1]} <= {I, N}:
-            return test
-        values = set()
-        for end in (number(self.first), self.last):
-            constant, monomials = parts(at(inner.args[0], end))
-            slope = dict(monomials).get(N, 0)
-            values |= {constant + slope > 0, slope > 0 if slope else constant > 0}
-        return test if len(values) > 1 else truth(values.pop() == (inner is test))
-
     def whole(self, search: Search) -> list[Case]:
         """As one search. If the asker moves only one end of it, that is a running search, read at that end."""
         low, high, among, score, place = search.low, search.high, search.among, search.score, I
-        score = self._linearised(score) if I in score.free else score
+        score = self.forms.linearised(score) if I in score.free else score
         score = score * (1 / abs(scale_of(score))) if J in score.free else ZERO
         if I in among.free | score.free:
             score = self.forms.named(score)
@@ -94,40 +66,26 @@ class Searches:
         position = function.to([place] if function.args else [])
         self.searches.append(position)
         self.hints += [Axiom(position, end) for end in (search.low, search.high)]
-        exists = self.decided(search.low <= search.high)
-        if among is not TRUE:
+        exists = self.forms.decided(search.low <= search.high)
+        if among is not TRUE and not any(self._is_sure(among, end) for end in (search.low, search.high)):
             exists &= self.forms.named(eligible(function, function), place)
         known = among if I not in among.free else TRUE
         known &= self.forms.normal(J <= N) if search.high is N else TRUE
         if place is I and low is I and high is N + 1:  # at the end marker there is no choice
-            at_end = Case(self.decided(I > N) & self.forms.normal(on(among, high)), high)
-            return [*under(TRUE, [at_end]), *under(self.decided(I <= N), [Case(exists, position, known)])]
+            at_end = Case(self.forms.decided(I > N) & self.forms.normal(on(among, high)), high)
+            return [*under(TRUE, [at_end]), *under(self.forms.decided(I <= N), [Case(exists, position, known)])]
         return under(TRUE, [Case(exists, position, known)])
 
-    def _linearised(self, score: Term) -> Term:
-        """Each product with a factor that has a few values, as a choice, if that leaves no product."""
-        images: dict[Term, Term] = {}
-        for monomial, _ in parts(score)[1]:
-            if isinstance(monomial, Product):
-                finite, others = list[Term](), list[Term]()
-                for factor in monomial.args:
-                    (finite if self.diagrams.is_finite(factor) else others).append(factor)
-                if len(others) > 1:
-                    return score
-                *values, last = self.diagrams.possible(gate := product(*finite))
-                images[monomial] = product(last, *others)
-                for value in values:
-                    test = self.diagrams.of(equal(gate, value))
-                    images[monomial] = choice(test, product(value, *others), images[monomial])
-        self.hints += products.by_values(score, self.diagrams)
-        return replace_terms(score, images)
+    def _is_sure(self, among: Term, end: Term) -> bool:
+        """Whether the search finds the first position or the end marker, if nothing else."""
+        return end in (ONE, N + 1) and self.forms.normal(on(among, end)) is TRUE
 
     def searched(self, search: Search) -> list[Case]:
         low, high, among = search.low, search.high, search.among
         if is_constant(among):
-            return under(among, [Case(self.decided(low <= high), low if search.leftmost else high)])
+            return under(among, [Case(self.forms.decided(low <= high), low if search.leftmost else high)])
         if among is self.forms.normal(J > N) and high is N + 1:
-            return under(TRUE, [Case(self.decided(low <= high), high)])
+            return under(TRUE, [Case(self.forms.decided(low <= high), high)])
         if among is self.forms.normal(J <= N) and high is N + 1:
             return self.searched(replace(search, high=N, among=TRUE))
         if (width := value_of(high - low)) is None or width > _MAX_WINDOW:

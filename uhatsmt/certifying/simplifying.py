@@ -3,17 +3,21 @@
 Each lemma lists the instances that it needs by construction, so no solver is asked here, except about a guess.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 from uhatsmt.certifying import products
 from uhatsmt.certifying.diagrams import TooLargeError
-from uhatsmt.certifying.forms import Forms
 from uhatsmt.certifying.heads import Head
+from uhatsmt.certifying.induction import by_induction, on, with_symbols
 from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use, bindings_of, everything_in, generic, replace
+from uhatsmt.certifying.polarity import winners_in
+from uhatsmt.certifying.ratios import Ratios, is_inverse
 from uhatsmt.certifying.searches import Case, Search
-from uhatsmt.certifying.sums import by_induction, in_basis, summand_of
-from uhatsmt.checker.columns import IN_WORD, ZERO, Best, Column, I, J, N, State, Symbol, found
+from uhatsmt.certifying.sums import summand_of
+from uhatsmt.checker.columns import IN_WORD, ZERO, Best, Call, Column, I, J, N, State, eligible, found, pick
 from uhatsmt.checker.terms import (
     FALSE,
     TRUE,
@@ -26,8 +30,8 @@ from uhatsmt.checker.terms import (
     choice,
     equal,
     implies,
+    indicator,
     parts,
-    rebuild,
     substitute,
     subterms,
 )
@@ -46,39 +50,44 @@ class _Image(NamedTuple):
 class _Choices(NamedTuple):
     cases: list[Case]
     lemma: Lemma
+    alone: Callable[[], Lemma | None]  # that no other position J scores as well as the winner, if that can be shown
 
 
-def _with_symbols(term: Term, instances: list[Instance]) -> list[Instance]:
-    """Diagrams rely on each symbol being one of the alphabet's."""
-    terms = subterms([term, *(each.fact for each in instances)])
-    return [*instances, *(Axiom(part) for part in terms if isinstance(part, Symbol))]
+def _sums_of_average(term: Term) -> list[State]:
+    """The running sums in its dividend and in its divisor, if it is the quotient of a head that averages."""
+    if not isinstance(term, Call) or term.function != "/" or is_inverse(term):
+        return []
+    return [generic(next(atom for atom, _ in parts(arg)[1] if isinstance(atom, State))) for arg in term.args]
 
 
 class Simplifier:
     def __init__(self, claim: Term) -> None:
-        self.forms = Forms()
+        terms = everything_in([claim])
+        self.first = 0 if any(isinstance(part, Best) and part.low is ZERO for part in terms) else 1
+        self.last = N + 1 if N + 1 in terms else N
+        self.forms = Ratios(self.first, self.last)
         self._images: dict[Term, _Image] = {}
         self._heads: dict[Term, _Choices] = {}
         self._restated: dict[Term, Use] = {}
         self.searches = self.forms.searches
-        terms = everything_in([claim])
-        searches = [part for part in terms if isinstance(part, Best)]
-        self.first = 0 if any(search.low is ZERO for search in searches) else 1
-        self.last = N + 1 if N + 1 in terms else N
+        summed = set[Term]()
         for part in terms:
-            if isinstance(part, Column) and (function := generic(part)) not in self._images:
-                self._column(function)
-            elif isinstance(part, State) and generic(part) not in self._images:
+            if isinstance(part, Column):
+                self._column(generic(part))
+            elif isinstance(part, State) and generic(part) not in summed:
+                summed.add(generic(part))
                 self._sum(generic(part))
 
     def simplified(self, term: Term) -> tuple[Term, list[Instance]]:
         """An equal term, and the instances that show it."""
         self.forms.hints = []
         image = self.forms.normal(self._image(term))
-        return image, _with_symbols(equal(image, term), self._complete([term]))
+        return image, with_symbols(equal(image, term), self._complete([term]))
 
     def knowledge(self, function: Term) -> Instance:
         """The axiom of a function in a simplified term. For a search, J is the rival position."""
+        if mean := self.forms.means.get(function):
+            return Use(mean.extremes)
         axiom = Axiom(function, J) if isinstance(function, Best) else Axiom(function)
         if not isinstance(function, Best | State) or function in self.searches:
             return axiom
@@ -91,6 +100,14 @@ class Simplifier:
                 )
             self._restated[function] = Use(Lemma("axiom", implies(guard, image), [axiom, *instances]))
         return self._restated[function]
+
+    def signs(self, function: Column) -> Lemma:
+        """All that is linear about a column with ratios, which simplifying has made."""
+        self.forms.hints = []
+        body = substitute(function.body, function.arguments)
+        claim = all_of(equal(function * sign > 0, self.forms.normal(body * sign > 0)) for sign in (1, -1))
+        instances = with_symbols(claim, [Axiom(N), Axiom(function), *self.forms.hints])
+        return Lemma("sign", implies(self._inside(function.args), claim), instances)
 
     def _inside(self, positions: Iterable[Term]) -> Term:
         return all_of((position >= self.first) & (position <= self.last) for position in positions)
@@ -105,17 +122,25 @@ class Simplifier:
                     done[part] = forms.moved(image, args[0])
                 else:
                     done[part] = substitute(image, dict(zip(names, args, strict=True)))
-            elif isinstance(part, State) and generic(part) in self._images:
-                done[part] = substitute(self._images[generic(part)].term, {J: args[0]})
+            elif isinstance(part, State) and generic(part) in self._images and args[-1] is not ZERO:
+                image = self._images[generic(part)].term
+                done[part] = substitute(image, dict(zip(part.parameters, args, strict=True)))
             elif self._is_only_live(part):
                 done[part] = args[2]
+            elif is_inverse(part):
+                done[part] = forms.reciprocal(args[1])
+            elif self._is_average(part):
+                done[part] = forms.average(*map(forms.normal, args))
             else:
-                done[part] = part if args == list(part.args) else rebuild(part, args)
-            if isinstance(part, Product):
-                forms.hints += products.equal_factors(list(part.args), args)
-                if all(map(forms.diagrams.is_finite, args)):
-                    forms.hints += products.by_values(done[part], forms.diagrams)
+                done[part] = forms.rebuilt(part, args)
+            if isinstance(part, Product) and all(map(forms.diagrams.is_finite, args)):
+                forms.hints += products.by_values(done[part], forms.diagrams)
         return done[term]
+
+    def _is_average(self, term: Term) -> bool:
+        """Whether it is the quotient of a head that averages, and its sums have images."""
+        sums = _sums_of_average(term)
+        return bool(sums) and all(state in self._images for state in sums)
 
     def _is_only_live(self, term: Term) -> bool:
         """Whether it is a number that differs at the end marker, which nothing in the claim looks at."""
@@ -138,17 +163,37 @@ class Simplifier:
         return any(image is not None and image.in_word for image in images) or any(map(self._is_only_live, terms))
 
     def _sum(self, state: State) -> None:
+        """A head that averages sums over the positions that score as well as its winner."""
         if (summand := summand_of(state)) is None:
             return
-        forms, terms = self.forms, subterms([summand])
+        forms, premise, facts = self.forms, TRUE, list[Instance]([Axiom(state)])
+        if winners := [part for part in subterms([summand]) if isinstance(part, Best)]:
+            winner, *others = winners
+            if others or generic(winner) is not winner or on(winner.score, winner) not in subterms([summand]):
+                return
+            top, premise = pick(winner, winner.score, ZERO), found(winner)
+            self._column(premise)
+            self._column(top)
+            summand = replace(summand, {on(winner.score, winner): top})
+            facts.append(Axiom(top))
         forms.hints = []
-        image, basis = in_basis(forms.tidy(forms.normal(self._image(summand))), forms.diagrams)
-        self.searches.update(basis)
-        in_word, claim = self._needs_the_word(terms), equal(state, image)
-        facts = _with_symbols(claim, [Axiom(state), *map(Axiom, basis), *self._complete([summand])])
-        self._images[state] = _Image(image, by_induction(claim, self.last >= J if in_word else TRUE, facts), in_word)
+        image = forms.normal(self._image(summand))
+        if winners and not self._has_few_scores(winners[0]):
+            return
+        with suppress(TooLargeError):
+            if (total := forms.summed(forms.tidy(image) if forms.diagrams.is_finite(image) else image)) is not None:
+                facts += self._complete([summand])
+                premise &= self._inside(state.parameters[:-1])
+                lemma = by_induction("sum", implies(self.last >= J, equal(state, total)), facts, premise)
+                self._images[state] = _Image(total, lemma, in_word=True)
 
-    def _column(self, function: Column) -> None:
+    def _has_few_scores(self, winner: Best) -> bool:
+        """Or else one that all askers share."""
+        return not winner.args or self.forms.diagrams.is_finite(self._image(winner.score))
+
+    def _column(self, function: Term) -> None:
+        if not isinstance(function, Column) or function in self._images:
+            return
         body, forms = function.body, self.forms
         terms = subterms([body])
         in_word = self._needs_the_word(terms) and not (isinstance(body, If) and body.args[0] is IN_WORD)
@@ -161,12 +206,33 @@ class Simplifier:
             image, source = self._pick(function, winner, choices.cases)
             uses += [Use(choices.lemma), *self._complete(source, [winner])]
         else:
-            forms.hints = []
+            if isinstance(body, If) and _sums_of_average(body.args[1]):
+                body, about_ties = self._averaging(body)
+                uses, in_word = uses + about_ties, True
+            forms.hints, forms.needs_the_word = [], False
             image = forms.tidy(forms.normal(self._image(body)))
             uses += self._complete([body])
-        uses = _with_symbols(image, uses)
-        guard = self._inside(function.args) if in_word else TRUE
-        self._images[function] = _Image(image, Lemma("column", implies(guard, equal(function, image)), uses), in_word)
+            in_word |= forms.needs_the_word and not (isinstance(body, If) and body.args[0] is IN_WORD)
+        claim = implies(self._inside(function.args) if in_word else TRUE, equal(function, image))
+        self._images[function] = _Image(image, Lemma("column", claim, with_symbols(image, uses)), in_word)
+
+    def _averaging(self, body: If) -> tuple[Term, list[Instance]]:
+        """What a head that averages gives, as a pick if its winner never ties; and what is known of its ties."""
+        exists, quotient, fallback = body.args
+        assert isinstance(exists, Column)
+        (winner,), (total, count) = winners_in(exists), _sums_of_average(quotient)
+        premise, low, high = self._inside(winner.args) & exists, winner.low, winner.high
+        in_range, axioms = (low - 1 <= J) & (high >= J), [Axiom(exists), Axiom(total), Axiom(count)]
+        counted, added = (state - on(state, low - 1) for state in (count, total))
+        if self._is_average(quotient) or (alone := self._choices(winner).alone()) is None:
+            claim = implies(in_range, counted >= indicator(winner <= J))
+            return body, [Axiom(exists), by_induction("ties", claim, axioms, premise).at({J: high})]
+        value = (total.step - total.system.names[0]).args[1]
+        claim = equal(counted, indicator(winner <= J)) & equal(added, choice(winner <= J, on(value, winner), ZERO))
+        lemma = by_induction("ties", implies(in_range, claim), [*axioms, Use(alone)], premise)
+        self._column(picked := pick(winner, value, fallback))
+        uses: list[Instance] = [lemma.at({J: high}), Axiom(quotient), products.sign(quotient, quotient.args[1] - 1)]
+        return picked, [*uses, Axiom(exists), Axiom(picked)]
 
     def _pick(self, function: Column, winner: Best, cases: list[Case]) -> tuple[Term, list[Term]]:
         """Its image, and the terms with the columns that this rests on."""
@@ -183,7 +249,7 @@ class Simplifier:
             except TooLargeError:
                 there = forms.picked(forms.named(picked), position, TRUE)
             result = choice(condition, there, result)
-        return forms.tidy(result), [value, fallback]
+        return forms.tidy(forms.within(result)), [value, fallback]
 
     def _choices(self, winner: Best) -> _Choices:
         if winner not in self._heads:
@@ -212,12 +278,13 @@ class Simplifier:
         forms.hints = []
         simple = [forms.normal(self._image(term)) for term in (among, score)]
         search = Search(low, high, forms.tidy(simple[0]), simple[1], winner.leftmost)
-        head = Head(winner, forms, self.first, self.last)
+        head = Head(winner, forms)
         cases = head.whole(search) if whole else head.cases(search)
         if len(cases) > _MAX_CASES:
             raise TooLargeError
         self.searches.update(map(generic, head.searches))
         positions = list(dict.fromkeys([*(case.position for case in cases), *head.searches]))
+        about_rival = [*forms.hints, *head.hints, *(hint for hints in head.pair_hints for hint in hints(J))]
         forms.hints += [*head.hints, *(hint for hints in head.pair_hints for p in positions for hint in hints(p))]
         outcomes = [
             implies(condition, equal(winner, position) & substitute(known, {J: winner}))
@@ -232,7 +299,16 @@ class Simplifier:
         if (shortcut := self._named_score(score, simple[1], head)) is not None:
             forms.hints, score = [*head.hints, Use(shortcut)], ZERO
         instances += self._complete([among, score], [winner, *positions, *ends])
-        lemma = Lemma("head", implies(self._inside(winner.args), claim), _with_symbols(claim, instances))
+        lemma = Lemma("head", implies(self._inside(winner.args), claim), with_symbols(claim, instances))
         if head.is_guess and not lemma.passes(_GUESS_SECONDS):
             raise TooLargeError
-        return _Choices(cases, lemma)
+
+        @cache
+        def alone() -> Lemma | None:
+            forms.hints, ties = about_rival, equal(winner.score, on(winner.score, winner))
+            claim = implies(self._inside(winner.args) & exists & eligible(winner, J) & ties, equal(winner, J))
+            facts = with_symbols(claim, [Use(lemma), Axiom(exists), *self._complete([winner.score], [winner, J])])
+            guess = Lemma("no tie", claim, facts)
+            return guess if head.pair_hints and guess.passes(_GUESS_SECONDS) else None
+
+        return _Choices(cases, lemma, alone)

@@ -1,62 +1,255 @@
-"""Running sums in one basis, so that those of linearly related terms are linearly related. Spacer is poor at that."""
+"""Running sums in one basis, so that those of linearly related terms are linearly related.
 
-from collections.abc import Sequence
+A *total* is a term in J that is linear in J and in the sums of the basis. Its *gain* is what it adds at position J. A
+comparison of a total that only rises, or only falls, is often a search for a letter, which needs no counter.
+"""
+
+from collections import defaultdict
+from functools import cache
+from typing import NamedTuple
 
 from gmpy2 import mpq
 
-from uhatsmt.certifying.diagrams import Diagrams
-from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma
-from uhatsmt.checker.columns import ZERO, I, J, State, best, running_sum
+from uhatsmt.certifying import products
+from uhatsmt.certifying.diagrams import TooLargeError, is_constant
+from uhatsmt.certifying.forms import Forms, rectified, scale_of
+from uhatsmt.certifying.induction import by_induction, on, recurrence
+from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, generic, replace
+from uhatsmt.checker.columns import ONE, ZERO, I, J, N, State, at, best, found, running_sum
 from uhatsmt.checker.terms import (
     FALSE,
     TRUE,
     If,
     Sort,
     Term,
+    all_of,
+    any_of,
     choice,
     constant_of,
+    equal,
+    factors,
     implies,
     indicator,
     linear,
-    substitute,
+    parts,
+    product,
+    truth,
+    value_of,
 )
 
-_MAX_BASIS = 256
+_MAX_EXPANSION = 256
+_MAX_EXTREMES = 4  # in one comparison, as each doubles it
+
+
+class Reading(NamedTuple):
+    """A total at one position, plus a constant."""
+
+    total: Term
+    position: Term
+    constant: mpq
 
 
 def summand_of(state: State) -> Term | None:
-    """If the state is a running sum of a term in J alone."""
+    """If the state is a running sum."""
     name, *others = state.system.names
-    if others or name.sort is Sort.BOOL or state.start is not ZERO or state.parameters != (J,):
+    if others or name.sort is Sort.BOOL or state.start is not ZERO:
         return None
     return None if name in (summand := state.step - name).free else summand
 
 
-def in_basis(summand: Term, diagrams: Diagrams) -> tuple[Term, list[Term]]:
-    """The running sum of a tidy term as a combination of others, and those others."""
-    weights = {summand: mpq(1)}
-    if diagrams.is_finite(summand) and len(expanded := _expansion(summand, diagrams)) <= _MAX_BASIS:
-        weights = {indicator(test): weight for test, weight in expanded.items()}
-    positions = choice(J > 0, J, ZERO) * weights.pop(indicator(TRUE), mpq(0))
-    sums = {running_sum(term): weight for term, weight in weights.items() if weight}
-    return positions + linear(sums.items()), list(sums)
+def split_at_j(monomial: Term) -> tuple[Term, Term]:
+    """Its factors without J, and those with it."""
+    atoms = factors(monomial)
+    return product(*[atom for atom in atoms if J not in atom.free]), product(*[a for a in atoms if J in a.free])
 
 
-def _expansion(diagram: Term, diagrams: Diagrams) -> dict[Term, mpq]:
-    """Weights for conjunctions of tests. There is only one way to write a function so."""
-    if not isinstance(diagram, If):
-        return {TRUE: constant_of(diagram)}
-    test, then, otherwise = diagram.args
-    weights = _expansion(otherwise, diagrams)
-    if len(weights) <= _MAX_BASIS:
-        for others, weight in _expansion(diagrams.of(then - otherwise), diagrams).items():
-            if (both := diagrams.of(test & others)) is not FALSE:
+def _rectified_counts(term: Term) -> list[tuple[Term, Term, mpq]]:
+    """The ReLUs of counts in a term, each with its operand and weight, and then those inside them."""
+    found = [(atom, inner, weight) for atom, weight in parts(term)[1] if (inner := rectified(atom)) is not None]
+    found = [each for each in found if any(isinstance(atom, State) for atom, _ in parts(each[1])[1])]
+    if len(found) > _MAX_EXTREMES:
+        return found
+    return found + [nested for _, inner, _ in found for nested in _rectified_counts(inner)]
+
+
+class Sums(Forms):
+    def __init__(self, first: int, last: Term) -> None:
+        super().__init__(first, last)
+        self.summands: dict[Term, Term] = {}  # of each sum of the basis
+        self.counts: list[Term] = []  # the totals that count some test
+        # Tests as vectors in echelon form, each under its leading entry, and with the total that counts it.
+        self._rows: dict[Term, tuple[dict[Term, mpq], Term]] = {}
+        self._add_row({TRUE: mpq(1)}, J)
+        self._add_row(self._expansion(indicator(self.normal(J > 1))), J - indicator(J > 0))
+        self.growth, self._search = cache(self._growth), cache(self._search)  # type: ignore[method-assign]
+
+    def summed(self, summand: Term) -> Term | None:
+        """Its sum from 1 to J, if the asking position matters only through a few tests and factors.
+
+        The hints show how that differs from the sum up to J - 1, for J from 0 to the last position.
+        """
+        diagrams = self.diagrams
+        if I in summand.free and (test := diagrams.first_test(summand)) is not None and J not in test.free:
+            self.hints += products.by_values(summand, diagrams)
+            cases = [self.summed(diagrams.assuming(summand, test, value)) for value in diagrams.outcomes(test)]
+            totals = [total for total in cases if total is not None]
+            return diagrams.branching(test, totals) if len(totals) == len(cases) else None
+        varying: defaultdict[Term, Term] = defaultdict(lambda: ZERO)
+        self._collect(summand, TRUE, varying)
+        if any(I in term.free for term in varying.values()):
+            return None
+        result = ZERO
+        for factor, term in varying.items():
+            total = self._total(term)
+            if factor is not ONE:
+                self.hints += [products.sign(factor, total), products.sign(factor, total - on(total, J - 1) - term)]
+            result += factor * total
+        return result
+
+    def _collect(self, summand: Term, gate: Term, varying: defaultdict[Term, Term]) -> None:
+        """Adds the summand, where the gate holds, as terms in J under the factors that they have besides."""
+        constant, monomials = parts(summand)
+        varying[ONE] += indicator(gate) * constant
+        for monomial, weight in monomials:
+            if isinstance(monomial, If) and J in monomial.free and not self.diagrams.is_finite(monomial):
+                test, then, otherwise = monomial.args
+                self._collect(then * weight, gate & test, varying)
+                self._collect(otherwise * weight, gate & ~test, varying)
+                continue
+            factor, rest = split_at_j(monomial)
+            if I not in monomial.free and self.diagrams.is_finite(monomial):
+                factor, rest = ONE, monomial
+            gated = choice(gate, rest, ZERO)
+            if gate is not TRUE and factor is not ONE:
+                self.hints += [products.sign(factor, gated), products.sign(factor, gated - rest)]
+            varying[factor] += gated * weight
+
+    def _total(self, term: Term) -> Term:
+        others = [pair for pair in parts(term)[1] if not self.diagrams.is_finite(pair[0])]
+        sums = linear((self.basic_sum(monomial), weight) for monomial, weight in others)
+        return sums + self._finite_total(term - linear(others))
+
+    def basic_sum(self, summand: Term) -> Term:
+        self.summands[total := running_sum(summand)] = summand
+        self.searches.add(total)
+        self.hints.append(Axiom(total))
+        return total
+
+    def _finite_total(self, term: Term) -> Term:
+        """The end marker is added apart, so that a count of letters is the same with it and without."""
+        diagrams, beyond = self.diagrams, self.normal(J > N)
+        try:
+            diagram = diagrams.of(term)
+            if self.last is not N and (letters := diagrams.of(replace(diagram, {beyond: FALSE}))) is not diagram:
+                total = self._finite_total(letters)
+                return choice(beyond, on(total, N) + self.normal(on(diagram, N + 1)), total)
+            *values, least = diagrams.possible(diagram)
+            counts = [self._count(diagrams.of(equal(diagram, value))) * (value - least) for value in values]
+        except TooLargeError:
+            return self.basic_sum(term)
+        total = linear((count, 1) for count in counts) + J * least
+        self.hints += self.axioms_of(total)
+        return total
+
+    def axioms_of(self, total: Term) -> list[Instance]:
+        return [Axiom(atom) for atom, _ in parts(total)[1] if isinstance(atom, State)]
+
+    def _count(self, test: Term) -> Term:
+        vector, total = self._expansion(indicator(test)), ZERO
+        for leading, (row, counted) in self._rows.items():
+            if factor := vector.get(leading):
+                vector = {key: vector.get(key, 0) - factor * row.get(key, 0) for key in vector | row}
+                total += counted * factor
+        vector = {key: weight for key, weight in vector.items() if weight}
+        if vector or total.sort is not Sort.INT:
+            known, total = total, self.basic_sum(indicator(test))
+            self._add_row(vector, total - known)
+        if indicator(J > 0) not in total.args and total is not indicator(J > 0):
+            self.counts.append(total)
+        return total
+
+    def _add_row(self, vector: dict[Term, mpq], total: Term) -> None:
+        if vector:
+            scale = 1 / vector[leading := max(vector, key=lambda test: test.serial)]
+            self._rows[leading] = {key: weight * scale for key, weight in vector.items()}, total * scale
+
+    def _expansion(self, term: Term) -> dict[Term, mpq]:
+        """Weights for conjunctions of tests. There is only one way to write a function so."""
+        if not isinstance(diagram := self.diagrams.of(term), If):
+            return {TRUE: constant_of(diagram)}
+        test, then, otherwise = diagram.args
+        weights = self._expansion(otherwise)
+        for others, weight in self._expansion(then - otherwise).items():
+            if (both := self.diagrams.of(test & others)) is not FALSE:
                 weights[both] = weights.get(both, mpq(0)) + weight
-    return weights
+        return weights if len(weights) <= _MAX_EXPANSION else {diagram: mpq(1)}
 
+    def gain(self, total: Term) -> Term:
+        return linear((ONE if atom is J else self.summands[atom], weight) for atom, weight in parts(total)[1])
 
-def by_induction(claim: Term, guard: Term, facts: Sequence[Instance]) -> Lemma:
-    """A claim about J that the facts at J show, given that it holds at J - 1 or that J is at most 0."""
-    failure = substitute(best(ZERO, I, ~claim, ZERO, leftmost=True), {I: J})
-    instances = [Axiom(failure, J), Axiom(failure, failure - 1), *facts, *(fact.at({J: failure}) for fact in facts)]
-    return Lemma("sum", implies(guard, claim), instances)
+    def reading(self, term: Term) -> Reading | None:
+        sums = [(atom, weight) for atom, weight in parts(term)[1] if generic(atom) in self.summands]
+        if len(positions := {atom.args[0] for atom, _ in sums}) != 1:
+            return None
+        (position,), rest = positions, term - linear(sums)
+        slope = scale_of(rest) / scale_of(position) if value_of(rest) is None and value_of(position) is None else 0
+        total = linear((generic(atom), weight) for atom, weight in sums) + J * slope
+        return None if (constant := value_of(rest - position * slope)) is None else Reading(total, position, constant)
+
+    def gains(self, total: Term) -> list[mpq]:
+        """In ascending order. There are none if it can gain too many different amounts."""
+        try:
+            gain = self.gain(total)
+            return sorted(map(constant_of, self.diagrams.possible(gain))) if self.diagrams.is_finite(gain) else []
+        except TooLargeError:
+            return []
+
+    def _growth(self, total: Term) -> Lemma:
+        """How much a total with `gains` can grow from I to J."""
+        gains, grown = self.gains(total), total - on(total, I)
+        claim = implies(I <= J, (grown >= (J - I) * gains[0]) & (grown <= (J - I) * gains[-1]))
+        return by_induction("growth of a count", claim, self.axioms_of(total), I >= 0)
+
+    def since_the_start(self, total: Term, position: Term) -> list[Instance]:
+        return [self.growth(total).at({I: ZERO, J: position}), *self.axioms_of(on(total, ZERO))]
+
+    def comparison(self, is_order: bool, operand: Term) -> Term:
+        if (opened := self._between_extremes(is_order, operand)) is not None:
+            return opened
+        if (reading := self.reading(operand)) is None or not (gains := self.gains(reading.total)):
+            return super().comparison(is_order, operand)
+        if gains[0] < 0 < gains[-1] or not any(gains):
+            return super().comparison(is_order, operand)
+        side, constant = 1 if gains[0] >= 0 else -1, reading.constant
+        nearest = constant + side * min(abs(gain) for gain in gains if gain)  # from there on, the value moves away
+        if nearest * side <= 0 and not (is_order and side < 0 and nearest == 0):
+            return super().comparison(is_order, operand)
+        has_moved, lemma = self._search(reading.total * (side / abs(scale_of(reading.total))))
+        self.hints.append(lemma.at({J: reading.position}))
+        self.needs_the_word = True
+        at_first = truth(constant > 0 if is_order else constant == 0)
+        return choice(self.normal(on(has_moved, reading.position)), truth(is_order and side > 0), at_first)
+
+    def _between_extremes(self, is_order: bool, operand: Term) -> Term | None:
+        """A maximum or a minimum of counts is compared by comparing each, which may then be a search."""
+        relus = _rectified_counts(operand)
+        if not 0 < len(relus) <= _MAX_EXTREMES:
+            return None
+        if not is_order:
+            return ~self.comparison(True, operand) & ~self.comparison(True, -operand)
+        relu, inner, weight = relus[0]
+        self.hints.append(Axiom(relu))
+        sides = [self.normal(operand + (value - relu) * weight > 0) for value in (inner, ZERO)]
+        return any_of(sides) if weight > 0 else all_of(sides)
+
+    def _search(self, total: Term) -> tuple[Term, Lemma]:
+        """Whether a total that never falls has risen by J, and the lemma that says what it is in either case."""
+        test, facts = self.diagrams.of(self.gain(total) > 0), self.axioms_of(total)
+        has_risen = J > 0
+        if not is_constant(test):
+            self.searches.add(winner := best(ONE, I, test, ZERO, leftmost=False))
+            flag = found(winner)
+            has_risen = at(flag, J)
+            facts += [recurrence(flag, winner)[1].at({I: J}), Axiom(has_risen), Axiom(at(flag, J - 1))]
+        least = min(filter(None, self.gains(total)))
+        return has_risen, by_induction("sign of a count", choice(has_risen, total >= least, equal(total, ZERO)), facts)

@@ -1,18 +1,79 @@
 """What the provers know of the functions in a simplified goal."""
 
 from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
 
 from uhatsmt.certifying import products
-from uhatsmt.certifying.lemmas import Axiom, Instance, bindings_of, generic
+from uhatsmt.certifying.induction import on
+from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, bindings_of, generic
 from uhatsmt.certifying.simplifying import Simplifier
-from uhatsmt.checker.columns import Call, Column, Defined, Irrational, Length, Power, Symbol
-from uhatsmt.checker.terms import Application, Term, Variable, all_of, subterms
+from uhatsmt.checker.columns import ZERO, Best, Call, Column, Defined, I, Irrational, J, Length, N, Power, Symbol, best
+from uhatsmt.checker.terms import (
+    FALSE,
+    TRUE,
+    And,
+    Application,
+    If,
+    Not,
+    Positive,
+    Term,
+    Variable,
+    Zero,
+    all_of,
+    implies,
+    linear,
+    parts,
+    subterms,
+)
 
+MAX_CASES = 8
 RULES = (Length, Symbol, Call, Power, Irrational)  # the axiom of one of these needs nothing else
 
 
 def applications(terms: Iterable[Term]) -> list[Term]:
     return [part for part in subterms(terms) if isinstance(part, Application) and not isinstance(part, Variable)]
+
+
+def cases_of(goal: Term) -> list[Term]:
+    """A few ways to meet the goal. Apart, each names fewer positions."""
+    inner = ~goal if isinstance(goal, Not) else goal
+    if isinstance(goal, And):
+        cases = [TRUE]
+        for part in goal.args:
+            ways = cases_of(part)
+            ways = ways if len(ways) * len(cases) <= MAX_CASES and _has_search(part) else [part]
+            cases = [case & way for case in cases for way in ways]
+    elif isinstance(inner, And):
+        cases = [case for part in inner.args for case in cases_of(~part)]
+    elif isinstance(inner, If):
+        test, then, otherwise = (arg if goal is inner or k == 0 else ~arg for k, arg in enumerate(inner.args))
+        cases = [test & then, ~test & otherwise]
+    else:
+        cases = [goal]
+    return [case for case in cases if case is not FALSE] if len(cases) <= MAX_CASES else [goal]
+
+
+def _has_search(term: Term) -> bool:
+    return any(isinstance(part, Column) for part in subterms([term]))
+
+
+class Order(NamedTuple):
+    """Where the premise says that a number is higher at J than at I, the lemma says that it rises at `place`."""
+
+    lemma: Lemma
+    premise: Term
+    place: Term
+
+
+def _order(number: Term, is_strict: bool) -> Order:
+    def is_higher(first: Term, second: Term) -> Term:
+        return on(number, first) > on(number, second) if is_strict else on(number, first) >= on(number, second)
+
+    place = best(I + 1, N + 1, is_higher(J, I), ZERO, leftmost=True)
+    premise = (I < J) & (J <= N + 1) & is_higher(J, I)
+    claim = implies(premise, (place > I) & (place <= J) & is_higher(place, place - 1))
+    return Order(Lemma("order is transitive", claim, [Axiom(place, J), Axiom(place, place - 1)]), premise, place)
 
 
 class Theory:
@@ -27,6 +88,19 @@ class Theory:
                 if isinstance(part, Defined) and (function := generic(part)) not in self.facts:
                     self.facts[function] = simplifier.knowledge(function)
                     pending.append(self.facts[function].fact)
+
+    @cached_property
+    def orders(self) -> list[Order]:
+        """For each number that is compared with its neighbour."""
+        found: dict[tuple[Term, bool], None] = {}
+        for test in subterms(each.fact for function, each in self.facts.items() if isinstance(function, Best)):
+            if isinstance(test, Positive | Zero) and test.free == {J}:
+                difference = test.args[0]
+                here = linear(pair for pair in parts(difference)[1] if pair[0].args == (J,))
+                for step in (1, -1):
+                    if here is not ZERO and difference is here - on(here, J + step):
+                        found[here * -step, True] = found[here * step, isinstance(test, Zero)] = None
+        return [_order(*key) for key in found]
 
     def unfolded(self, instances: Iterable[Instance]) -> list[Instance]:
         """With the definition of each column that they or the goal lead to."""

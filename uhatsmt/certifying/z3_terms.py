@@ -51,6 +51,11 @@ class Effort(NamedTuple):
             "timeout": max(1, int(1000 * min(wall, 1e6))),
         }
 
+    @property
+    def remaining(self) -> float:
+        """Its seconds, for a search that counts processor time."""
+        return max(0, min(self.seconds, self.deadline - time.process_time()))
+
     def times(self, factor: float) -> "Effort":
         return self._replace(seconds=self.seconds * factor)
 
@@ -90,13 +95,14 @@ _OPERATIONS: Mapping[int, Callable[..., Term]] = {
     z3.Z3_OP_SUB: lambda a, *args: a - linear((arg, 1) for arg in args),
     z3.Z3_OP_UMINUS: lambda a: -a,
     z3.Z3_OP_MUL: product,
+    z3.Z3_OP_DIV: lambda a, b: a * (1 / constant_of(b)),
     z3.Z3_OP_TO_REAL: lambda a: a,
     z3.Z3_OP_MOD: lambda a, b: remainder(a, int(constant_of(b))),
 }
 
 
-def term_of(expression: Any, functions: Mapping[str, Term], variables: Sequence[Term] = ()) -> Term:
-    """`functions` has an application of each that Z3 knows by name; `variables` are those that it knows by index."""
+def term_of(expression: Any, functions: Mapping[str, Term]) -> Term:
+    """`functions` has an application of each that Z3 knows by name."""
     done: dict[int, Term] = {}
 
     def convert(node: Any) -> Term:
@@ -105,12 +111,12 @@ def term_of(expression: Any, functions: Mapping[str, Term], variables: Sequence[
         return done[key]
 
     def operation(node: Any) -> Term:
-        if z3.is_var(node):
-            return variables[int(z3.get_var_index(node))]
         if z3.is_app_of(node, z3.Z3_OP_ANUM):
             return number(mpq(z3.Z3_get_numeral_string(node.ctx_ref(), node.as_ast())))
         if z3.is_app(node) and node.decl().kind() in _OPERATIONS:
             return _OPERATIONS[node.decl().kind()](*map(convert, node.children()))
+        if z3.is_const(node) and node.decl().name() in functions:
+            return functions[node.decl().name()]
         if z3.is_app(node) and node.decl().name() in functions:
             return rebuild(functions[node.decl().name()], list(map(convert, node.children())))
         raise ForeignTermError

@@ -26,9 +26,11 @@ from uhatsmt.checker.terms import (
     Product,
     Sort,
     Term,
+    Variable,
     Zero,
     all_of,
     choice,
+    constant_of,
     equal,
     implies,
     linear,
@@ -67,8 +69,9 @@ def follows(facts: Sequence[Term], claim: Term) -> bool:
         if solver.solve() is False:
             return True
         # What follows costs more, and many lemmas do without it.
-        for congruence in islice(_congruences([*facts, claim]), _MAX_CONGRUENCES):
-            encoding.require(congruence)
+        terms = subterms([*facts, claim])
+        for law in chain(islice(_congruences(terms), _MAX_CONGRUENCES), _signs(terms), _remainders(terms)):
+            encoding.require(law)
         solver.append_formula(encoding.take_clauses())
         elimination = Elimination(_MAX_ELIMINATIONS)
         while solver.solve() is not False:
@@ -81,9 +84,9 @@ def follows(facts: Sequence[Term], claim: Term) -> bool:
 
 
 def _congruences(terms: Sequence[Term]) -> Iterator[Term]:
-    """That a function has equal values at equal arguments, for the applications in these terms."""
+    """That a function has equal values at equal arguments, for the applications among these terms."""
     functions: defaultdict[Hashable, list[Term]] = defaultdict(list)
-    for term in subterms(terms):
+    for term in terms:
         if isinstance(term, Application | Product | Mod):
             functions[term.operator, len(term.args)].append(term)
     are_equal = cache(lambda ours, theirs: all_of(map(equal, ours, theirs)))
@@ -95,6 +98,27 @@ def _congruences(terms: Sequence[Term]) -> Iterator[Term]:
         for first, second in chain(combinations(moving, 2), product(moving, fixed)):
             if (premise := are_equal(first.args, second.args)) is not FALSE:
                 yield implies(premise, equal(first, second))
+
+
+def _signs(terms: Sequence[Term]) -> Iterator[Term]:
+    """The sign of a product of two variables. Lemmas can put any terms for those, so this is all that they need."""
+    for term in terms:
+        if isinstance(term, Product) and [type(arg) for arg in term.args] == [Variable, Variable]:
+            a, b = term.args
+            yield equal(term > 0, ((a > 0) & (b > 0)) | ((a < 0) & (b < 0)))
+            yield equal(term < 0, ((a > 0) & (b < 0)) | ((a < 0) & (b > 0)))
+
+
+def _remainders(terms: Sequence[Term]) -> Iterator[Term]:
+    """Their range, and how one follows from another if their operands differ by a numeral."""
+    first: dict[tuple[Term, int], Term] = {}
+    for term in terms:
+        if isinstance(term, Mod):
+            operand, modulus = term.args[0], term.modulus
+            yield (term >= 0) & (term < modulus)
+            other = first.setdefault((operand - constant_of(operand), modulus), term)
+            total = other + constant_of(operand - other.args[0]) % modulus
+            yield equal(term, choice(total < modulus, total, total - modulus))
 
 
 class _Encoding:

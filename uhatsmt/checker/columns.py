@@ -22,6 +22,7 @@ from uhatsmt.checker.terms import (
     expect,
     implies,
     number,
+    remainder,
     shared,
     substitute,
     term_class,
@@ -316,6 +317,8 @@ def _law(term: Call) -> Term:
             return implies(square >= 0, (term >= 0) & equal(term * term, square))
         case "/", Term() as dividend, Term() as divisor:
             return equal(divisor, ZERO) | equal(term * divisor, dividend)
+        case "^", Term() as base, Term() as exponent if base is -ONE and exponent.sort is Sort.INT:
+            return equal(term, ONE - remainder(exponent, 2) * 2)
         case "sin" | "cos", _:
             return (term >= -1) & (term <= 1)
         case "exp", _:

@@ -1,5 +1,6 @@
 """The quantifier-free queries that check an invariant, whatever found it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -8,7 +9,7 @@ import z3
 from gmpy2 import mpq
 
 from uhatsmt.errors import InternalError, UndecidedError
-from uhatsmt.invariants.system import System, applied, predicate, renamed
+from uhatsmt.invariants.system import System, applied, conjunction, predicate, renamed
 from uhatsmt.programs.nodes import Variable
 from uhatsmt.solvers.interruption import interrupted_after
 from uhatsmt.solvers.z3_solver import context, solve_script
@@ -76,7 +77,8 @@ class Steps:
         self._solver.set(ctrl_c=False)
         declared = "".join(f"(declare-const {each.name} {each.sort})" for each in system.step_variables)
         step = f"(and {applied('allowed', system.given)} {applied('update', system.step_variables)})"
-        self._solver.from_string(f"{system.definitions}{declared}(assert {step})")
+        self._declarations = system.definitions + declared
+        self._solver.from_string(f"{self._declarations}(assert {step})")
         self._constants = [CONSTANTS[each.sort](each.name, context()) for each in self._after]
 
     def afterwards(self, formula: str) -> str:
@@ -101,6 +103,31 @@ class Steps:
             return None if status == z3.unsat else _values(solver.model(), self._constants)
         finally:
             solver.pop()
+
+    def needed(self, clauses: Sequence[str]) -> list[int]:
+        """The places of some clauses of an invariant that are one already. Fewer are quicker to check and read."""
+        system, solver = self.system, self._solver
+        switched = "".join(f"(declare-const on{k} Bool)(assert (=> on{k} {text}))" for k, text in enumerate(clauses))
+        switches = [z3.Bool(f"on{k}", context()) for k in range(len(clauses))]
+        last = z3.SimpleSolver(context())
+        last.from_string(f"{self._declarations}{switched}(assert {applied('final', system.state)})")
+        solver.from_string(switched)
+        kept, new = set[int](), _core(last, switches)
+        while new := new - kept:
+            kept |= new
+            solver.add([switches[k] for k in new])
+            solver.push()
+            solver.from_string(f"(assert (not {self.afterwards(conjunction(clauses[k] for k in sorted(new)))}))")
+            new = _core(solver, switches)
+            solver.pop()
+        return sorted(kept)
+
+
+def _core(solver: Any, switches: list[Any]) -> set[int]:
+    solver.set(ctrl_c=False, **{"core.minimize": True})
+    if solver.check(switches) != z3.unsat:
+        return set(range(len(switches)))
+    return {int(switch.decl().name()[2:]) for switch in solver.unsat_core()}
 
 
 def _values(model: Any, constants: list[Any]) -> list[mpq]:

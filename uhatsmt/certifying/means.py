@@ -1,0 +1,81 @@
+"""Means of numbers that the word gives freely. Clearing their denominators would multiply unknowns, so each is a column
+of its own, of which the provers know a few laws that need no arithmetic but the order."""
+
+from functools import cached_property
+
+from uhatsmt.certifying import products
+from uhatsmt.certifying.induction import by_induction, on, with_symbols
+from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use
+from uhatsmt.certifying.sums import Sums
+from uhatsmt.checker.columns import ONE, ZERO, I, J, N, at, best, call, column, eligible, found
+from uhatsmt.checker.terms import TRUE, Term, all_of, choice, equal, implies
+
+
+class Mean:
+    """Of the gains of `total`, where `count` gains 1: from the position on for the step 1, or up to it for -1."""
+
+    def __init__(self, sums: Sums, total: Term, count: Term, step: int) -> None:
+        self.sums, self.total, self.count, self.step = sums, total, count, step
+        self.low, self.high = (I, sums.last) if step > 0 else (ONE, I)
+        self.value, self.gate = sums.gain(total), sums.diagrams.of(sums.gain(count) > 0)
+        self.dividend, self.divisor = self._within(total, self.high), self._within(count, self.high)
+        self._quotient = call("/", self.dividend, self.divisor)
+        self.column = column(self._quotient)
+        self._inside = (I >= 1) & (sums.last >= I)
+
+    def _within(self, total: Term, high: Term) -> Term:
+        return on(total, high) - (on(total, self.low - 1) if self.step > 0 else 0)
+
+    def _steps(self, position: Term) -> list[Instance]:
+        axioms = [*self.sums.axioms_of(self.total), *self.sums.axioms_of(self.count)]
+        return [axiom.at({J: position}) for axiom in axioms]
+
+    @cached_property
+    def definition(self) -> Lemma:
+        claim = equal(self.divisor, ZERO) | equal(self.column * self.divisor, self.dividend)
+        law = products.sign(self.column - self._quotient, self.divisor)
+        return Lemma("mean", claim, [Axiom(self.column), Axiom(self._quotient), law])
+
+    @cached_property
+    def movement(self) -> Lemma:
+        """The mean lies strictly between its neighbour and the value here, unless all three are equal."""
+        mean, before = self.column, at(self.column, I + self.step)
+        seen, value = at(self.divisor, I + self.step), on(self.value, I)
+        pairs = ((before, mean, value), (value, mean, before))
+        between = all_of(equal(a > b, b > c) for a, b, c in pairs)
+        counted = choice(seen > 0, between, equal(mean, value))
+        kept = (seen <= 0) | equal(mean, before)
+        claim = implies(self._inside, (seen >= 0) & choice(on(self.gate, I), counted, kept))
+        facts = [Use(self.definition), self.definition.at({I: I + self.step}), *self._steps(I)]
+        facts += [products.sign(mean - before, seen), products.sign(mean, seen)]
+        facts += [products.sign(mean, self.divisor - seen - gain) for gain in (0, 1)]
+        return Lemma("running mean", claim, with_symbols(claim, facts + self._none()))
+
+    def _none(self) -> list[Instance]:
+        """If the neighbour has counted nothing, it has added nothing."""
+        if self.gate is TRUE:
+            return self._steps(ZERO)
+        low, high = (I + 1, self.high) if self.step > 0 else (ONE, I - 1)
+        count, total = (each - on(each, low - 1) for each in (self.count, self.total))
+        claim = implies(low - 1 <= J, (count >= 0) & ((count > 0) | equal(total, ZERO)))
+        lemma = by_induction("empty mean", claim, self._steps(J), self._inside)
+        return [lemma.at({J: high}), *self._steps(ZERO)]
+
+    @cached_property
+    def extremes(self) -> Lemma:
+        """Some value is below the mean just if some value is above it."""
+        mean, sides = self.column, (1, -1)
+        searches = [best(self.low, self.high, self.gate & ((self.value - mean) * s > 0), ZERO, True) for s in sides]
+        self.sums.searches.update(searches)
+        count = self._within(self.count, J)
+        surplus = self._within(self.total, J) - mean * count
+        facts: list[Instance] = [Axiom(N), Use(self.definition), *(Axiom(found(search)) for search in searches)]
+        for side, search, other in zip(sides, searches, searches[::-1], strict=True):
+            # Where no value is on this side, the surplus is never on it, and is on the other from the first that is.
+            passed = implies(other <= J, (surplus * side < 0) & (count > 0))
+            claim = implies((self.low - 1 <= J) & (self.high >= J), (surplus * side <= 0) & (count >= 0) & passed)
+            steps = [Axiom(search, J), *self._steps(J), *self._steps(self.low - 1), products.sign(mean, count)]
+            steps += [products.sign(mean, count - on(count, J - 1) - gain) for gain in (0, 1)]
+            premise = self._inside & eligible(other, other) & ~eligible(search, search)
+            facts.append(by_induction("surplus over a mean", claim, steps, premise).at({J: self.high}))
+        return Lemma("mean and extremes", implies(self._inside, equal(*map(found, searches))), facts)

@@ -1,0 +1,127 @@
+"""The values of terms on many random words at once, in floating point. They only ever suggest a lemma."""
+
+from functools import reduce
+
+import numpy as np
+
+from uhatsmt.certifying.lemmas import generic
+from uhatsmt.checker.columns import (
+    Best,
+    Call,
+    Column,
+    Defined,
+    I,
+    Irrational,
+    J,
+    Length,
+    Letter,
+    Power,
+    State,
+    Symbol,
+    System,
+)
+from uhatsmt.checker.terms import And, If, Mod, Not, Positive, Product, Sum, Term, Zero, subterms
+from uhatsmt.invariants.arrays import Array
+
+_WORDS = 96
+
+
+class Runs:
+    """A value has three axes: I, J and the word. The first two run from 0 to n + 1, and have one entry if unused."""
+
+    def __init__(self, length: int) -> None:
+        self.length, self._random = length, np.random.default_rng(length)
+        places = np.arange(length + 2.0)
+        self._values: dict[Term, Array] = {I: places[:, None, None], J: places[None, :, None]}
+        self._states: dict[System, list[Array]] = {}
+
+    def along(self, term: Term) -> Array:
+        """A row for each I, and a column for each word."""
+        with np.errstate(all="ignore"):
+            return np.broadcast_to(self._of(term, self._values)[:, 0], (self.length + 2, _WORDS))
+
+    def _of(self, term: Term, known: dict[Term, Array]) -> Array:
+        """`known` has the values that depend on the variables of a recursion."""
+        for part in subterms([term], lambda part: () if part in known or part in self._values else part.args):
+            if part not in known and part not in self._values:
+                given = [known[arg] if arg in known else self._values[arg] for arg in part.args]
+                table = self._values if part.free <= {I, J} else known
+                table[part] = np.array(self._value(part, given), ndmin=3)
+        return known[term] if term in known else self._values[term]
+
+    def _value(self, term: Term, given: list[Array]) -> Array:
+        match term:
+            case Sum():
+                return sum((float(w) * part for w, part in zip(term.weights, given, strict=True)), float(term.constant))
+            case Product():
+                return reduce(np.multiply, given)
+            case Mod():
+                return given[0] % term.modulus
+            case And():
+                return reduce(np.logical_and, given, True)
+            case Not():
+                return ~given[0]
+            case If():
+                return np.where(*given)
+            case Positive():
+                return given[0] > 0
+            case Zero():
+                return given[0] == 0
+            case Length():
+                return float(self.length)
+            case Call("/"):
+                return np.nan_to_num(given[0] / given[1], posinf=0, neginf=0)
+            case Power():
+                return float(term.base) ** given[0]
+            case Irrational():
+                return float(term.low)
+            case Defined() | Letter() | Symbol():
+                return self._table(term) if generic(term) is term else self._applied(generic(term), given)
+        return 0.0  # the provers know next to nothing of it
+
+    def _applied(self, function: Term, given: list[Array]) -> Array:
+        table, arguments = self._of(function, self._values), dict(zip(function.args, given, strict=True))
+        places = [
+            np.clip(np.nan_to_num(arguments.get(name, 0)), 0, size - 1).astype(int)
+            for name, size in zip((I, J), table.shape, strict=False)
+        ]
+        return table[*places, np.arange(table.shape[2])[None, None]]
+
+    def _table(self, function: Term) -> Array:
+        match function:
+            case Column():
+                return self._of(function.body, self._values)
+            case Best():
+                return self._winners(function)
+            case State():
+                if function.system not in self._states:
+                    self._states[function.system] = self._recursion(function.system)
+                return self._states[function.system][function.index]
+            case Symbol():
+                return self._letters(function.count)
+        return self._letters(4) - 1
+
+    def _letters(self, count: int) -> Array:
+        """Many languages want runs of one letter, or letters in order, so the words differ in how often they change."""
+        letters = self._random.integers(count, size=(self.length + 2, _WORDS))
+        stays = self._random.random(letters.shape) < self._random.random(_WORDS) - 0.2
+        for position in range(1, len(letters)):
+            letters[position] = np.where(stays[position], letters[position - 1], letters[position])
+        letters[:, ::4].sort(axis=0)
+        return letters[:, None].astype(float)
+
+    def _winners(self, search: Best) -> Array:
+        among = (search.low <= J) & (search.high >= J) & search.among
+        scores = np.where(self._of(among, self._values), self._of(search.score, self._values), -np.inf)
+        scores = np.broadcast_to(scores, (len(scores), self.length + 2, scores.shape[2]))
+        if search.leftmost:
+            return scores.argmax(axis=1, keepdims=True).astype(float)
+        return self.length + 1.0 - scores[:, ::-1].argmax(axis=1, keepdims=True)
+
+    def _recursion(self, system: System) -> list[Array]:
+        rows = [[self._of(start, self._values) for start in system.starts]]
+        for position in range(1, self.length + 2):
+            known = dict(zip(system.names, rows[-1], strict=True))
+            values = [self._of(step, known) for step in system.steps]
+            rows.append([value[:, [min(position, value.shape[1] - 1)]] for value in values])
+        return [np.concatenate(np.broadcast_arrays(*values), axis=1) for values in zip(*rows, strict=True)]
