@@ -284,31 +284,41 @@ class Simplifier:
             raise TooLargeError
         self.searches.update(map(generic, head.searches))
         positions = list(dict.fromkeys([*(case.position for case in cases), *head.searches]))
-        about_rival = [*forms.hints, *head.hints, *(hint for hints in head.pair_hints for hint in hints(J))]
-        forms.hints += [*head.hints, *(hint for hints in head.pair_hints for p in positions for hint in hints(p))]
-        outcomes = [
-            implies(condition, equal(winner, position) & substitute(known, {J: winner}))
-            for condition, position, known in cases
-        ]
-        exists = found(winner)
-        outcomes += [equal(exists, any_of(case.condition for case in cases)), implies(exists, self._inside([winner]))]
-        claim = all_of(outcomes)
-        ends = [low, high] if head.is_guess else []
-        instances: list[Instance] = [Axiom(exists), *(Axiom(winner, position) for position in positions)]
-        instances += [Axiom(search, winner) for search in head.searches]
-        if (shortcut := self._named_score(score, simple[1], head)) is not None:
-            forms.hints, score = [*head.hints, Use(shortcut)], ZERO
-        instances += self._complete([among, score], [winner, *positions, *ends])
-        lemma = Lemma("head", implies(self._inside(winner.args), claim), with_symbols(claim, instances))
+        hints, exists, inside = [*forms.hints, *head.hints], found(winner), self._inside(winner.args)
+        shortcut = self._named_score(score, simple[1], head)
+
+        def against(rivals: list[Term], claim: Term) -> list[Instance]:
+            """What compares the winner with these positions."""
+            forms.hints = [*hints, *(hint for laws in head.pair_hints for rival in rivals for hint in laws(rival))]
+            if shortcut is not None:
+                forms.hints = [*head.hints, Use(shortcut)]
+            instances: list[Instance] = [Axiom(exists), *(Axiom(winner, rival) for rival in rivals)]
+            instances += [Axiom(search, winner) for search in head.searches]
+            source, ends = [among, score if shortcut is None else ZERO], [low, high] * head.is_guess
+            return with_symbols(claim, instances + self._complete(source, [winner, *rivals, *ends]))
+
+        outcomes = [implies(holds, equal(winner, place) & on(known, winner)) for holds, place, known in cases]
+        ends = [equal(exists, any_of(case.condition for case in cases)), implies(exists, self._inside([winner]))]
+        claim = implies(inside, all_of([*outcomes, *ends]))
+        if head.pair_hints and not head.searches and among is TRUE:  # laws of products make one lemma slow to check
+            steps = [implies(inside, outcome) for outcome in outcomes]
+            uses = [
+                Use(Lemma("pointer", step, against([c.position], step))) for step, c in zip(steps, cases, strict=True)
+            ]
+            known = [hint for hint in hints if J not in hint.fact.free]
+            lemma = Lemma(
+                "head", claim, with_symbols(claim, [Axiom(N), Axiom(exists), Axiom(winner, low), *known, *uses])
+            )
+        else:
+            lemma = Lemma("head", claim, against(positions, claim))
         if head.is_guess and not lemma.passes(_GUESS_SECONDS):
             raise TooLargeError
 
         @cache
         def alone() -> Lemma | None:
-            forms.hints, ties = about_rival, equal(winner.score, on(winner.score, winner))
-            claim = implies(self._inside(winner.args) & exists & eligible(winner, J) & ties, equal(winner, J))
-            facts = with_symbols(claim, [Use(lemma), Axiom(exists), *self._complete([winner.score], [winner, J])])
-            guess = Lemma("no tie", claim, facts)
+            ties = eligible(winner, J) & equal(winner.score, on(winner.score, winner))
+            claim = implies(inside & exists & ties, equal(winner, J))
+            guess = Lemma("no tie", claim, [Use(lemma), *against([J], claim)])
             return guess if head.pair_hints and guess.passes(_GUESS_SECONDS) else None
 
         return _Choices(cases, lemma, alone)

@@ -45,7 +45,7 @@ from uhatsmt.exact.numbers import coprime
 _MAX_CHOICES = 6  # in a comparison that is split, as k of them may give 2^k cases
 _MAX_SPLITS = 20_000
 _MAX_CONGRUENCES = 5000
-_MAX_ELIMINATIONS = 20_000
+_MAX_ELIMINATIONS = 60_000
 _PER_SOLUTION = 4  # contradictions; a search for all of them costs more than it saves
 
 Literal: TypeAlias = int  # a variable of the SAT solver, or its negative for "not"
@@ -75,7 +75,7 @@ def follows(facts: Sequence[Term], claim: Term) -> bool:
         solver.append_formula(encoding.take_clauses())
         elimination = Elimination(_MAX_ELIMINATIONS)
         while solver.solve() is not False:
-            inequalities = encoding.inequalities(set(solver.get_model()))
+            inequalities = encoding.inequalities(encoding.relevant(set(solver.get_model())))
             contradictions = set(islice(elimination.contradictions(inequalities), _PER_SOLUTION))
             if not contradictions:
                 return False
@@ -126,12 +126,16 @@ class _Encoding:
         self._clauses: list[list[Literal]] = []
         self._variables, self._splits = 0, 0
         self._literals: dict[Term, Literal] = {}
+        self._required: list[Literal] = []
+        self._gates: dict[Literal, Sequence[Literal]] = {}  # the operands of each "and"
+        self._choices: dict[Literal, tuple[Literal, Literal, Literal]] = {}
         self._cases: dict[Term, Term] = {}  # for a comparison that was split, an equal term
         self._bounds: defaultdict[Term, dict[_Bound, Literal]] = defaultdict(dict)  # of each linear form
 
     def require(self, term: Term) -> None:
         literal = self._literal(term)
         self._clauses.append([literal])
+        self._required.append(literal)
 
     def take_clauses(self) -> list[list[Literal]]:
         """Those made since the last call, and that each bound on a form implies the next weaker one."""
@@ -139,6 +143,25 @@ class _Encoding:
         for literals in self._bounds.values():
             clauses += [[-literals[stronger], literals[weaker]] for weaker, stronger in pairwise(sorted(literals))]
         return clauses
+
+    def relevant(self, solution: set[Literal]) -> set[Literal]:
+        """Enough of it to make the required terms true. The rest is arbitrary, and would only have to be refuted."""
+        found, pending = set[Literal](), self._required[::-1]
+        while pending:
+            if (literal := pending.pop()) in found:
+                continue
+            found.add(literal)
+            if literal in self._gates:
+                pending += self._gates[literal]
+            elif -literal in self._gates:
+                denied = [-operand for operand in self._gates[-literal] if -operand in solution]
+                pending += denied[:1] if found.isdisjoint(denied) else []
+            elif abs(literal) in self._choices:
+                test, then, otherwise = self._choices[abs(literal)]
+                pending += [
+                    each if each in solution else -each for each in (test, then if test in solution else otherwise)
+                ]
+        return found
 
     def inequalities(self, solution: set[Literal]) -> list[Inequality]:
         """For each form, the strongest bound that the solution says it reaches, and the weakest that it does not."""
@@ -200,12 +223,14 @@ class _Encoding:
 
     def _all(self, operands: Sequence[Literal]) -> Literal:
         gate = self._fresh()
+        self._gates[gate] = operands
         self._clauses += [[-gate, operand] for operand in operands]
         self._clauses.append([gate, *[-operand for operand in operands]])
         return gate
 
     def _choice(self, test: Literal, then: Literal, otherwise: Literal) -> Literal:
         gate = self._fresh()
+        self._choices[gate] = test, then, otherwise
         self._clauses += [
             [-test, -then, gate],
             [-test, then, -gate],
