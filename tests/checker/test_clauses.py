@@ -10,7 +10,7 @@ from gmpy2 import mpq
 
 from uhatsmt.checker import clauses
 from uhatsmt.checker.clauses import follows
-from uhatsmt.checker.columns import I, J, N, arbitrary, at, column, letter, symbol
+from uhatsmt.checker.columns import I, J, N, arbitrary, at, axiom, call, column, letter, symbol
 from uhatsmt.checker.terms import (
     FALSE,
     TRUE,
@@ -22,13 +22,14 @@ from uhatsmt.checker.terms import (
     indicator,
     linear,
     number,
+    remainder,
     substitute,
     truth,
     variable,
 )
 
 P, Q, R = (variable(name, Sort.BOOL) for name in "pqr")
-X, Y = variable("x", Sort.REAL), letter("y")
+X, Y, Z = variable("x", Sort.REAL), letter("y"), variable("z", Sort.REAL)
 HIGH, SYMBOL = column(Y > 5), symbol(2)
 ZERO, ONE = number(0), number(1)
 
@@ -45,6 +46,12 @@ TRUTHS = {
     "a chain of positions": implies((I < J) & (J < N), I + 2 <= N),
     "a chain with one strict link": implies((X <= Y) & (Y < I), X < I),
     "weighted sums": implies((X * 2 + Y * 3 > 6) & (Y <= 0), X > 3),
+    "a sum of integers is rounded": implies((I * 2 < X + 1) & (X <= J * 2) & (J <= I), equal(I, J)),
+    "an equation": implies(equal(X, Y + I) & (Y > 0) & (I > 0), X > 1),
+    "the sign of a product": implies((X > 0) & (Z < 0), X * Z < 0),
+    "a factor of zero": implies(equal(X * Z, ZERO), equal(X, ZERO) | equal(Z, ZERO)),
+    "the range of a remainder": (remainder(I, 3) >= 0) & (remainder(I, 3) <= 2),
+    "the remainder before": equal(equal(remainder(I, 3), ZERO), equal(remainder(I - 1, 3), number(2))),
     "values at equal positions": implies(equal(I, N), equal(Y, at(Y, N))),
     "a truth at equal positions": implies(equal(I, N) & HIGH, at(HIGH, N)),
     "a bound at equal positions": implies(equal(I, ONE) & (Y > 2), at(Y, ONE) > 2),
@@ -57,6 +64,16 @@ FALSEHOODS = {
     "two forms": implies(I + N > 0, I - N > 0),
     "a chain without a strict link": implies((X <= Y) & (Y <= I), X < I),
     "a chain through a real": implies((I < X) & (X < N), I + 2 <= N),
+    "a sum with a real is not rounded": implies((I * 2 < X * 2 + 1) & (X <= Z) & (Z <= I), equal(I, Z)),
+    "nor is a sum of integers rounded too far": implies((I * 2 < X + 3) & (X <= J * 2) & (J <= I), I > J),
+    "a product of negatives": implies(X * Z > 0, X > 0),
+    "a product that is zero": implies((X >= 0) & (Z > 0), X * Z > 0),
+    "the size of a product": implies((X > 0) & (Z > 0), X * Z >= X),
+    "three factors": implies((X > 0) & (Z > 0), X * Z * I > 0),
+    "the largest remainder": remainder(I, 3) < 2,
+    "two moduli": equal(remainder(I, 2), remainder(I, 4)),
+    "a remainder wraps around": equal(remainder(I + 1, 3), remainder(I, 3) + 1),
+    "remainders of different operands": equal(remainder(I, 3), remainder(I * 2, 3)),
     "two positions": implies((I <= N) & HIGH, at(HIGH, N)),
     "two functions": implies(equal(I, N) & HIGH, at(column(Y > 6), N)),
     "two letters": implies(equal(I, N) & (Y > 0), at(letter("z"), N) > 0),
@@ -115,6 +132,22 @@ def test_at_one_point_exactly_the_true_claims_follow():
         point |= {X: number(mpq(rng.randint(-2, 3), 2)), P: truth(rng.random() < 0.5)}
         facts, claim = [equal(name, value) for name, value in point.items()], random_truth(rng, 2)
         assert follows(facts, claim) == (substitute(claim, point) is TRUE)
+
+
+def test_products_and_remainders_that_have_a_solution_are_not_refuted():
+    rng = Random(0)
+    for i, j, x in product(range(-2, 3), range(-1, 2), (-1, 0, mpq(1, 2))):
+        point = {I: number(i), J: number(j), X: number(x)}
+        numbers = [remainder(rng.choice([I, I + J]) + rng.randint(-4, 4), rng.randint(2, 3)) for _ in range(6)]
+        numbers += [I, J, X, I * X, I * J, X * X]
+        assert not follows([equal(term, substitute(term, point)) for term in numbers], FALSE)
+
+
+def test_a_power_of_minus_one_alternates():
+    for base, exponent in product((-1, -2, 1), (I, X)):
+        term = call("^", number(base), exponent)
+        is_known = follows([axiom(term)], equal(term, choice(equal(remainder(I, 2), ZERO), ONE, -ONE)))
+        assert is_known == (base == -1 and exponent is I)
 
 
 def test_past_its_limit_elimination_gives_up(monkeypatch):

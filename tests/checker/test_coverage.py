@@ -5,17 +5,7 @@ import json
 import pytest
 
 import uhatsmt
-from support.any_query import NAMES, random_language
-from support.machines import random_string_model
-from support.shrinking import Random
-from uhatsmt.certifying.lemmas import Lemma, needed_for
-from uhatsmt.certifying.machines import Machine
-from uhatsmt.certifying.simplifying import Simplifier
-from uhatsmt.certifying.z3_terms import Effort, sufficient
-from uhatsmt.checker.terms import equal
-from uhatsmt.decide.certification import statement_of
-from uhatsmt.evidence.question import Relation
-from uhatsmt.queries.compare import pose
+from support.lemmas import lemmas_follow_from_their_instances
 
 FILES = {
     "peak.uhat": "inputs x\nattend j <= i maximizing x[j]\ntop = x[j]\noutput top",
@@ -77,11 +67,5 @@ def test_what_the_checker_does_not_know_is_named():
 
 
 def test_every_lemma_of_a_simplification_follows_from_its_instances():
-    for seed in range(12):
-        rng = Random(seed)
-        language, inputs = (random_language(rng), NAMES) if seed % 3 else (random_string_model(rng), None)
-        claim = statement_of(pose(Relation.EMPTY, [language], inputs=inputs), "all").claims()["the statement"]
-        goal, instances = (simplifier := Simplifier(claim)).simplified(claim)
-        top = Lemma("theorem", equal(goal, claim), instances + Machine(simplifier, goal).facts)
-        for lemma in needed_for([top]):
-            assert sufficient(lemma.instances, lemma.claim, Effort(5, float("inf"))) is not None, (seed, lemma.role)
+    roles = set().union(*map(lemmas_follow_from_their_instances, range(35)))
+    assert roles >= {"sum", "sign of a count", "pointer", "running mean", "mean and extremes", "search from the left"}

@@ -12,7 +12,6 @@ from uhatsmt.certifying import products
 from uhatsmt.certifying.induction import is_running, on, recurrence, with_symbols
 from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use, bindings_of, generic, replace
 from uhatsmt.certifying.polarity import winners_in
-from uhatsmt.certifying.ratios import has_inverse
 from uhatsmt.certifying.simplifying import Simplifier
 from uhatsmt.certifying.theory import RULES, cases_of
 from uhatsmt.checker.columns import ONE, ZERO, Best, Column, I, J, Letter, N, State, Symbol, at, best, found
@@ -165,7 +164,7 @@ class Machine:
         return at(value, N + 1)
 
     def is_pointwise(self, column: Column) -> bool:
-        return not winners_in(column) and not has_inverse(column.body) and generic(column) not in self.forms.means
+        return not winners_in(column) and not self.forms.has_ratios(column) and generic(column) not in self.forms.means
 
     def _running(self, column: Column) -> Best | None:
         """The search that the column reads, if it has a recurrence."""
@@ -236,7 +235,7 @@ class Machine:
             yield from [Use(mean.movement)] * is_here
         elif isinstance(atom, Column) and (is_here or not atom.free):
             if not winners_in(atom):
-                yield Use(self.simplifier.signs(atom)) if has_inverse(atom.body) else Axiom(atom)
+                yield Use(self.simplifier.signs(atom)) if self.forms.has_ratios(atom) else Axiom(atom)
             elif is_here and (winner := self._running(atom)) is not None:
                 yield Use(recurrence(atom, winner)[1])
 

@@ -84,6 +84,7 @@ def exact_quotient(dividend: Term, divisor: Term) -> Term | None:
 class Ratios(Sums):
     def __init__(self, first: int, last: Term) -> None:
         self.means: dict[Term, Mean] = {}  # by their columns
+        self.hidden: set[Term] = set()  # the columns with a quotient of 1 that is no inverse
         super().__init__(first, last)
         self._mean, self._is_free = cache(self._new_mean), cache(self._is_free)  # type: ignore[method-assign]
 
@@ -95,7 +96,11 @@ class Ratios(Sums):
                 if self.decided(divisor * sign > 0) is TRUE:
                     self.needs_the_word = True
                     return self._divided(raw, number(sign), divisor * sign)
-        return self.named(raw)
+        self.hidden.add(generic(name := self.named(raw)))
+        return name
+
+    def has_ratios(self, column: Column) -> bool:
+        return has_inverse(column.body) and generic(column) not in self.hidden
 
     def average(self, total: Term, count: Term) -> Term:
         """Their quotient, where the count is at least 1."""
