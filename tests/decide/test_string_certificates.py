@@ -80,6 +80,12 @@ def test_the_engine_that_won_takes_over_from_ic3(engine, monkeypatch):
     assert_accepted(FiniteState(engine).lemma(*statement_about(Relation.EQUIV, window), inf))
 
 
+@pytest.mark.parametrize("text", ["G(a -> X b) & F(c & Y a)", "a U (b U (c & X(a U G b)))"])
+def test_heads_that_use_positions_are_simplified_first(text):
+    model = uhatsmt.compile(text, alphabet=["a", "b", "c"])
+    assert_accepted(FiniteState().lemma(*statement_about(Relation.EQUIV, [model, text]), inf))
+
+
 def test_the_lemmas_say_what_they_are_for():
     theorem = FiniteState().lemma(*statement_about(Relation.SUBSET, ALTERNATION), inf)
     assert [lemma.role for lemma in needed_for([theorem])][-3:] == ["inductive step", "invariant", "theorem"]

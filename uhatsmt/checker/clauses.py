@@ -43,7 +43,7 @@ from uhatsmt.exact.numbers import coprime
 
 # Past these limits for one lemma, fewer clauses are made, and it may be left to cvc5.
 _MAX_CHOICES = 6  # in a comparison that is split, as k of them may give 2^k cases
-_MAX_SPLITS = 20_000
+_MAX_SPLITS = 20_000  # for each fact
 _MAX_CONGRUENCES = 5000
 _MAX_ELIMINATIONS = 60_000
 _PER_SOLUTION = 4  # contradictions; a search for all of them costs more than it saves
@@ -133,6 +133,7 @@ class _Encoding:
         self._bounds: defaultdict[Term, dict[_Bound, Literal]] = defaultdict(dict)  # of each linear form
 
     def require(self, term: Term) -> None:
+        self._splits = 0
         literal = self._literal(term)
         self._clauses.append([literal])
         self._required.append(literal)

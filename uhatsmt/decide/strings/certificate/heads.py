@@ -26,7 +26,7 @@ from uhatsmt.checker.terms import (
     subterms,
     truth,
 )
-from uhatsmt.decide.strings.certificate.places import Places
+from uhatsmt.decide.strings.certificate.places import Places, PositionError
 from uhatsmt.decide.strings.certificate.values import order_law, product_law, sum_law
 from uhatsmt.errors import UndecidedError
 
@@ -72,7 +72,7 @@ def _queries(terms: Sequence[Term]) -> list[Term]:
     """The largest parts that are about the asking position alone."""
     found = subterms(terms, lambda part: part.args if J in part.free else ())
     if I in found:
-        raise UndecidedError("by a circuit, as a head compares positions")
+        raise PositionError("by a circuit, as a head compares positions")
     return [part for part in found if part.free == {I}]
 
 

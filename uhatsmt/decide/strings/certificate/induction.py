@@ -7,10 +7,12 @@ from functools import partial
 from time import process_time
 
 from uhatsmt.certifying.lemmas import Axiom, Lemma, Use
+from uhatsmt.certifying.simplifying import Simplifier
 from uhatsmt.checker.columns import ZERO, I, J, N, at, best, column
 from uhatsmt.checker.statement import Statement
 from uhatsmt.checker.terms import TRUE, Term, all_of, any_of, equal, implies
 from uhatsmt.decide.strings import machine as bits
+from uhatsmt.decide.strings.certificate.places import PositionError
 from uhatsmt.decide.strings.certificate.scanning import Scan
 from uhatsmt.decide.strings.events import Engine, Merged, Safe, Trace
 from uhatsmt.decide.strings.explicit import search_states
@@ -40,7 +42,17 @@ def by_induction(claim: Term, statement: Statement, winner: Engine | None, deadl
 
 
 def _by_invariant(claim: Term, winner: Engine | None, deadline: float) -> Lemma:
-    scan = Scan(claim, deadline)
+    try:
+        scan = Scan(claim, deadline)
+    except PositionError:
+        # As in the engine, heads that use positions freely are replaced by what they are proved to do.
+        goal, instances = Simplifier(claim).simplified(~claim)
+        simpler = _by_scan(~goal, Scan(~goal, deadline, is_guarded=False), winner, deadline)
+        return Lemma("theorem", claim, [*instances, Use(simpler)])
+    return _by_scan(claim, scan, winner, deadline)
+
+
+def _by_scan(claim: Term, scan: Scan, winner: Engine | None, deadline: float) -> Lemma:
     scan.machine.wires = [2 * variable for variable in range(len(scan.machine.gates))]  # merging keeps these
     first = next(event for event in sweep(scan.machine.merged({}), 1) if isinstance(event, Merged | Safe | Trace))
     proofs = [_proof_in(first)]

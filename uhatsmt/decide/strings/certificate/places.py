@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeGuard
 from gmpy2 import mpq
 
 from uhatsmt.certifying.lemmas import Instance, Lemma, replace
-from uhatsmt.checker.columns import Arbitrary, Best, Column, I, Letter, N, State, Symbol, at
+from uhatsmt.checker.columns import Arbitrary, Best, Call, Column, I, Letter, N, Power, State, Symbol, at
 from uhatsmt.checker.terms import (
     FALSE,
     TRUE,
@@ -40,6 +40,10 @@ _MAX_VALUES = 256
 _CASES_PER_READ = 4  # reads that have more joint cases than this are taken to be independent
 
 
+class PositionError(UndecidedError):
+    """The position itself is used as a number, so no table has its values."""
+
+
 class Read(NamedTuple):
     """The value of `column` at `place`. It matters only where that is a position, or a head that has found one."""
 
@@ -62,7 +66,8 @@ class Places(Values):
         if (head := self.finder(term)) is not None:
             return frozenset([head])
         if isinstance(term, Column | State | Symbol | Letter):
-            return frozenset(term.args or [term])
+            heads = [part for part in subterms(term.args) if isinstance(part, Best)]
+            return frozenset(heads[-1:] or term.args or [term])
         return frozenset().union(*[self._places(arg) for arg in term.args])
 
     def _read_of(self, term: Term) -> Read | None:
@@ -119,6 +124,8 @@ class Places(Values):
         elif _is_periodic(term):
             values = [mpq(rest) for rest in range(term.modulus)]
             self.instances[term].append(Lemma("values", any_of(equal(term, number(k)) for k in values), []).at({}))
+        elif term is I or isinstance(term, Call | Power):
+            raise PositionError("by a circuit, as it computes with positions")
         else:
             return None
         if len(values) > _MAX_VALUES:

@@ -47,7 +47,7 @@ from uhatsmt.checker.terms import (
 )
 from uhatsmt.decide.strings import machine
 from uhatsmt.decide.strings.certificate.heads import views_of
-from uhatsmt.decide.strings.certificate.places import Places
+from uhatsmt.decide.strings.certificate.places import Places, Read
 from uhatsmt.decide.strings.certificate.values import Gates
 from uhatsmt.decide.strings.machine import Literal, Logic, Machine
 from uhatsmt.errors import UndecidedError
@@ -57,7 +57,9 @@ _P, _Q = variable("p", Sort.INT), variable("q", Sort.INT)
 
 
 class Scan:
-    def __init__(self, claim: Term, deadline: float, backwards: bool | None = None) -> None:
+    def __init__(self, claim: Term, deadline: float, backwards: bool | None = None, is_guarded: bool = True) -> None:
+        """The checker's meaning `is_guarded`: no column depends on a place that does not exist. Other claims may."""
+        self._is_guarded = is_guarded
         terms = everything_in([claim])
         if any(isinstance(term, State) and term.sort is not Sort.BOOL for term in terms):
             raise UndecidedError("by a circuit, as a count has no bound")
@@ -129,7 +131,8 @@ class Scan:
             if at_shortest == (weights[N] > 0):  # and so at every length
                 return machine.TRUE if at_shortest else machine.FALSE
         if (read := self._places.read_of(term)) is not None:
-            return self._read(read.column, read.place, at_end)
+            literal = self._read(read.column, read.place, at_end)
+            return literal if self._is_guarded else self._or_anything(literal, term, read, at_end)
         inner = next(iter(weights := dict(parts(term.args[0])[1])))
         if isinstance(inner, Letter):
             return self._input(term)
@@ -147,6 +150,14 @@ class Scan:
         distance = floor(-at_edge / slope) + 1 if slope > 0 else -floor(at_edge / slope)
         reaches = self._moved(TRUE, side * int(distance)) if distance > 0 else machine.TRUE
         return reaches if slope > 0 else -reaches
+
+    def _or_anything(self, literal: Literal, term: Term, read: Read, at_end: bool) -> Literal:
+        """Where its place does not exist, the term is an input."""
+        place = read.place
+        if at(read.column, place) is not term:  # it asks whether the head has found one, but the asker may be missing
+            place = place.args[0] if isinstance(place, Best) and place.args else I
+        exists = self._read(TRUE, place, at_end)
+        return literal if exists == machine.TRUE else self._logic.choice(exists, literal, self._input(term))
 
     def _periodic(self, test: Term, remainder: Mod) -> Literal:
         """A remainder of the position follows from that of its neighbour, on the side from which it is counted."""
