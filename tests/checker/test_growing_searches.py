@@ -20,10 +20,11 @@ RANGES = [(ONE, I), (ZERO, I - 1), (number(2), I + 1), (I, N), (I + 1, N + 1), (
 def test_it_is_true_at_every_integer(low, high, leftmost):
     searches = [(TRUE, ZERO), (LETTER > 0, ZERO), (TRUE, LETTER), (~equal(LETTER, ONE), -LETTER)]
     tests = [TRUE, LETTER > 1, J > 2]
-    facts = [axiom(best(low, high, *search, leftmost), test) for search in searches for test in tests]
+    heads = [at(best(low, high, *search, leftmost), I + leftmost) for search in searches]
+    facts = [axiom(head, test) for head in heads for test in tests]
     for string in [*product("abc", repeat=3), "a", "bbcab"]:
         value = Valuation(SIGNATURE, SIGNATURE.spell(list(string)))
-        assert all(value(fact, {I: position}) for fact in facts for position in range(-2, len(string) + 4)), string
+        assert all(value(fact, {I: position}) for fact in facts for position in range(-3, len(string) + 4)), string
 
 
 @pytest.mark.parametrize(
@@ -48,3 +49,8 @@ def test_only_the_nearest_tie_rule_picks_the_new_position(leftmost, answer):
     head, test = best(ONE, I, TRUE, ZERO, leftmost), LETTER > 0
     claim = equal(found(head) & substitute(test, {J: head}), (I >= 1) & substitute(test, {J: I}))
     assert ask([axiom(head, test)], claim) == answer
+
+
+def test_the_test_cannot_depend_on_the_asking_position():
+    with pytest.raises(RejectedError, match="nothing else may depend on i"):
+        axiom(best(ONE, I, TRUE, ZERO, True), J > I - 2)

@@ -82,7 +82,7 @@ def test_the_engine_that_won_takes_over_from_ic3(engine, monkeypatch):
 
 @pytest.mark.parametrize("text", ["G(a -> X b) & F(c & Y a)", "a U (b U (c & X(a U G b)))"])
 def test_heads_that_use_positions_are_simplified_first(text):
-    model = uhatsmt.compile(text, alphabet=["a", "b", "c"])
+    model = uhatsmt.compile_formula(text, alphabet=["a", "b", "c"])
     assert_accepted(FiniteState().lemma(*statement_about(Relation.EQUIV, [model, text]), inf))
 
 

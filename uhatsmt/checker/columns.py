@@ -5,6 +5,7 @@ every word, so a certificate may make any it likes. The axioms hold at all integ
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 from gmpy2 import mpq
@@ -257,7 +258,7 @@ def _parameters(free: frozenset[Term]) -> tuple[Term, ...]:
 def axiom(term: Term, other: Term = ZERO) -> Term:
     """What is known of one application of a function. `other` is a rival position or exponent, or a test of J."""
     if isinstance(term, Best) and other.sort is Sort.BOOL:
-        return _growth(term, other)
+        return substitute(_growth(term.to(term.parameters), other), term.arguments)
     expect(Sort.INT, other)
     match term:
         case Length():
@@ -298,17 +299,17 @@ def growing_end(head: Best) -> tuple[int, Term] | None:
     return None
 
 
+@lru_cache(maxsize=4096)  # an induction asks for it at several positions
 def _growth(head: Best, test: Term) -> Term:
-    """The winner is the position that the range has gained, or else the winner without it. So its test is theirs."""
-    if (growth := growing_end(head)) is None:
-        raise RejectedError("a test needs a search whose range grows with i, and of which nothing else depends on i")
-    (step, end), (here,) = growth, head.args
-    new, old, has_winner = at(end, here), head.to([here + step]), found(head.to([I]))
-    new_score, old_score = (substitute(head.score, {J: position}) for position in (new, old))
+    """At I: the winner is the position that the range has gained, or else the winner without that position."""
+    if (growth := growing_end(head)) is None or not test.free <= {J}:
+        raise RejectedError("a test of j needs a search whose range grows with i, and nothing else may depend on i")
+    (step, new), has_winner = growth, found(head)
+    new_score, old_score = (substitute(head.score, {J: position}) for position in (new, at(head, I + step)))
     beats = new_score >= old_score if head.leftmost == (step > 0) else new_score > old_score
-    wins = substitute(head.among, {J: new}) & implies(at(has_winner, here + step), beats)
-    passes, passed = (at(has_winner, each.args[0]) & substitute(test, {J: each}) for each in (head, old))
-    return equal(passes, at(head.low <= head.high, here) & choice(wins, substitute(test, {J: new}), passed))
+    wins = substitute(head.among, {J: new}) & implies(at(has_winner, I + step), beats)
+    passes = has_winner & substitute(test, {J: head})
+    return equal(passes, (head.low <= head.high) & choice(wins, substitute(test, {J: new}), at(passes, I + step)))
 
 
 def _law(term: Call) -> Term:

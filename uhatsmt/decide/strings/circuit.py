@@ -164,9 +164,11 @@ class Circuit:
             for cut in self.nodes[test >> 1][1]:
                 changes[cut] = changes.get(cut, 0) + change
                 change = -change
-        early, cuts = not failing, []
+        early, cuts = failing == 0, []
         for cut in sorted(changes):
-            if (not failing) != (not (failing := failing + changes[cut])):
+            all_passed = failing == 0
+            failing += changes[cut]
+            if (failing == 0) != all_passed:
                 cuts.append(cut)
         return self.symbols_from(cuts) ^ early
 

@@ -1,12 +1,11 @@
 """Proofs about a machine, as data, and their checks, which owe nothing to the engines that find them.
 
-A step says that some clauses hold at every position of every word, up to and including the first at which `bad` or
-`stop` holds. The step of a `Safe` event excludes `bad`. That of a `Merged` event proves equalities, and a later one may
-be about the machine in which those are merged.
+A proof says that some clauses hold at every position of every word, up to and including the first at which `bad` or
+`stop` holds. That of a `Safe` event excludes `bad`. That of a `Merged` event proves equalities, and a later one may be
+about the machine in which those are merged.
 
-To state a step over the graph: `Machine.wires` gives each variable's wire in the circuit, `query_for(question)` makes
-that circuit again, and its `translation.columns` give the wire of each truth value of each program. Columns that have
-one wire are those that rewriting found equal. `stop` comes from `ends.never_again`.
+Each kind is an `Induction`, which is how a certificate states it. The other kinds are there because they can be
+checked in far less time, which matters for machines that are too large for a certificate.
 """
 
 from collections import defaultdict
@@ -35,17 +34,7 @@ class Induction:
     depth: int = 1
 
     def checked(self) -> "Induction":
-        machine = self.machine
-        for from_start in (True, False):
-            with sat_solver() as solver:
-                clauses, state = Clauses(solver.add_clause), initial_state(machine) if from_start else None
-                for step in range(self.depth + (not from_start)):
-                    values = clauses.step(machine, state)
-                    clauses.require(machine.facts, values)
-                    if from_start or step == self.depth:
-                        _confirm(solver, [[values[literal] for literal in clause] for clause in self.clauses])
-                    clauses.require([*self.clauses, (-machine.bad,), (-machine.stop,)], values)
-                    state = state_after(machine, values)
+        _check_induction(self.machine, self.depth, self.clauses, {})
         return self
 
     def as_induction(self) -> "Induction":
@@ -68,25 +57,44 @@ class Equalities:
         pairs = [clause for v, equal in self.equals.items() for clause in ((-v, equal), (v, -equal))]
         return Induction(self.machine, [clause for clause in pairs if TRUE not in clause], self.depth)
 
+    def essential(self) -> list[int]:
+        """The variables whose equalities do not follow, in the same step, from those of the variables before them."""
+        machine, doubts = self.machine, list[tuple[int, Literal, Literal]]()
+        kept = [register for register in machine.registers if register in self.equals]
+        with sat_solver() as solver:
+            clauses = Clauses(solver.add_clause)
+            clauses.require(machine.facts, clauses.step(machine, None, self.equals, doubts))
+            for variable, own, given in doubts:
+                if solver.solve([own, -given]) or solver.solve([-own, given]):
+                    kept.append(variable)
+                solver.append_formula([(-own, given), (own, -given)])
+        return kept
+
     def checked(self) -> "Equalities":
         machine, equals = self.machine, self.equals
         if not equals.keys().isdisjoint(machine.inputs) or any(abs(equals[v]) >= v for v in equals):
             raise InternalError(_FAILED)
-        for from_start in (True, False):
-            with sat_solver() as solver:
-                clauses, state = Clauses(solver.add_clause), initial_state(machine) if from_start else None
-                for step in range(self.depth + (not from_start)):
-                    doubts: list[tuple[int, Literal, Literal]] = []
-                    values = clauses.step(machine, state, equals, doubts)
-                    claims = [clause for _, own, given in doubts for clause in ((-own, given), (own, -given))]
-                    if state is not None and (from_start or step == self.depth):
-                        clauses.require(machine.facts, sources_of(machine, state, values))
-                        _confirm(solver, claims)
-                    else:
-                        solver.append_formula(claims)
-                    clauses.require([*machine.facts, (-machine.bad,), (-machine.stop,)], values)
-                    state = state_after(machine, values)
+        _check_induction(machine, self.depth, (), equals)
         return self
+
+
+def _check_induction(machine: Machine, depth: int, invariant: Sequence[Clause], equals: Mapping[int, Literal]) -> None:
+    """The base and then the step, for these clauses and equalities together."""
+    for from_start in (True, False):
+        with sat_solver() as solver:
+            clauses, state = Clauses(solver.add_clause), initial_state(machine) if from_start else None
+            for step in range(depth + (not from_start)):
+                doubts: list[tuple[int, Literal, Literal]] = []
+                values = clauses.step(machine, state, equals, doubts)
+                claims = [[values[literal] for literal in clause] for clause in invariant]
+                claims += [clause for _, own, given in doubts for clause in ([-own, given], [own, -given])]
+                if state is not None and (from_start or step == depth):
+                    clauses.require(machine.facts, sources_of(machine, state, values))
+                    _confirm(solver, claims)
+                else:
+                    solver.append_formula(claims)
+                clauses.require([*machine.facts, (-machine.bad,), (-machine.stop,)], values)
+                state = state_after(machine, values)
 
 
 @dataclass(frozen=True)
@@ -103,9 +111,12 @@ class Window:
         return Induction(self.machine, [(-self.machine.bad,)], max(1, self.machine.memory()[0]))
 
     def checked(self) -> "Window":
-        machine, origins = self.machine, self.machine.origins()
-        if machine.memory()[1]:
+        if self.machine.memory()[1] or not self.holds():
             raise InternalError(_FAILED)
+        return self
+
+    def holds(self) -> bool:
+        machine, origins = self.machine, self.machine.origins()
         with sat_solver(for_hard_queries=True) as solver:
             clauses = Clauses(solver.add_clause)
             begun, inputs_at = (
@@ -131,8 +142,7 @@ class Window:
             ladders = sorted((steps_back, cuts[v], rung) for (steps_back, v), rung in inputs_at.items() if v in cuts)
             chains += [[rung for *_, rung in ladder] for _, ladder in groupby(ladders, key=itemgetter(0))]
             solver.append_formula([(weaker, -stronger) for chain in chains for weaker, stronger in pairwise(chain)])
-            _confirm(solver, [(-bad,)])
-        return self
+            return not solver.solve([bad])
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any
 from gmpy2 import to_binary
 
 from uhatsmt.decide.strings.clauses import Clauses, initial_state, sat_solver, sources_of, state_after
-from uhatsmt.decide.strings.events import Clear, Event, Merged, Safe, Trace
+from uhatsmt.decide.strings.events import Busy, Clear, Event, Merged, Safe, Trace
 from uhatsmt.decide.strings.machine import FALSE, TRUE, Literal, Machine
 from uhatsmt.decide.strings.proof import Equalities, evaluated
 from uhatsmt.decide.strings.simulation import batches
@@ -46,6 +46,7 @@ def sweep(machine: Machine, start: int) -> Iterator[Event]:
         classes = proposed
         while (finer := _refined(machine, classes, depth, from_start=False)) is not None:
             classes = finer
+            yield Busy()
         proof = Equalities(machine, equals := _equals(classes), depth)
         if _excludes_bad(machine, equals):
             yield Safe(proof)

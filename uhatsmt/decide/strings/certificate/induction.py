@@ -1,6 +1,6 @@
 """Finds an invariant of the claim's machine, and states it as an induction over the positions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -14,11 +14,11 @@ from uhatsmt.checker.terms import TRUE, Term, all_of, any_of, equal, implies
 from uhatsmt.decide.strings import machine as bits
 from uhatsmt.decide.strings.certificate.places import PositionError
 from uhatsmt.decide.strings.certificate.scanning import Scan
-from uhatsmt.decide.strings.events import Engine, Merged, Safe, Trace
+from uhatsmt.decide.strings.events import Engine, Event, Merged, Safe, Trace
 from uhatsmt.decide.strings.explicit import search_states
 from uhatsmt.decide.strings.ic3 import find_invariant
 from uhatsmt.decide.strings.machine import Literal, Machine
-from uhatsmt.decide.strings.proof import Induction
+from uhatsmt.decide.strings.proof import Equalities, Step, Window
 from uhatsmt.decide.strings.reachability import reach_states
 from uhatsmt.decide.strings.sweeping import sweep
 from uhatsmt.errors import UndecidedError
@@ -26,6 +26,7 @@ from uhatsmt.processes.workers import MAX_SECONDS, Budget, attempted
 
 _FIRST_TURN, _GROWTH = 0.2, 3  # in seconds of processor time
 _FAVOUR = 2  # how much longer the turns are of the engine that proved the statement
+_MERGING = 3e-4  # seconds for each gate, after which the engines do without merging
 
 
 class _RefutedError(UndecidedError):
@@ -42,30 +43,38 @@ def by_induction(claim: Term, statement: Statement, winner: Engine | None, deadl
 
 
 def _by_invariant(claim: Term, winner: Engine | None, deadline: float) -> Lemma:
-    try:
-        scan = Scan(claim, deadline)
-    except PositionError:
-        # As in the engine, heads that use positions freely are replaced by what they are proved to do.
-        goal, instances = Simplifier(claim).simplified(~claim)
-        simpler = _by_scan(~goal, Scan(~goal, deadline, is_guarded=False), winner, deadline)
-        return Lemma("theorem", claim, [*instances, Use(simpler)])
-    return _by_scan(claim, scan, winner, deadline)
+    with suppress(PositionError):
+        return _by_scan(Scan(claim, deadline), winner, deadline)
+    # As in the engine, heads that use positions freely are replaced by what they are proved to do.
+    goal, instances = Simplifier(claim).simplified(~claim)
+    simpler = _by_scan(Scan(~goal, deadline, is_guarded=False), winner, deadline)
+    return Lemma("theorem", claim, [*instances, Use(simpler)])
 
 
-def _by_scan(claim: Term, scan: Scan, winner: Engine | None, deadline: float) -> Lemma:
-    scan.machine.wires = [2 * variable for variable in range(len(scan.machine.gates))]  # merging keeps these
-    first = next(event for event in sweep(scan.machine.merged({}), 1) if isinstance(event, Merged | Safe | Trace))
-    proofs = [_proof_in(first)]
-    if isinstance(first, Merged):
-        proofs.append(_proof_in(_in_turns(first.machine, winner, deadline)))
-    clauses = [clause for proof in proofs for clause in _as_terms(proof, scan.names)]
-    return _theorem(claim, scan, all_of(clauses), max(proof.depth for proof in proofs))
-
-
-def _proof_in(event: Merged | Safe | Trace) -> Induction:
-    if isinstance(event, Trace):
+def _by_scan(scan: Scan, winner: Engine | None, deadline: float) -> Lemma:
+    # Merging keeps the wire of each signal, so the variable's own number there leads back to its name.
+    numbered = replace(scan.machine, wires=[2 * variable for variable in range(len(scan.machine.gates))])
+    machine, proofs = numbered.merged({}), list[Step]()
+    pause = process_time() + max(_FIRST_TURN, _MERGING * len(machine.gates)) * (_FAVOUR if winner is sweep else 1)
+    outcome = _until(sweep(machine, 1), min(pause, deadline))
+    if isinstance(outcome, Merged):
+        machine, proofs = outcome.machine, [outcome.proof]
+    if not isinstance(outcome, Safe | Trace):
+        outcome = _in_turns(machine, winner, deadline)
+    if isinstance(outcome, Trace):
         raise _RefutedError("as the circuit of the checker's terms has a counterexample")
-    return event.proof.as_induction()
+    proofs.append(outcome.proof)
+    invariant = all_of(term for proof in proofs for term in _as_terms(proof, scan.names))
+    return _theorem(scan, invariant, outcome.proof.as_induction().depth)
+
+
+def _until(events: Iterator[Event], pause: float) -> Merged | Safe | Trace | None:
+    for event in events:
+        if isinstance(event, Merged | Safe | Trace):
+            return event
+        if process_time() > pause:
+            break
+    return None
 
 
 def _in_turns(machine: Machine, winner: Engine | None, deadline: float) -> Safe | Trace:
@@ -75,29 +84,39 @@ def _in_turns(machine: Machine, winner: Engine | None, deadline: float) -> Safe 
     """
     others = [reach_states, *[search_states] * machine.is_enumerable, sweep]
     others.sort(key=lambda engine: engine is not winner)
-    steps, turn, running = find_invariant(machine, 1), _FIRST_TURN, others[:1]
-    while (now := process_time()) < deadline:
-        pause = min(now + turn * (_FAVOUR if winner is find_invariant else 1), deadline)
-        for event in steps:
-            if isinstance(event, Safe | Trace):
-                return event
-            if process_time() > pause:
-                break
-        for engine in running:
+    if not machine.memory()[1]:
+        others.insert(0, _forgetting)
+    ic3, turn, running = find_invariant(machine, 1), _FIRST_TURN, others[:1]
+    while process_time() < deadline:
+        for engine in (find_invariant, *running):
             seconds = min(turn * (_FAVOUR if engine is winner else 1), deadline - process_time())
-            if seconds > 0 and (outcome := attempted(partial(_outcome, engine, machine), seconds, Budget(MAX_SECONDS))):
+            if seconds <= 0:
+                break
+            if engine is find_invariant:
+                outcome = _until(ic3, process_time() + seconds)
+            else:
+                outcome = attempted(partial(_finished, engine, machine), seconds, Budget(MAX_SECONDS))
+                deadline -= seconds  # the child's time is not on this clock
+            if isinstance(outcome, Safe | Trace):
                 return outcome
-            deadline -= seconds
         turn, running = turn * _GROWTH, others
     raise UndecidedError("by an invariant of its circuit, in the time allowed")
 
 
-def _outcome(engine: Engine, machine: Machine) -> Safe | Trace | None:
+def _forgetting(machine: Machine, start: int) -> Iterator[Event]:
+    """A machine without a cycle needs no invariant, as it remembers only its last few inputs."""
+    if (window := Window(machine)).holds():
+        yield Safe(window)
+
+
+def _finished(engine: Engine, machine: Machine) -> Safe | Trace | None:
     return next((event for event in engine(machine, 1) if isinstance(event, Safe | Trace)), None)
 
 
-def _as_terms(proof: Induction, names: Mapping[int, Term]) -> list[Term]:
-    machine, terms = proof.machine, {bits.TRUE: TRUE}
+def _as_terms(proof: Step, names: Mapping[int, Term]) -> list[Term]:
+    """What the proof says holds at each position."""
+    induction = proof.as_induction()
+    machine, terms = induction.machine, {bits.TRUE: TRUE}
 
     def term(literal: Literal) -> Term:
         return terms[literal] if literal > 0 else ~terms[-literal]
@@ -108,19 +127,21 @@ def _as_terms(proof: Induction, names: Mapping[int, Term]) -> list[Term]:
             terms[variable] = ~names[wire >> 1] if wire & 1 else names[wire >> 1]
         else:
             terms[variable] = all_of(map(term, operands))
-    return [any_of(map(term, clause)) for clause in proof.clauses]
+    if isinstance(proof, Equalities):
+        return [equal(term(variable), term(proof.equals[variable])) for variable in proof.essential()]
+    return [any_of(map(term, clause)) for clause in induction.clauses]
 
 
-def _theorem(claim: Term, scan: Scan, invariant: Term, depth: int) -> Lemma:
+def _theorem(scan: Scan, invariant: Term, depth: int) -> Lemma:
     """The invariant is kept by each step, so there is no first position at which it fails."""
     named = column(invariant)
-    holds = column(named & implies(equal(I, scan.end), claim))
+    holds = column(named & implies(equal(I, scan.end), scan.claim))
     positions = [I - steps * scan.step for steps in range(depth + 1)]
-    known = [Axiom(holds), Axiom(named), *scan.instances]
+    known = [*(Axiom(each) for each in (holds, named) if each is not TRUE), *scan.instances]
     now, *before = [implies(scan.inside(position), at(holds, position)) for position in positions]
     instances = [instance.at({I: position}) for position in positions for instance in known]
     step = Lemma("inductive step", implies(all_of(before), now), instances)
     first = best(ZERO, scan.last, at(~holds, J), ZERO, leftmost=scan.step > 0)
     rivals = [I, *(at(position, first) for position in positions[1:])]
     always = Lemma("invariant", now, [step.at({I: first}), *(Axiom(first, rival) for rival in rivals)])
-    return Lemma("theorem", claim, [always.at({I: scan.end}), Axiom(at(holds, scan.end)), Axiom(N)])
+    return Lemma("theorem", scan.claim, [always.at({I: scan.end}), Axiom(at(holds, scan.end)), Axiom(N)])

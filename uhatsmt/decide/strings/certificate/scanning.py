@@ -59,7 +59,7 @@ _P, _Q = variable("p", Sort.INT), variable("q", Sort.INT)
 class Scan:
     def __init__(self, claim: Term, deadline: float, backwards: bool | None = None, is_guarded: bool = True) -> None:
         """The checker's meaning `is_guarded`: no column depends on a place that does not exist. Other claims may."""
-        self._is_guarded = is_guarded
+        self.claim, self._is_guarded = claim, is_guarded
         terms = everything_in([claim])
         if any(isinstance(term, State) and term.sort is not Sort.BOOL for term in terms):
             raise UndecidedError("by a circuit, as a count has no bound")
