@@ -27,6 +27,7 @@ from uhatsmt.checker.terms import (
 )
 
 _MAX_SHIFTS = 2
+_OLDER_SIMPLEX = 2  # it is many times quicker here, but knows little of products
 
 
 class Naming(Enum):
@@ -119,6 +120,9 @@ class _Script:
         self._schema([fact], winner, rival=True)
         if exists is TRUE:
             self._schema([fact.at({J: winner.low})], winner)
+        if I in winner.score.free and winner.args:  # the usual reason for its choice is what the nearest would score
+            ends = " ".join(f"(named {self._text(end)})" for end in (winner.low, winner.high))
+            self._quantified(f"(and {ends})", winner.args, self._text(winner), "naming")
         self._quantified(f"(=> {self._text(exists)} {self._named(winner)})", winner.args, self._text(winner), "naming")
 
     def _pointer(self, winner: Best, fact: Instance) -> None:
@@ -182,6 +186,8 @@ def by_instantiation(theory: Theory, attempt: Attempt, effort: Effort) -> Lemma 
         z3.set_param(limit, float(attempt.depth))
     solver = z3.SimpleSolver(ctx=z3.Context(proof=True))
     solver.set(auto_config=False, mbqi=False, case_split=3, delay_units=True, **effort.limits)
+    if not theory.has_products:
+        solver.set(**{"arith.solver": _OLDER_SIMPLEX})
     solver.from_string(script.text)
     if not refutes(solver):
         return None

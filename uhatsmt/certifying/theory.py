@@ -17,6 +17,7 @@ from uhatsmt.checker.terms import (
     If,
     Not,
     Positive,
+    Product,
     Term,
     Variable,
     Zero,
@@ -88,6 +89,10 @@ class Theory:
                 if isinstance(part, Defined) and (function := generic(part)) not in self.facts:
                     self.facts[function] = simplifier.knowledge(function)
                     pending.append(self.facts[function].fact)
+
+    @cached_property
+    def has_products(self) -> bool:
+        return any(isinstance(part, Product) for part in subterms([self.goal, *(f.fact for f in self.facts.values())]))
 
     @cached_property
     def orders(self) -> list[Order]:
