@@ -1,5 +1,6 @@
 """How a strategy's reason for a finding reaches a certificate. Importing this does not load the checker."""
 
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from uhatsmt.errors import UndecidedError
@@ -19,6 +20,21 @@ class Argument(Protocol):
         An argument for only some lengths is given the statement restricted to them. It runs in a worker, and
         `deadline` is in `time.process_time()`.
         """
+
+
+class Suggestion(Protocol):
+    """An invariant that a strategy found, over registers of its own."""
+
+    @property
+    def formula(self) -> str:
+        """In SMT-LIB."""
+
+    @property
+    def reading(self) -> int:
+        """1 if its machine reads from the left, and -1 if from the right."""
+
+    def registers(self, word: Sequence[Mapping[str | None, int]]) -> Mapping[str, Sequence[bool | int]]:
+        """The value of each after each letter. A letter has the number of its symbol under None, or its coordinates."""
 
 
 class Part(NamedTuple):

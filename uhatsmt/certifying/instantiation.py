@@ -121,7 +121,7 @@ class _Script:
         if exists is TRUE:
             self._schema([fact.at({J: winner.low})], winner)
         if I in winner.score.free and winner.args:  # the usual reason for its choice is what the nearest would score
-            ends = " ".join(f"(named {self._text(end)})" for end in (winner.low, winner.high))
+            ends = " ".join(self._named(end) for end in (winner.low, winner.high))
             self._quantified(f"(and {ends})", winner.args, self._text(winner), "naming")
         self._quantified(f"(=> {self._text(exists)} {self._named(winner)})", winner.args, self._text(winner), "naming")
 

@@ -1,16 +1,17 @@
 """Finds an invariant of a machine with the engine's own searches, and makes it an induction on the position."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property, partial
 
 import numpy as np
 import z3
 from gmpy2 import mpq
 
+from uhatsmt.certifying.arguments import Suggestion
 from uhatsmt.certifying.forms import scale_of
 from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use, replace
 from uhatsmt.certifying.machines import Machine, atoms_in, comparisons_in, is_atom
-from uhatsmt.certifying.runs import Runs
+from uhatsmt.certifying.runs import Runs, matched, states
 from uhatsmt.certifying.z3_terms import Effort, ForeignTermError, sufficient, term_of, text_of
 from uhatsmt.checker.columns import ZERO, Column, I, J, N, State, Symbol, at, best, column
 from uhatsmt.checker.terms import (
@@ -49,8 +50,8 @@ _TYPES = {Sort.BOOL: np.bool_, Sort.INT: np.int64, Sort.REAL: np.float64}
 class Induction:
     """Each method that looks for a proof gives None if there is none, and raises `TimeoutError` if there may be."""
 
-    def __init__(self, machine: Machine) -> None:
-        self.machine, self.graph = machine, AffineForms()
+    def __init__(self, machine: Machine, suggestion: Suggestion | None = None) -> None:
+        self.machine, self.suggestion, self.graph = machine, suggestion, AffineForms()
         self._ids: dict[Term, Id] = {}
 
     def by_spacer(self, guided: bool, effort: Effort) -> Lemma | None:
@@ -128,7 +129,32 @@ class Induction:
             + [2] * is_automaton,
             sample=self._sample,
         )
-        return Search(self.system, hints)
+        return Search(self.system, hints, partial(self._suggested, [*numbers, *flags, *self._truths(step)]))
+
+    def _truths(self, step: Term) -> list[Term]:
+        """The conditions in a step that the state determines."""
+        found = subterms([at(step, I - 1), step], lambda part: () if is_atom(part) else part.args)
+        return [part for part in found if part.sort is Sort.BOOL and {*self.machine.state} >= {*atoms_in([part])}]
+
+    def _suggested(self, terms: list[Term]) -> list[str]:
+        """The strategy's invariant, with each of its registers as the combination of these terms that runs show."""
+        if self.suggestion is None or self.suggestion.reading != self.machine.reading:
+            return []
+        images = matched(self.suggestion, self._runs[-1], terms)
+        return [] if (invariant := _read(self.suggestion.formula, images)) is None else self._texts(_clauses(invariant))
+
+    def _texts(self, clauses: Iterable[Term]) -> list[str]:
+        """Of those that are about the state alone."""
+        names = self._names
+        return [text_of(clause, names.__getitem__, names) for clause in clauses if {*names} >= {*atoms_in([clause])}]
+
+    @cached_property
+    def _names(self) -> dict[Term, str]:
+        return {term: variable.name for term, variable in zip(self.machine.state, self.system.state, strict=True)}
+
+    @cached_property
+    def _runs(self) -> list[Runs]:
+        return list(map(Runs, _SAMPLED_LENGTHS))
 
     def _flags(self, test: Term) -> list[Term]:
         """One spelling for each of the ways in which a comparison divides the states."""
@@ -146,7 +172,7 @@ class Induction:
         return replace(term, {each: self._spelt_out(each.body) for each in columns if self.machine.is_pointwise(each)})
 
     def _sample(self) -> dict[Id, Array]:
-        runs, places = list(map(Runs, _SAMPLED_LENGTHS)), slice(2, None) if self.machine.reading > 0 else slice(1, -1)
+        runs, places = self._runs, states(self.machine.reading)
         return {
             self._id(term): np.concatenate([run.along(term)[places].ravel() for run in runs]).astype(_TYPES[term.sort])
             for term in self.machine.state
@@ -157,17 +183,23 @@ class Induction:
             raise TimeoutError
         if isinstance(found, Reached):
             return None
-        names = {term: variable.name for term, variable in zip(self.machine.state, self.system.state, strict=True)}
-        declared = "".join(f"(declare-const {name} {term.sort})" for term, name in names.items())
-        (formula,) = z3.parse_smt2_string(f"{declared}(assert {found.formula})", ctx=context())
-        try:
-            clauses = list(dict.fromkeys(_clauses(term_of(formula, {name: term for term, name in names.items()}))))
-        except ForeignTermError:
+        if (formula := _read(found.formula, {name: term for term, name in self._names.items()})) is None:
             return None
-        needed = Steps(self.system).needed([text_of(clause, names.__getitem__, names) for clause in clauses])
+        clauses = list(dict.fromkeys(_clauses(formula)))
+        needed = Steps(self.system).needed(self._texts(clauses))
         # No state that can be reached from one end is among those that can be reached from the other.
         invariant = all_of(clauses[k] for k in needed)
         return by_invariant(self.machine, invariant if self.machine.reading > 0 else ~invariant, effort)
+
+
+def _read(formula: str, terms: Mapping[str, Term]) -> Term | None:
+    """SMT-LIB over variables with these names."""
+    declared = "".join(f"(declare-const {name} {term.sort})" for name, term in terms.items())
+    (parsed,) = z3.parse_smt2_string(f"{declared}(assert {formula})", ctx=context())
+    try:
+        return term_of(parsed, terms)
+    except ForeignTermError:
+        return None
 
 
 def _clauses(term: Term) -> list[Term]:

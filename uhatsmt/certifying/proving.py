@@ -7,13 +7,16 @@ from functools import cache, partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from uhatsmt.certifying.arguments import Suggestion
 from uhatsmt.certifying.boxes import by_bounds
 from uhatsmt.certifying.diagrams import TooLargeError
+from uhatsmt.certifying.induction import with_symbols
 from uhatsmt.certifying.instantiation import Attempt, Naming, by_instantiation
 from uhatsmt.certifying.lemmas import Axiom, Lemma, Use
 from uhatsmt.certifying.machines import Machine
 from uhatsmt.certifying.simplifying import Simplifier
 from uhatsmt.certifying.theory import MAX_CASES, Theory, cases_of
+from uhatsmt.certifying.thresholds import Thresholds
 from uhatsmt.certifying.unrolling import at_length
 from uhatsmt.certifying.z3_terms import Effort
 from uhatsmt.checker.columns import Call, Irrational, N, State
@@ -28,6 +31,8 @@ Runs = Sequence[tuple[int, int]] | None
 
 _FIRST_SECONDS, _GROWTH = 0.15, 3
 _BOX_SECONDS = 20.0
+_LONG_CHAIN = 4
+_GENERATIONS = 5  # for each link of a chain of searches: the instances that find its position, and those that use it
 _MAX_UNROLLED = 300  # the sum of the lengths
 _ATTEMPTS = (
     Attempt(Naming.WINNERS, one_sided=True, depth=12),
@@ -39,21 +44,24 @@ _ATTEMPTS = (
 )
 
 
-def prove(claim: Term, statement: Statement, deadline: float) -> Lemma:
+def prove(claim: Term, statement: Statement, deadline: float, suggestion: Suggestion | None = None) -> Lemma:
     """Raises `UndecidedError` with the part that it could not prove."""
     once = Effort(_BOX_SECONDS, deadline, is_retried=False)
     if statement.box and (lemma := by_bounds(claim, statement, once)) is not None:
         return lemma
     simplifier, lengths = Simplifier(claim), statement.lengths
     goal, instances = simplifier.simplified(~claim)
-    cases = cases_of(goal)
-    with suppress(TooLargeError):
-        paths = list(islice(_paths(simplifier.forms.diagrams.of(goal)), MAX_CASES + 1))
-        cases = paths if len(paths) <= MAX_CASES else cases
-    if len(cases) > 1 and _counts(Theory(simplifier, goal)):  # the cases would all need the same invariant
-        cases = [goal]
-    instances += [Use(_refuted(Theory(simplifier, case), lengths, deadline)) for case in cases]
+    # With counters, the cases would all need the same invariant.
+    cases = [goal] if suggestion is not None or _counts(Theory(simplifier, goal)) else _ways(simplifier, goal)
+    instances += [Use(_refuted(Theory(simplifier, case), lengths, deadline, suggestion)) for case in cases]
     return Lemma("theorem", claim, instances)
+
+
+def _ways(simplifier: Simplifier, goal: Term) -> list[Term]:
+    with suppress(TooLargeError):
+        if len(paths := list(islice(_paths(simplifier.forms.diagrams.of(goal)), MAX_CASES + 1))) <= MAX_CASES:
+            return paths
+    return cases_of(goal)
 
 
 def _paths(diagram: Term) -> Iterator[Term]:
@@ -66,8 +74,8 @@ def _paths(diagram: Term) -> Iterator[Term]:
         yield diagram
 
 
-def _refuted(theory: Theory, lengths: Runs, deadline: float) -> Lemma:
-    attempts, effort = list(_attempts(theory, lengths)), Effort(_FIRST_SECONDS, deadline)
+def _refuted(theory: Theory, lengths: Runs, deadline: float, suggestion: Suggestion | None) -> Lemma:
+    attempts, effort = list(_attempts(theory, lengths, suggestion)), Effort(_FIRST_SECONDS, deadline)
     while attempts and time.process_time() < deadline:
         for attempt in list(attempts):
             with suppress(TimeoutError):
@@ -86,35 +94,51 @@ def _refuted(theory: Theory, lengths: Runs, deadline: float) -> Lemma:
     raise UndecidedError(limit + (f", for a case with {named}" if named else ""))
 
 
-def _attempts(theory: Theory, lengths: Runs) -> Iterator[Callable[[Effort], Lemma | None]]:
-    inductions = cache(partial(_inductions, theory))
-    if _counts(theory):
+def _attempts(
+    theory: Theory, lengths: Runs, suggestion: Suggestion | None
+) -> Iterator[Callable[[Effort], Lemma | None]]:
+    inductions = cache(partial(_inductions, theory, suggestion))
+    if suggestion is not None or _counts(theory):
         yield lambda effort: inductions()[0].by_guessing(effort)
+    if theory.chain_length >= _LONG_CHAIN:
+        yield partial(_by_thresholds, cache(lambda: Thresholds(theory)), theory)
     instantiations = [partial(by_instantiation, theory, attempt) for attempt in _ATTEMPTS]
     yield instantiations[0]
     if lengths is not None and sum((high - low + 1) * (high + low) // 2 for low, high in lengths) <= _MAX_UNROLLED:
         yield partial(_length_by_length, theory, [n for low, high in lengths for n in range(low, high + 1)], {})
     yield from instantiations[1:3]
     if theory.orders:
-        yield partial(by_instantiation, theory, Attempt(Naming.WINNERS, one_sided=False, depth=4, is_transitive=True))
+        yield partial(by_instantiation, theory, Attempt(Naming.WINNERS, one_sided=True, depth=6, is_transitive=True))
     yield lambda effort: inductions()[0].by_spacer(False, effort)
     yield from instantiations[3:]
     yield lambda effort: inductions()[0].by_spacer(True, effort)
     yield lambda effort: inductions()[-1].by_spacer(False, effort) if len(inductions()) > 1 else None
 
 
+def _by_thresholds(restated: Callable[[], Thresholds], theory: Theory, effort: Effort) -> Lemma | None:
+    if (goal := restated().goal) is theory.goal:
+        return None
+    deep = Attempt(Naming.WINNERS, one_sided=True, depth=_GENERATIONS * theory.chain_length)
+    instances = list(restated().instances)
+    for case in _ways(theory.simplifier, goal):
+        if (lemma := by_instantiation(Theory(theory.simplifier, case), deep, effort.times(_GROWTH))) is None:
+            return None
+        instances.append(Use(lemma))
+    return Lemma("thresholds", ~theory.goal, with_symbols(goal, instances))
+
+
 def _counts(theory: Theory) -> bool:
     return any(isinstance(function, State) and function.sort is Sort.INT for function in theory.facts)
 
 
-def _inductions(theory: Theory) -> list["Induction"]:
+def _inductions(theory: Theory, suggestion: Suggestion | None) -> list["Induction"]:
     """In the reading direction that guesses less, and in the other too if that is from the left."""
     from uhatsmt.certifying.invariants import Induction  # it loads NumPy
 
     forwards = Machine(theory.simplifier, theory.goal)
     if forwards.guesses and (backwards := Machine(theory.simplifier, theory.goal, -1)).guesses < forwards.guesses:
-        return [Induction(backwards), Induction(forwards)]
-    return [Induction(forwards)]
+        return [Induction(backwards, suggestion), Induction(forwards, suggestion)]
+    return [Induction(forwards, suggestion)]
 
 
 def _length_by_length(theory: Theory, lengths: list[int], proved: dict[int, Lemma], effort: Effort) -> Lemma | None:

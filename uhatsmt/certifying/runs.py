@@ -1,9 +1,12 @@
 """The values of terms on many random words at once, in floating point. They only ever suggest a lemma."""
 
+from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
+from gmpy2 import mpq
 
+from uhatsmt.certifying.arguments import Suggestion
 from uhatsmt.certifying.lemmas import generic
 from uhatsmt.checker.columns import (
     Best,
@@ -20,10 +23,28 @@ from uhatsmt.checker.columns import (
     Symbol,
     System,
 )
-from uhatsmt.checker.terms import And, If, Mod, Not, Positive, Product, Sum, Term, Zero, subterms
+from uhatsmt.checker.terms import (
+    And,
+    If,
+    Mod,
+    Not,
+    Positive,
+    Product,
+    Sort,
+    Sum,
+    Term,
+    Zero,
+    indicator,
+    linear,
+    number,
+    subterms,
+    variable,
+)
 from uhatsmt.invariants.arrays import Array
+from uhatsmt.invariants.regions import AffineHull
 
 _WORDS = 96
+_MATCHED_WORDS = 40  # the interpreter runs these one by one
 
 
 class Runs:
@@ -33,12 +54,18 @@ class Runs:
         self.length, self._random = length, np.random.default_rng(length)
         places = np.arange(length + 2.0)
         self._values: dict[Term, Array] = {I: places[:, None, None], J: places[None, :, None]}
+        self._inputs: dict[str | None, Array] = {}
         self._states: dict[System, list[Array]] = {}
 
     def along(self, term: Term) -> Array:
         """A row for each I, and a column for each word."""
         with np.errstate(all="ignore"):
             return np.broadcast_to(self._of(term, self._values)[:, 0], (self.length + 2, _WORDS))
+
+    def word(self, number: int) -> list[dict[str | None, int]]:
+        """As far as the terms so far have read it."""
+        places = range(1, self.length + 1)
+        return [{name: int(values[i, 0, number]) for name, values in self._inputs.items()} for i in places]
 
     def _of(self, term: Term, known: dict[Term, Array]) -> Array:
         """`known` has the values that depend on the variables of a recursion."""
@@ -98,8 +125,9 @@ class Runs:
                     self._states[function.system] = self._recursion(function.system)
                 return self._states[function.system][function.index]
             case Symbol():
-                return self._letters(function.count)
-        return self._letters(4) - 1
+                return self._inputs.setdefault(None, self._letters(function.count))
+        assert isinstance(function, Letter)
+        return self._inputs.setdefault(function.name, self._letters(4) - 1)
 
     def _letters(self, count: int) -> Array:
         """Many languages want runs of one letter, or letters in order, so the words differ in how often they change."""
@@ -125,3 +153,30 @@ class Runs:
             values = [self._of(step, known) for step in system.steps]
             rows.append([value[:, [min(position, value.shape[1] - 1)]] for value in values])
         return [np.concatenate(np.broadcast_arrays(*values), axis=1) for values in zip(*rows, strict=True)]
+
+
+def states(reading: int) -> slice:
+    """The values of I at which a machine has just read each letter."""
+    return slice(2, None) if reading > 0 else slice(1, -1)
+
+
+def matched(suggestion: Suggestion, runs: Runs, terms: Sequence[Term]) -> dict[str, Term]:
+    """For each register, a combination of the terms that agrees with it, the earlier the better; or else a variable."""
+    known = np.stack([runs.along(term)[states(suggestion.reading), :_MATCHED_WORDS].T.ravel() for term in terms], 1)
+    points = np.hstack([np.ones((len(known), 1)), known]).astype(np.int64)
+    numbers = [number(1), *(indicator(term) if term.sort is Sort.BOOL else term for term in terms)]
+    words = [suggestion.registers(runs.word(k)) for k in range(_MATCHED_WORDS)]
+    registers = np.array([np.concatenate([word[name] for word in words]) for name in words[0]], np.int64).T
+    hull = AffineHull.of(np.hstack([points, registers]))
+    images: dict[str, Term] = {}
+    for place, (name, first) in enumerate(words[0].items(), len(numbers)):
+        sort = Sort.BOOL if isinstance(first[0], bool) else Sort.INT
+        *weights, own = hull.equations.get(place, [0] * (place + 1))[: place + 1]
+        value = (
+            linear((term, mpq(-weight, own)) for term, weight in zip(numbers, weights, strict=True)) if own else None
+        )
+        if value is None or (sort is Sort.INT and value.sort is not sort):
+            value = variable(name, Sort.INT)
+        numbers.append(value)
+        images[name] = value * 2 > 1 if sort is Sort.BOOL else value
+    return images

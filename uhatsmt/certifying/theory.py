@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from uhatsmt.certifying import products
 from uhatsmt.certifying.induction import on
-from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, bindings_of, generic
+from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, bindings_of, definition, everything_in, generic
 from uhatsmt.certifying.simplifying import Simplifier
 from uhatsmt.checker.columns import ZERO, Best, Call, Column, Defined, I, Irrational, J, Length, N, Power, Symbol, best
 from uhatsmt.checker.terms import (
@@ -89,6 +89,15 @@ class Theory:
                 if isinstance(part, Defined) and (function := generic(part)) not in self.facts:
                     self.facts[function] = simplifier.knowledge(function)
                     pending.append(self.facts[function].fact)
+
+    @cached_property
+    def chain_length(self) -> int:
+        """How deeply the searches are nested."""
+        links: dict[Term, int] = {}
+        for part in everything_in([self.goal]):
+            inside = max((links[each] for each in definition(part)), default=0) + isinstance(part, Best)
+            links[part] = max([inside, *(links[arg] for arg in part.args)])
+        return links[self.goal]
 
     @cached_property
     def has_products(self) -> bool:

@@ -92,15 +92,34 @@ class Steps:
 
     def breaking(self, premise: str, conclusion: str, seconds: float) -> list[mpq] | None:
         """A state that lacks `conclusion`, and follows one that has `premise`. Raises `TimeoutError`."""
+        return self._after_a_step(f"(and {premise} (not {self.afterwards(conclusion)}))", self._constants, seconds)
+
+    def inductive(self, clauses: Sequence[str], seconds: float) -> list[str]:
+        """The largest set of these that every step keeps. Raises `TimeoutError`."""
+        kept = dict(enumerate(clauses))
+        after = (f"(declare-const kept{k} Bool)(assert (= kept{k} {self.afterwards(kept[k])}))" for k in kept)
+        self._solver.push()
+        try:
+            self._solver.from_string("".join(after))
+            while True:
+                flags = [z3.Bool(f"kept{k}", context()) for k in kept]
+                broken = f"(and {conjunction(kept.values())} (not {conjunction(f'kept{k}' for k in kept)}))"
+                if (values := self._after_a_step(broken, flags, seconds)) is None:
+                    return list(kept.values())
+                kept = {k: clause for (k, clause), holds in zip(kept.items(), values, strict=True) if holds}
+        finally:
+            self._solver.pop()
+
+    def _after_a_step(self, formula: str, constants: list[Any], seconds: float) -> list[mpq] | None:
         solver = self._solver
         solver.push()
         try:
-            solver.from_string(f"(assert {premise})(assert (not {self.afterwards(conclusion)}))")
+            solver.from_string(f"(assert {formula})")
             with interrupted_after(seconds, solver.interrupt):
                 status = solver.check()
             if status == z3.unknown:
                 raise TimeoutError
-            return None if status == z3.unsat else _values(solver.model(), self._constants)
+            return None if status == z3.unsat else _values(solver.model(), constants)
         finally:
             solver.pop()
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import gcd, inf
 from operator import mul
+from typing import Self
 
 import numpy as np
 from gmpy2 import mpq
@@ -47,6 +48,18 @@ class AffineHull:
         self.modulus = modulus
         self.equations = {k: [int(j == k) for j in range(width)] for k in range(width)}
 
+    @classmethod
+    def of(cls, points: Array, modulus: int = 0) -> Self:
+        hull = cls(points.shape[1], modulus)
+        if not modulus:
+            for point in (points.T @ points).tolist():  # these rows span what the points do
+                hull.add(point)
+        while (
+            modulus and hull.equations and (misses := points @ np.array([*hull.equations.values()]).T % modulus).any()
+        ):
+            hull.add(points[misses.any(axis=1).argmax()].tolist())
+        return hull
+
     def add(self, point: Sequence[int]) -> None:
         values = {key: sum(map(int.__mul__, row, point)) for key, row in self.equations.items()}
         broken = [key for key, value in values.items() if (value % self.modulus if self.modulus else value)]
@@ -65,18 +78,11 @@ class Region:
         self, words: Vocabulary, guard: dict[int, int], samples: Array, parent: "Region | None" = None
     ) -> None:
         self.words, self.guard, self.parent = words, guard, parent
-        self.hulls = [AffineHull(1 + words.width, modulus) for modulus in (0, *words.primes)]
         self.lows, self.highs = [inf] * len(words.bounded), [-inf] * len(words.bounded)
         rows = samples[(samples[:, list(guard)] == list(guard.values())).all(axis=1), : words.width]
-        if not len(rows):
-            return
         points = np.hstack([np.ones((len(rows), 1), np.int64), rows])
-        for point in (points.T @ points).tolist():  # these rows span what the points do
-            self.hulls[0].add(point)
-        for hull in self.hulls[1:]:
-            while hull.equations and (misses := points @ np.array([*hull.equations.values()]).T % hull.modulus).any():
-                hull.add(points[misses.any(axis=1).argmax()].tolist())
-        if words.bounded:
+        self.hulls = [AffineHull.of(points, modulus) for modulus in (0, *words.primes)]
+        if words.bounded and len(rows):
             values = rows[:, len(words.flags) :] @ np.array(words.bounded, object).T
             self._widen(values.min(axis=0).tolist())
             self._widen(values.max(axis=0).tolist())

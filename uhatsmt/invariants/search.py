@@ -3,6 +3,7 @@
 Spacer is good at the logic and at bounds, and poor at equations between counters. Those are guessed and proved first.
 """
 
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from uhatsmt.invariants.guessing import Detail, Guesser, Hints
@@ -16,8 +17,9 @@ _GROWTH = 2
 
 
 class Search:
-    def __init__(self, system: System, hints: Hints) -> None:
-        self.system, self.hints = system, hints
+    def __init__(self, system: System, hints: Hints, suggested: Callable[[], Sequence[str]] = tuple) -> None:
+        """`suggested` gives clauses that may make an invariant. It is asked only if the simplest guess is not one."""
+        self.system, self.hints, self._suggested = system, hints, suggested
         self.steps = Steps(system)
         # The guesses say nothing of the state before the first letter, so this does.
         self.steps.assume(system.term(system.graph.disjunction([hints.started, system.initial])))
@@ -37,9 +39,21 @@ class Search:
             self.guessed += 1
             if safe := self._safe(seconds):
                 return safe
-            if self.guessed == 1 and (found := self._by_spacer(_GLANCE, guided=True)):
+            if self.guessed == 1 and (found := self._by_suggestion(seconds) or self._by_spacer(_GLANCE, guided=True)):
                 return found
         return self._by_spacer(seconds, guided=True) or self._by_spacer(seconds, guided=False)
+
+    def _by_suggestion(self, seconds: float) -> Invariant | None:
+        """Each clause that some step breaks is dropped, until the rest is inductive."""
+        if not (clauses := list(self._suggested())):
+            return None
+        started = self.system.term(self.hints.started)
+        try:
+            kept = self.steps.inductive([f"(=> {started} {clause})" for clause in clauses], seconds)
+        except TimeoutError:
+            return None
+        self.steps.assume(conjunction(kept))
+        return self._safe(seconds)
 
     def _by_spacer(self, seconds: float, guided: bool) -> Invariant | Reached | None:
         return by_spacer(self.system, guided, seconds, conjunction(self.steps.lemmas))

@@ -6,4 +6,5 @@ machine.py    the step from one position to the next
 sweep.py      all states of that machine, position by position: decides and counts at given lengths
 systems.py    that machine as a transition system
 proving.py    an invariant of it, for all lengths
+argument.py   that invariant, for a certificate
 """

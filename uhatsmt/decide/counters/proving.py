@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator
 
+from uhatsmt.decide.counters.argument import CounterInvariant
 from uhatsmt.decide.counters.oriented import Oriented
 from uhatsmt.decide.counters.readings import readings
 from uhatsmt.decide.counters.systems import Counters
 from uhatsmt.decide.findings import Finding, Proved
 from uhatsmt.decide.task import Task
 from uhatsmt.errors import UndecidedError
+from uhatsmt.invariants.invariant import Invariant
 from uhatsmt.invariants.search import Search
 from uhatsmt.invariants.spacer import Reached
+from uhatsmt.languages.language import Signature
+from uhatsmt.programs.graph import Graph
 
 
 def prove_by_counters(task: Task) -> Iterator[Finding]:
@@ -26,8 +30,16 @@ def prove_by_counters(task: Task) -> Iterator[Finding]:
                 return  # there is a counterexample, which a sweep will find
             if found is not None:
                 found.check("the counters")
-                yield Proved(None)
+                yield Proved(None, argument=_argument(counters, found, task.question.signature))
                 return
+
+
+def _argument(counters: Counters, invariant: Invariant, signature: Signature) -> CounterInvariant:
+    graph, names = Graph(), [variable.name for variable in counters.system.state]
+    held = graph.copy(counters.graph, list(counters.columns.values()))
+    return CounterInvariant(
+        invariant.formula, counters.form.reading, graph, dict(zip(names, held, strict=True)), signature
+    )
 
 
 def _joining(task: Task) -> Iterator[list[Oriented]]:
