@@ -33,6 +33,10 @@ class Suggestion(Protocol):
     def reading(self) -> int:
         """1 if its machine reads from the left, and -1 if from the right."""
 
+    @property
+    def without_counters(self) -> Argument:
+        """For a claim whose counts have all been simplified away."""
+
     def registers(self, word: Sequence[Mapping[str | None, int]]) -> Mapping[str, Sequence[bool | int]]:
         """The value of each after each letter. A letter has the number of its symbol under None, or its coordinates."""
 

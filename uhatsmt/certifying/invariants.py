@@ -140,7 +140,7 @@ class Induction:
         """The strategy's invariant, with each of its registers as the combination of these terms that runs show."""
         if self.suggestion is None or self.suggestion.reading != self.machine.reading:
             return []
-        images = matched(self.suggestion, self._runs[-1], terms)
+        images = matched(self.suggestion, self._runs, terms)
         return [] if (invariant := _read(self.suggestion.formula, images)) is None else self._texts(_clauses(invariant))
 
     def _texts(self, clauses: Iterable[Term]) -> list[str]:
@@ -223,8 +223,7 @@ def by_invariant(machine: Machine, invariant: Term, effort: Effort) -> Lemma:
         needed = sufficient(facts, claim, effort.times(10))
         return Lemma(role, claim, facts if needed is None else needed)
 
-    starts = [Axiom(at(state, first)) for state in machine.starts if state is not I]
-    start = lemma("start", implies(goal, at(holds, first)), [*machine.ground, *starts], first)
+    start = lemma("start", implies(goal, at(holds, first)), machine.ground, first)
     kept = implies((first <= I) & (I <= N) & holds, at(holds, I + 1))
     step = lemma("inductive step", kept, [*machine.facts, *machine.totals], I, I + 1)
     failure = best(first, N + 1, ~at(holds, J), ZERO, leftmost=True)

@@ -27,7 +27,6 @@ from uhatsmt.checker.terms import (
     Zero,
     all_of,
     by_serial,
-    constant_of,
     equal,
     implies,
     number,
@@ -93,8 +92,21 @@ class Machine:
         links = [link for atom in ground if not is_held(atom) for link in self._links(atom)]
         stepped = atoms_in([*self._steps, *links])
         self.fixed = [atom for atom in ground if atom in stepped or atom not in self._at_the_end]
-        self.step = all_of([*self._steps, *links, I <= N if N in self.fixed else TRUE])
         self.state = [*self.moving, *self.fixed]
+        self.step = all_of([*self._steps, *links, *self._remembered(), I <= N if N in self.fixed else TRUE])
+        demands = [*_conjuncts(self._goal), *self._ends]
+        lasting = [demand for demand in demands if {*self.fixed} >= {*atoms_in([demand])}]
+        self.initial = all_of([*lasting, self._end(-reading)])
+        self.final = self._end(reading) & self._about_the_end(all_of(demands))
+
+    def _remembered(self) -> list[Term]:
+        """What the step before has said of the registers alone."""
+        state, found, earlier = set(self.state), [], I - self.reading
+        for instance, fact in list(zip(self.facts, self._steps, strict=True)):
+            if state.issuperset(atoms_in([at(fact, earlier) if self.reading > 0 else fact])):
+                self.facts.append(instance.at({I: earlier}))
+                found.append(implies(self.first < I if self.reading > 0 else I < N, at(fact, earlier)))
+        return found
 
     def _turned(self, goal: Term) -> Term:
         """A search of the whole word is done in reading order."""
@@ -255,11 +267,14 @@ class Machine:
         counts = [count for count in dict.fromkeys(self.forms.counts) if fixed | {J} >= set(atoms_in([count]))]
         return [self.forms.growth(count).at({J: N}) for count in counts if count is not J and self.forms.gains(count)]
 
-    @cached_property
-    def starts(self) -> dict[Term, Term]:
-        """The value of each register that has a known one before the first step."""
-        states = [term for term in self.moving if isinstance(term, State) and constant_of(term.args[0]) < 0]
-        return {I: self.first} | {state: state.start for state in states}
+    def _blank(self, there: Term) -> Term | None:
+        """Its value if it is about no letters: a sum is at its start, and a search finds nothing."""
+        if isinstance(there, State):
+            return there.start if (there.args[0] <= 0) is TRUE else None
+        winner = self._running(there) if isinstance(there, Column) else None
+        if winner is None or generic(there) is not found(winner):
+            return None
+        return FALSE if at(winner.low > winner.high, *there.args) is TRUE else None
 
     @cached_property
     def guesses(self) -> int:
@@ -273,19 +288,14 @@ class Machine:
     def _end(self, step: int) -> Term:
         """What the state is before the first letter, for the step -1, or after the last, for 1."""
         held = self._at_last if step > 0 else self._at_first
-        agrees = [equal(atom, held[atom]) for atom in self.fixed if atom in held]
-        own = [self.first < I] if step > 0 else [equal(term, value) for term, value in self.starts.items()]
-        return all_of([*own, *agrees])
-
-    @cached_property
-    def initial(self) -> Term:
-        demands = [*_conjuncts(self._goal), *self._ends]
-        known = [demand for demand in demands if set(self.fixed).issuperset(atoms_in([demand]))]
-        return all_of([*known, self._end(-self.reading)])
-
-    @cached_property
-    def final(self) -> Term:
-        return self._end(self.reading) & self._about_the_end(all_of([self._goal, *self._ends]))
+        known = [self.first < I if step > 0 else equal(I, self.first)]
+        for there, term in held.items():
+            if there in self.fixed:
+                known.append(equal(there, term))
+            if (value := self._blank(there)) is not None:
+                self.ground.append(Axiom(there))
+                known.append(equal(term, value))
+        return all_of(known)
 
     def _about_the_end(self, term: Term) -> Term:
         """A term without I, as one about the last state."""

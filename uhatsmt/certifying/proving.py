@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -51,10 +52,19 @@ def prove(claim: Term, statement: Statement, deadline: float, suggestion: Sugges
         return lemma
     simplifier, lengths = Simplifier(claim), statement.lengths
     goal, instances = simplifier.simplified(~claim)
+    has_counters = _counts(Theory(simplifier, goal))
+    if suggestion is not None and not has_counters and goal is not FALSE:
+        with suppress(UndecidedError):
+            lemma = suggestion.without_counters.lemma(~goal, replace(statement, lengths=None), _halfway(deadline))
+            return Lemma("theorem", claim, [*instances, Use(lemma)])
     # With counters, the cases would all need the same invariant.
-    cases = [goal] if suggestion is not None or _counts(Theory(simplifier, goal)) else _ways(simplifier, goal)
+    cases = [goal] if has_counters or suggestion is not None else _ways(simplifier, goal)
     instances += [Use(_refuted(Theory(simplifier, case), lengths, deadline, suggestion)) for case in cases]
     return Lemma("theorem", claim, instances)
+
+
+def _halfway(deadline: float) -> float:
+    return (time.process_time() + deadline) / 2
 
 
 def _ways(simplifier: Simplifier, goal: Term) -> list[Term]:

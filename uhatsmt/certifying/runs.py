@@ -1,6 +1,6 @@
 """The values of terms on many random words at once, in floating point. They only ever suggest a lemma."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 
 import numpy as np
@@ -34,6 +34,7 @@ from uhatsmt.checker.terms import (
     Sum,
     Term,
     Zero,
+    all_of,
     indicator,
     linear,
     number,
@@ -44,7 +45,8 @@ from uhatsmt.invariants.arrays import Array
 from uhatsmt.invariants.regions import AffineHull
 
 _WORDS = 96
-_MATCHED_WORDS = 40  # the interpreter runs these one by one
+_MAX_LITERALS = 3
+_MATCHED_WORDS = 32  # the interpreter runs these one by one
 
 
 class Runs:
@@ -141,7 +143,9 @@ class Runs:
     def _winners(self, search: Best) -> Array:
         among = (search.low <= J) & (search.high >= J) & search.among
         scores = np.where(self._of(among, self._values), self._of(search.score, self._values), -np.inf)
-        scores = np.broadcast_to(scores, (len(scores), self.length + 2, scores.shape[2]))
+        # If nothing is eligible the winner is anywhere, so what it picks must not seem to follow a law.
+        noise = self._random.random((len(scores), self.length + 2, _WORDS))
+        scores = np.where(np.isneginf(scores).all(axis=1, keepdims=True), noise, scores)
         if search.leftmost:
             return scores.argmax(axis=1, keepdims=True).astype(float)
         return self.length + 1.0 - scores[:, ::-1].argmax(axis=1, keepdims=True)
@@ -160,23 +164,39 @@ def states(reading: int) -> slice:
     return slice(2, None) if reading > 0 else slice(1, -1)
 
 
-def matched(suggestion: Suggestion, runs: Runs, terms: Sequence[Term]) -> dict[str, Term]:
+def matched(suggestion: Suggestion, all_runs: Sequence[Runs], terms: Sequence[Term]) -> dict[str, Term]:
     """For each register, a combination of the terms that agrees with it, the earlier the better; or else a variable."""
-    known = np.stack([runs.along(term)[states(suggestion.reading), :_MATCHED_WORDS].T.ravel() for term in terms], 1)
-    points = np.hstack([np.ones((len(known), 1)), known]).astype(np.int64)
+    places = states(suggestion.reading)
+    columns = [
+        np.concatenate([runs.along(term)[places, :_MATCHED_WORDS].T.ravel() for runs in all_runs]) for term in terms
+    ]
+    words = [suggestion.registers(runs.word(k)) for runs in all_runs for k in range(_MATCHED_WORDS)]
+    registers = {name: np.concatenate([word[name] for word in words]) for name in words[0]}
+    hull = AffineHull.of(np.stack([np.ones(len(columns[0])), *columns, *registers.values()], axis=1).astype(np.int64))
+    flags = {term: values for term, values in zip(terms, columns, strict=True) if term.sort is Sort.BOOL}
     numbers = [number(1), *(indicator(term) if term.sort is Sort.BOOL else term for term in terms)]
-    words = [suggestion.registers(runs.word(k)) for k in range(_MATCHED_WORDS)]
-    registers = np.array([np.concatenate([word[name] for word in words]) for name in words[0]], np.int64).T
-    hull = AffineHull.of(np.hstack([points, registers]))
     images: dict[str, Term] = {}
-    for place, (name, first) in enumerate(words[0].items(), len(numbers)):
-        sort = Sort.BOOL if isinstance(first[0], bool) else Sort.INT
-        *weights, own = hull.equations.get(place, [0] * (place + 1))[: place + 1]
-        value = (
-            linear((term, mpq(-weight, own)) for term, weight in zip(numbers, weights, strict=True)) if own else None
-        )
-        if value is None or (sort is Sort.INT and value.sort is not sort):
+    for name, values in registers.items():
+        is_flag, place = values.dtype == bool, len(numbers)
+        if is_flag and (flag := _as_conjunction(values, flags)) is not None:
+            value = indicator(flag)
+        elif (equation := hull.equations.get(place)) is not None:
+            value = linear(
+                (term, mpq(-weight, equation[place])) for term, weight in zip(numbers, equation, strict=False)
+            )
+        else:
             value = variable(name, Sort.INT)
         numbers.append(value)
-        images[name] = value * 2 > 1 if sort is Sort.BOOL else value
+        images[name] = value * 2 > 1 if is_flag else value if value.sort is Sort.INT else variable(name, Sort.INT)
     return images
+
+
+def _as_conjunction(values: Array, flags: Mapping[Term, Array]) -> Term | None:
+    """Of a few flags and their negations. Each next one rules out the most states."""
+    literals = {literal: sides for flag, own in flags.items() for literal, sides in ((flag, own), (~flag, ~own))}
+    implied = {literal: sides for literal, sides in literals.items() if sides[values].all()}
+    chosen, left = list[Term](), ~values
+    while left.any() and implied and len(chosen) < _MAX_LITERALS:
+        chosen.append(min(implied, key=lambda literal: np.count_nonzero(left & implied[literal])))
+        left = left & implied.pop(chosen[-1])
+    return all_of(chosen) if values.any() and not left.any() else None

@@ -51,7 +51,7 @@ class Thresholds:
             self.goal &= ~self._exceeds(atom, atom, self.instances) & ~self._exceeds(-atom, -atom, self.instances)
 
     def _in_tests(self, term: Term) -> Term:
-        images = {}
+        images: dict[Term, Term] = {}
         for test in subterms([term]):
             if isinstance(test, Positive | Zero) and (chains := [p for p in parts(test.args[0])[1] if _is_open(p[0])]):
                 value = linear(chains[-1:])
@@ -90,8 +90,9 @@ class Thresholds:
         search = best(winner.low, winner.high, passes if sign * weight > 0 else ~passes, ZERO, winner.low is I)
         self._simplifier.searches.add(search)
         test = found(search) if sign * weight > 0 else ~found(search)
-        facts = [Axiom(N), Axiom(column), Axiom(found(search)), Axiom(search, winner), Axiom(winner, search)]
-        facts += [Axiom(winner, winner.low), *(fact.at({J: place}) for fact in inner for place in (winner, search))]
+        facts = [fact.at({J: place}) for fact in inner for place in (winner, search)]
+        facts += [Axiom(N), Axiom(column), Axiom(found(search))]
+        facts += [Axiom(search, winner), Axiom(winner, search), Axiom(winner, winner.low)]
         forms = self._simplifier.forms
         is_sound = (winner.low <= winner.high) & (winner.low >= forms.first) & (winner.high <= forms.last)
         return test, Lemma("threshold", implies(is_sound, equal(column * weight > threshold, test)), facts)

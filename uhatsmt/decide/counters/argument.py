@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from gmpy2 import mpq
 
+from uhatsmt.decide.strings.argument import FiniteState
 from uhatsmt.languages.language import Signature
 from uhatsmt.programs.exact import Exact
 from uhatsmt.programs.graph import TRUE, Graph, Program
@@ -30,6 +31,7 @@ class CounterInvariant:
     graph: Graph
     held: Mapping[str, Id]
     signature: Signature
+    without_counters: FiniteState = FiniteState()  # noqa: RUF009  # it is frozen
 
     def lemma(self, claim: "Term", statement: "Statement", deadline: float) -> "Lemma":
         from uhatsmt.certifying.proving import prove
