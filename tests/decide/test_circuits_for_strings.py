@@ -14,11 +14,11 @@ from support.string_engines import automaton_agrees_with_oracle, circuit_agrees_
 from uhatsmt.decide.settings import Settings
 from uhatsmt.decide.strings import explicit, proof, sweeping
 from uhatsmt.decide.strings.circuit import OFF, Circuit
-from uhatsmt.decide.strings.counting import count_by_automata
 from uhatsmt.decide.strings.deciding import by_merging
 from uhatsmt.decide.strings.events import Safe, Trace
 from uhatsmt.decide.strings.ic3 import find_invariant
 from uhatsmt.decide.strings.machine import FALSE, TRUE, Machine
+from uhatsmt.decide.strings.product import count_by_automata
 from uhatsmt.decide.strings.query import query_for
 from uhatsmt.decide.strings.reachability import reach_states
 from uhatsmt.decide.task import Task

@@ -12,7 +12,7 @@ from uhatsmt.decide.counters import estimates, form, pointers
 from uhatsmt.decide.findings import Counted, Proved
 from uhatsmt.decide.first_order import instantiation
 from uhatsmt.decide.invariants import provers
-from uhatsmt.decide.strings import circuit, counting, minimising
+from uhatsmt.decide.strings import circuit, minimising, product
 from uhatsmt.formats.model_text.reader import read_model_text
 from uhatsmt.programs.graph import FALSE, TRUE
 
@@ -113,7 +113,7 @@ def test_a_wrong_automaton_is_not_used(monkeypatch):
 
 
 def test_a_count_is_rehearsed_on_the_shortest_strings(monkeypatch):
-    monkeypatch.setattr(counting, "count_by_automata", lambda task: [Counted(n, 2**n) for n in task.lengths])
+    monkeypatch.setattr(product, "count_by_automata", lambda task: [Counted(n, 2**n) for n in task.lengths])
     with pytest.raises(uhatsmt.UndecidedError, match="automata: it counts 2 strings of length 1, and there are 1"):
         uhatsmt.count("F p", 100, strategy="automata")
 

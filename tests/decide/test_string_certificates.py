@@ -97,7 +97,12 @@ def test_what_holds_at_some_lengths_only():
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("F p & G q", "counterexample"), ("count(p) > n", "count has no bound"), ("F(2*i = n & 2*i > n)", "multiple")],
+    [
+        ("F p & G q", "counterexample"),
+        ("x > 1 & x < 0", "finitely many letters"),
+        ("count(p) > n", "count has no bound"),
+        ("F(2*i = n & 2*i > n)", "multiple"),
+    ],
 )
 def test_what_has_no_invariant_gets_no_lemma(text, cause):
     with pytest.raises(UndecidedError, match=cause):

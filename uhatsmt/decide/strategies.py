@@ -143,7 +143,7 @@ STRATEGIES = (
         "automata",
         deferred("strings.product:prove_by_automata"),
         Reach.ALL_LENGTHS,
-        count=deferred("strings.counting:count_by_automata"),
+        count=deferred("strings.product:count_by_automata"),
         applies=_has_strings,
         family="circuits",
         patience=4.0,

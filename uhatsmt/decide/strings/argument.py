@@ -22,6 +22,8 @@ class FiniteState:
 
     def lemma(self, claim: "Term", statement: "Statement", deadline: float) -> "Lemma":
         """At given lengths each way gets half of the time that is left, as a proof for all may still be sought."""
+        if _reads_numbers(claim):
+            raise UndecidedError("over finitely many letters")
         from uhatsmt.decide.strings.certificate.induction import by_induction
         from uhatsmt.decide.strings.certificate.lengths import by_lengths
 
@@ -33,3 +35,13 @@ class FiniteState:
             return by_lengths(claim, statement, (process_time() + deadline) / 2)
         except RecursionError:
             raise UndecidedError("as the languages are too deep") from None
+
+
+def _reads_numbers(claim: "Term") -> bool:
+    """Whether it asks more of some letter than its sign."""
+    from uhatsmt.certifying.lemmas import definition, everything_in
+    from uhatsmt.checker.columns import Letter
+    from uhatsmt.checker.terms import Positive
+
+    readers = (term for term in everything_in([claim]) if not isinstance(term, Positive))
+    return any(isinstance(part, Letter) for term in readers for part in (*term.args, *definition(term)))

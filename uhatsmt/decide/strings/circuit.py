@@ -1,10 +1,13 @@
 """Columns of bits over a word, simplified as they are made.
 
-A wire is a node, a sign and a delay, packed into one integer. Every node has a value before the word begins too, the
-same at all those positions, so a delay is a plain shift in time and commutes with everything. Each node is made with
-the least delay of its operands taken out. A long delay is then no node at all, and programs that differ in where they
-delay come out the same. Tests of one symbol are merged into a set of symbols, and tests of one wire at
-neighbouring delays into a window.
+A wire is a node, a sign and a delay, packed into one integer, as large circuits have millions of them. It is
+`delay * STEP + 2 * node + sign`. So `wire ^ 1` is its negation, `wire < STEP` says that it has no delay, and wires sort
+by their delays.
+
+Every node has a value before the word begins too, the same at all those positions, so a delay is a plain shift in time
+and commutes with everything. Each node is made with the least delay of its operands taken out. A long delay is then no
+node at all, and programs that differ in where they delay come out the same. Tests of one symbol are merged into a set
+of symbols, and tests of one wire at neighbouring delays into a window.
 """
 
 from collections.abc import Iterable, Sequence
@@ -16,7 +19,8 @@ Wire: TypeAlias = int
 
 STEP = 1 << 32  # added to a wire, it delays it by one position
 OFF, ON, STARTED = 0, 1, 2  # never; always, even before the word; at every position of the word
-FIRST_STEP = STARTED + STEP ^ 1  # at the first position, and before it
+FIRST_STEP = (STARTED + STEP) ^ 1  # at the first position, and before it
+_START = 1  # the node of STARTED
 _WIDEST = 1 << 17
 
 
@@ -31,7 +35,19 @@ class Kind(IntEnum):
 
 
 def node_of(wire: Wire) -> int:
-    return (wire & STEP - 1) >> 1
+    return wire % STEP >> 1
+
+
+def is_negated(wire: Wire) -> bool:
+    return wire & 1 == 1
+
+
+def delay_of(wire: Wire) -> int:
+    return wire // STEP
+
+
+def undelayed(wire: Wire) -> Wire:
+    return wire % STEP
 
 
 def delayed(wire: Wire, steps: int) -> Wire:
@@ -73,38 +89,39 @@ class Circuit:
 
     def inside(self, wire: Wire) -> Wire:
         """The same in the word, and false before it."""
-        return self.all_of((wire, STARTED)) if wire % STEP in self.early else wire
+        return self.all_of((wire, STARTED)) if undelayed(wire) in self.early else wire
 
     def all_of(self, wires: Iterable[Wire]) -> Wire:
         parts = set(wires)
         parts.discard(ON)
         if len(parts) < 2 or OFF in parts:
             return min(parts, default=ON)
-        nodes, tests, special = self.nodes, 0, False
+        nodes, tests, has_start = self.nodes, 0, False
         for part in parts:
             if part ^ 1 in parts:
                 return OFF
-            kind, operands = nodes[(part & STEP - 1) >> 1]
+            kind, operands = nodes[node_of(part)]
             if kind is Kind.SYMBOLS:
                 tests += 1
-                special = special or part & STEP - 2 == STARTED
-            elif kind is Kind.SINCE and part & 1 and part >= STEP and operands[0] == ON:
+                has_start = has_start or node_of(part) == _START
+            elif kind is Kind.SINCE and is_negated(part) and part >= STEP and operands[0] == ON:
                 # Not now and never before is never so far.
-                now = delayed(operands[1], part // STEP - 1) ^ 1
+                now = delayed(operands[1], delay_of(part) - 1) ^ 1
                 if now in parts:
-                    return self.all_of(parts - {now, part} | {part - STEP})
-        if (tests > 1 or special) and (fewer := self._with_tests_merged(parts)) != parts:
+                    return self.all_of((parts - {now, part}) | {part - STEP})
+        if (tests > 1 or has_start) and (fewer := self._with_tests_merged(parts)) != parts:
             return self.all_of(fewer)
         ordered = sorted(parts)
-        if ordered[-1] ^ ordered[0] >= STEP and len(fewer := self._with_windows_merged(ordered)) < len(parts):
+        has_several_delays = ordered[-1] >= STEP and delay_of(ordered[0]) < delay_of(ordered[-1])
+        if has_several_delays and len(fewer := self._with_windows_merged(ordered)) < len(parts):
             return self.all_of(fewer)
         return self._gate(ordered)
 
     def _gate(self, ordered: list[Wire]) -> Wire:
-        if delay := ordered[0] & -STEP:
-            ordered = [part - delay for part in ordered]
-        early = self.early.issuperset(ordered if ordered[-1] < STEP else [part % STEP for part in ordered])
-        return self._add(Kind.AND, tuple(ordered), early) + delay
+        if shift := ordered[0] - undelayed(ordered[0]):
+            ordered = [part - shift for part in ordered]
+        early = self.early.issuperset(ordered if ordered[-1] < STEP else [undelayed(part) for part in ordered])
+        return self._add(Kind.AND, tuple(ordered), early) + shift
 
     def any_of(self, wires: Iterable[Wire]) -> Wire:
         return self.all_of([wire ^ 1 for wire in wires]) ^ 1
@@ -142,13 +159,13 @@ class Circuit:
     def _with_tests_merged(self, parts: set[Wire]) -> set[Wire]:
         tests = sorted(part for part in parts if self.nodes[node_of(part)][0] is Kind.SYMBOLS)
         merged = parts.difference(tests)
-        for delay, group in groupby(tests, lambda test: test // STEP):
-            merged.add(delayed(self._common_symbols([test % STEP for test in group]), delay))
-        for start in [part for part in merged if part & STEP - 2 == STARTED]:
-            if any(
-                part != start and part // STEP >= start // STEP and part % STEP not in self.early for part in merged
-            ):
-                if start & 1:
+        for delay, group in groupby(tests, delay_of):
+            merged.add(delayed(self._common_symbols([undelayed(test) for test in group]), delay))
+        for start in [part for part in merged if node_of(part) == _START]:
+            # A part that is false before the word, and is delayed at least as much, shows that the word has begun.
+            older = (part for part in merged if part != start and delay_of(part) >= delay_of(start))
+            if any(undelayed(part) not in self.early for part in older):
+                if is_negated(start):
                     return {OFF}
                 merged.remove(start)
         return merged
@@ -159,9 +176,9 @@ class Circuit:
         changes: dict[int, int] = {}
         failing = 0  # of the tests, before the word
         for test in tests:
-            change = 1 if test & 1 else -1
+            change = 1 if is_negated(test) else -1
             failing += change < 0
-            for cut in self.nodes[test >> 1][1]:
+            for cut in self.nodes[node_of(test)][1]:
                 changes[cut] = changes.get(cut, 0) + change
                 change = -change
         early, cuts = failing == 0, []
@@ -177,21 +194,21 @@ class Circuit:
     def since(self, hold: Wire, goal: Wire) -> Wire:
         """The goal held at some position of the word up to here, and the hold at each one after it."""
         hold, goal = ON if hold in (goal ^ 1, STARTED) else hold, self.inside(goal)
-        kind, operands = self.nodes[(goal & STEP - 1) >> 1]
-        stays = not goal & 1 and (goal % STEP == STARTED or (kind is Kind.SINCE and operands[0] == ON))
+        kind, operands = self.nodes[node_of(goal)]
+        stays = not is_negated(goal) and (undelayed(goal) == STARTED or (kind is Kind.SINCE and operands[0] == ON))
         if stays or goal == OFF or hold in (OFF, goal, STARTED ^ 1):
             return goal
         if hold in (ON, goal ^ 1):
-            return self._add(Kind.SINCE, (ON, goal % STEP)) + (goal & -STEP)
-        delay = min(hold, goal) & -STEP
-        return self._add(Kind.SINCE, (hold - delay, goal - delay)) + delay
+            return self._add(Kind.SINCE, (ON, undelayed(goal))) + delay_of(goal) * STEP
+        shift = delay_of(min(hold, goal)) * STEP
+        return self._add(Kind.SINCE, (hold - shift, goal - shift)) + shift
 
     def initial(self, wire: Wire) -> Wire:
         """Its value at the first position, everywhere."""
         if wire <= ON:
             return wire
         result = self.since(ON, self.all_of((self.inside(wire), FIRST_STEP)))
-        if ON < result < STEP and self.nodes[result >> 1][0] is Kind.SINCE:
+        if ON < result < STEP and self.nodes[node_of(result)][0] is Kind.SINCE:
             self.initials.setdefault(result, wire)
         return result
 
@@ -207,10 +224,11 @@ class Circuit:
     def next(self, wire: Wire) -> Wire:
         if wire == OFF:
             return OFF
-        if (known := self._nexts.get(wire := ON if wire == STARTED else wire)) is None:
-            self.close_loop(known := self.open_loop(Kind.NEXT), wire)
-            self._nexts[wire] = known
-        return known
+        target = ON if wire == STARTED else wire
+        if target not in self._nexts:
+            self._nexts[target] = self.open_loop(Kind.NEXT)
+            self.close_loop(self._nexts[target], target)
+        return self._nexts[target]
 
     @property
     def last(self) -> Wire:
@@ -222,7 +240,8 @@ class Circuit:
             return goal
         if (wire := self._untils.get((hold, goal))) is None:
             later = self.open_loop(Kind.NEXT)
-            self.close_loop(later, wire := self.any_of((goal, self.all_of((hold, later)))))
+            wire = self.any_of((goal, self.all_of((hold, later))))
+            self.close_loop(later, wire)
             self._untils[hold, goal], self._nexts[wire], self.untils[wire] = wire, later, (hold, goal)
         return wire
 
@@ -243,7 +262,7 @@ class Circuit:
             kind, parts = nodes[number]
             if kind >= Kind.AND:
                 for part in parts if kind <= Kind.SINCE else (self.targets[number],):
-                    if (operand := (part & STEP - 1) >> 1) not in seen:
+                    if (operand := node_of(part)) not in seen:
                         seen.add(operand)
                         pending.append(operand)
         return sorted(seen)

@@ -15,8 +15,10 @@ from uhatsmt.decide.strings.circuit import (
     Circuit,
     Kind,
     Wire,
+    delay_of,
     delayed,
     node_of,
+    undelayed,
 )
 from uhatsmt.decide.strings.recursion import recursively
 
@@ -46,8 +48,8 @@ class Ends:
         kind, parts = circuit.nodes[node_of(wire)]
         if wire <= ON:
             return exists if wire else OFF
-        if position != _LAST and wire // STEP > position:
-            return exists if wire % STEP in circuit.early else OFF
+        if position != _LAST and delay_of(wire) > position:
+            return exists if undelayed(wire) in circuit.early else OFF
         if position == _LAST and STEP <= wire < _NEAR * STEP and node_of(wire) in self._open:
             return (yield from self._before_last(wire))
         if wire >> 1 not in self._open:
@@ -81,7 +83,7 @@ class Ends:
         return circuit.all_of((exists, value ^ wire & 1))
 
     def _before_last(self, wire: Wire) -> Generator[_Asked, Wire, Wire]:
-        circuit, delay = self.circuit, wire // STEP
+        circuit, delay = self.circuit, delay_of(wire)
         kind, parts = circuit.nodes[node_of(wire)]
         values = [] if kind is Kind.AND else [delayed(STARTED, delay)]
         if kind is Kind.AND:
@@ -90,7 +92,7 @@ class Ends:
         elif kind is Kind.NEXT:
             values.append((yield delayed(circuit.targets[node_of(wire)], delay - 1), _LAST))
         else:  # it is the same at every position
-            values.append((yield wire % STEP & -2, _LAST))
+            values.append((yield undelayed(wire) & -2, _LAST))
         return circuit.all_of(values) ^ wire & 1
 
     def _is_final(self, wire: Wire) -> bool:
@@ -126,23 +128,23 @@ def never_again(circuit: Circuit, goal: Wire) -> Wire:
     settled = {ON: ON, STARTED: STARTED}  # for a wire without a delay: where it is sure to hold from now on
 
     def sure(wire: Wire) -> Wire:
-        return delayed(circuit.inside(settled[wire % STEP]), wire // STEP) if wire >= STEP else settled[wire]
+        return delayed(circuit.inside(settled[undelayed(wire)]), delay_of(wire)) if wire >= STEP else settled[wire]
 
     for number in circuit.cone([goal]):
         (kind, parts), wire = circuit.nodes[number], 2 * number
         if kind is Kind.AND:
-            known = [part for part in parts if part % STEP in settled]
+            known = [part for part in parts if undelayed(part) in settled]
             true = circuit.all_of(map(sure, parts)) if len(known) == len(parts) else OFF
-            known = [part ^ 1 for part in parts if part % STEP ^ 1 in settled]
+            known = [part ^ 1 for part in parts if undelayed(part) ^ 1 in settled]
             false = circuit.any_of(map(sure, known)) if known else OFF
         elif kind is Kind.SINCE:
             hold, reach = parts
-            true = wire if hold == ON else circuit.all_of((wire, sure(hold))) if hold % STEP in settled else OFF
-            false = circuit.all_of((wire ^ 1, sure(reach ^ 1))) if reach % STEP ^ 1 in settled else OFF
+            true = wire if hold == ON else circuit.all_of((wire, sure(hold))) if undelayed(hold) in settled else OFF
+            false = circuit.all_of((wire ^ 1, sure(reach ^ 1))) if undelayed(reach) ^ 1 in settled else OFF
         else:
             continue
         if true:
             settled[wire] = true
         if false:
             settled[wire ^ 1] = false
-    return sure(goal ^ 1) if goal % STEP ^ 1 in settled else OFF
+    return sure(goal ^ 1) if undelayed(goal) ^ 1 in settled else OFF

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import assert_never
 
 from uhatsmt.decide.letters import letter_codes
-from uhatsmt.decide.strings.circuit import STEP, Circuit, Kind, Wire, node_of
+from uhatsmt.decide.strings.circuit import Circuit, Kind, Wire, delay_of, node_of, undelayed
 from uhatsmt.decide.strings.query import Query
 from uhatsmt.languages.word import Word
 
@@ -40,9 +40,9 @@ class _Columns:
                 return
 
     def of(self, wire: Wire) -> int:
-        delay = min(wire // STEP, len(self.letters))
+        delay = min(delay_of(wire), len(self.letters))
         bits = self.bits[node_of(wire)] ^ (self.everywhere if wire & 1 else 0)
-        before_the_word = (1 << delay) - 1 if wire % STEP in self.circuit.early else 0
+        before_the_word = (1 << delay) - 1 if undelayed(wire) in self.circuit.early else 0
         return (bits << delay | before_the_word) & self.everywhere
 
     def _node(self, number: int) -> int:

@@ -1,11 +1,14 @@
-"""Runs the languages' minimal automata side by side, so a comparison costs little more than building them."""
+"""Runs the minimal automata side by side, so a comparison or a count costs little more than building them."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, cast
 
+from gmpy2 import mpz
+
 from uhatsmt.decide import net
-from uhatsmt.decide.findings import Finding, Proved
+from uhatsmt.decide.findings import Counted, Finding, Proved
 from uhatsmt.decide.letters import letter_codes, spelt
 from uhatsmt.decide.strings.acceptors import Acceptor, Move, Numbering, Tests
 from uhatsmt.decide.strings.argument import FiniteState
@@ -118,3 +121,32 @@ def _invariant(question: Question, acceptors: Sequence[Acceptor], states: Sequen
     codes = {0, *(sum(state << offset for state, offset in zip(row, offsets, strict=True)) for row in states)}
     width = len(machine.registers) + 7 >> 3
     return Reached(machine, list(machine.registers), [code.to_bytes(width, "little") for code in sorted(codes)])
+
+
+def count_by_automata(task: Task) -> Iterator[Finding]:
+    """Counts the paths to accepting states. The letters are never listed, so they may be many."""
+    product, _ = side_by_side(task.question, automata_of(task))
+    codes, lengths = 1 << len(product.letters.bits), set(task.lengths)
+
+    @cache
+    def shares(move: Move) -> Counter[int]:
+        """How many values of the letter's bits lead to each state."""
+        if move >= 0:
+            return Counter({move: codes})
+        _, low, high = product.tests[~move]
+        return Counter({state: count // 2 for state, count in (shares(low) + shares(high)).items()})
+
+    # The values beyond the alphabet go where the last symbol does.
+    spare = codes - product.letters.number
+    edges = [
+        shares(root) - Counter({product.tests.target(root, codes - 1, product.letters): spare})
+        for root in product.roots
+    ]
+    paths = {0: mpz(1)}
+    for length in range(1, task.lengths[-1] + 1):
+        before, paths = paths, {}
+        for state, count in before.items():
+            for target, letters in edges[state].items():
+                paths[target] = paths.get(target, 0) + count * letters
+        if length in lengths:
+            yield Counted(length, int(sum(count for state, count in paths.items() if product.accepting[state])))

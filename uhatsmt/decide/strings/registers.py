@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import assert_never
 
-from uhatsmt.decide.strings.circuit import STEP, Circuit, Kind, Wire, node_of
+from uhatsmt.decide.strings.circuit import STEP, Circuit, Kind, Wire, delay_of, node_of
 from uhatsmt.decide.strings.machine import FALSE, TRUE, Literal, Machine
 from uhatsmt.errors import UndecidedError
 
@@ -133,7 +133,7 @@ def _copied_gates(circuit: Circuit, cone: Sequence[int]) -> dict[int, set[int]]:
     gates = [number for number in cone if nodes[number][0] in (Kind.AND, Kind.SINCE)]
     delays: dict[int, set[int]] = {}
     for part in [part for number in gates for part in nodes[number][1] if part >= 2 * STEP]:
-        delays.setdefault(node_of(part), set()).add(part // STEP)
+        delays.setdefault(node_of(part), set()).add(delay_of(part))
     if not delays:
         return {}
     readers = Counter(operand for number in gates for operand in set(map(node_of, nodes[number][1])))
@@ -148,18 +148,18 @@ def _copied_gates(circuit: Circuit, cone: Sequence[int]) -> dict[int, set[int]]:
         added: float = max(0, reach - longest.get(number, 0))
         if added and depth and can_copy(number) and readers[number] == 1:
             parts = nodes[number][1]
-            return min(added, sum(registers_for(node_of(p), p // STEP + reach, depth - 1) + 1 / 8 for p in parts))
+            return min(added, sum(registers_for(node_of(p), delay_of(p) + reach, depth - 1) + 1 / 8 for p in parts))
         return added / readers[number]
 
     for number in reversed(gates):
         if number in delays and can_copy(number):
             parts, length = nodes[number][1], longest[number]
-            reaches = {node_of(part): part // STEP + length for part in parts}
+            reaches = {node_of(part): delay_of(part) + length for part in parts}
             added = sum(registers_for(k, reach, _COPIED_DEPTH) for k, reach in reaches.items())
             if added + len(delays[number]) * len(parts) / 8 < length:
                 copied[number] = delays[number]
                 for part in parts:
-                    delays.setdefault(node_of(part), set()).update(part // STEP + delay for delay in copied[number])
+                    delays.setdefault(node_of(part), set()).update(delay_of(part) + delay for delay in copied[number])
                 longest |= {k: max(reach, longest.get(k, 0)) for k, reach in reaches.items()}
     return copied
 

@@ -66,7 +66,7 @@ class Places(Values):
         if (head := self.finder(term)) is not None:
             return frozenset([head])
         if isinstance(term, Column | State | Symbol | Letter):
-            heads = [part for part in subterms(term.args) if isinstance(part, Best)]
+            heads: list[Term] = [part for part in subterms(term.args) if isinstance(part, Best)]
             return frozenset(heads[-1:] or term.args or [term])
         return frozenset().union(*[self._places(arg) for arg in term.args])
 
