@@ -203,8 +203,9 @@ def _inverse_laws(a: Term, b: Term) -> list[Instance]:
     x, y = a.args[1], b.args[1]
     if value_of(y) == 0:
         return []
-    signs = [(a, x), (b, y), (a, x - 1), (b, y - 1), (a, b), (a * x - 1, b), (b * y - 1, a), (a * b, x - y)]
-    return [Axiom(a), Axiom(b), *(products.sign(*pair) for pair in signs)]
+    signs = [(a, x), (b, y), (a, x - 1), (b, y - 1), (a, b), (a * b, x - y)]
+    equations: list[Instance] = [Axiom(a), Axiom(b), products.multiple(a * x - 1, b), products.multiple(b * y - 1, a)]
+    return [*equations, *(products.sign(*pair) for pair in signs)]
 
 
 def _power_laws(a: Power, b: Term, c: Term) -> list[Instance]:

@@ -11,6 +11,11 @@ from uhatsmt.checker.columns import ONE, ZERO, I, J, N, at, best, call, column, 
 from uhatsmt.checker.terms import TRUE, Term, all_of, choice, equal, implies
 
 
+def _between(first: Term, mean: Term, second: Term) -> Term:
+    """Strictly, unless all three are equal."""
+    return all_of(equal(a > mean, mean > b) for a, b in ((first, second), (second, first)))
+
+
 class Mean:
     """Of the gains of `total`, where `count` gains 1: from the position on for the step 1, or up to it for -1."""
 
@@ -33,7 +38,7 @@ class Mean:
     @cached_property
     def definition(self) -> Lemma:
         claim = equal(self.divisor, ZERO) | equal(self.column * self.divisor, self.dividend)
-        law = products.sign(self.column - self._quotient, self.divisor)
+        law = products.multiple(self.column - self._quotient, self.divisor)
         return Lemma("mean", claim, [Axiom(self.column), Axiom(self._quotient), law])
 
     @cached_property
@@ -41,14 +46,12 @@ class Mean:
         """The mean lies strictly between its neighbour and the value here, unless all three are equal."""
         mean, before = self.column, at(self.column, I + self.step)
         seen, value = at(self.divisor, I + self.step), on(self.value, I)
-        pairs = ((before, mean, value), (value, mean, before))
-        between = all_of(equal(a > b, b > c) for a, b, c in pairs)
-        counted = choice(seen > 0, between, equal(mean, value))
+        counted = choice(seen > 0, _between(before, mean, value), equal(mean, value))
         kept = (seen <= 0) | equal(mean, before)
         claim = implies(self._inside, (seen >= 0) & choice(on(self.gate, I), counted, kept))
         facts = [Use(self.definition), self.definition.at({I: I + self.step}), *self._steps(I)]
-        facts += [products.sign(mean - before, seen), products.sign(mean, seen)]
-        facts += [products.sign(mean, self.divisor - seen - gain) for gain in (0, 1)]
+        facts += [products.sign(mean - before, seen), products.multiple(seen, mean)]
+        facts += [products.multiple(self.divisor - seen - gain, mean) for gain in (0, 1)]
         return Lemma("running mean", claim, with_symbols(claim, facts + self._none()))
 
     def _none(self) -> list[Instance]:
@@ -60,6 +63,15 @@ class Mean:
         claim = implies(low - 1 <= J, (count >= 0) & ((count > 0) | equal(total, ZERO)))
         lemma = by_induction("empty mean", claim, self._steps(J), self._inside)
         return [lemma.at({J: high}), *self._steps(ZERO)]
+
+    def parts(self, past: "Mean") -> Lemma:
+        """The mean of the whole word lies between this one and that of the same values before it."""
+        whole, before = at(past.column, self.high), at(past.column, I - 1)
+        claim = implies(self._inside, choice(I > 1, _between(before, whole, self.column), equal(whole, self.column)))
+        facts = [Use(self.definition), *(past.definition.at({I: place}) for place in (self.high, I - 1))]
+        facts += [products.sign(before - whole, I - 1), products.sign(self.column - whole, self.divisor)]
+        facts.append(products.multiple(I - 1, before))
+        return Lemma("parts of a mean", claim, [*facts, *self._steps(ZERO)])
 
     @cached_property
     def extremes(self) -> Lemma:
@@ -74,8 +86,8 @@ class Mean:
             # Where no value is on this side, the surplus is never on it, and is on the other from the first that is.
             passed = implies(other <= J, (surplus * side < 0) & (count > 0))
             claim = implies((self.low - 1 <= J) & (self.high >= J), (surplus * side <= 0) & (count >= 0) & passed)
-            steps = [Axiom(search, J), *self._steps(J), *self._steps(self.low - 1), products.sign(mean, count)]
-            steps += [products.sign(mean, count - on(count, J - 1) - gain) for gain in (0, 1)]
+            steps = [Axiom(search, J), *self._steps(J), *self._steps(self.low - 1), products.multiple(count, mean)]
+            steps += [products.multiple(count - on(count, J - 1) - gain, mean) for gain in (0, 1)]
             premise = self._inside & eligible(other, other) & ~eligible(search, search)
             facts.append(by_induction("surplus over a mean", claim, steps, premise).at({J: self.high}))
         return Lemma("mean and extremes", implies(self._inside, equal(*map(found, searches))), facts)

@@ -1,4 +1,4 @@
-"""Three laws of multiplication. The checker multiplies their instances out, so with them a lemma is linear."""
+"""A few laws of multiplication. The checker multiplies their instances out, so with them a lemma is linear."""
 
 from collections.abc import Iterator
 
@@ -26,6 +26,7 @@ from uhatsmt.checker.terms import (
 _A, _B, _C, _D = (variable(name, Sort.REAL) for name in "abcd")
 _SAME_SIGN, _OPPOSITE = ((_A > 0) & (_B > 0)) | ((_A < 0) & (_B < 0)), ((_A > 0) & (_B < 0)) | ((_A < 0) & (_B > 0))
 _SIGN = Lemma("sign of a product", all_of([equal(_A * _B > ZERO, _SAME_SIGN), equal(_A * _B < ZERO, _OPPOSITE)]), [])
+_VANISHING = Lemma("multiple of zero", implies(equal(_A, ZERO), equal(_A * _B, ZERO)), [Use(_SIGN)])
 _EQUAL = Lemma("equal factors", implies(equal(_A, _C) & equal(_B, _D), equal(_A * _B, _C * _D)), [])
 _WITHIN = all_of([_A <= _C, -_A <= _C, _B <= _D, -_B <= _D])
 _SIGNS = [_SIGN.at({_A: _C + _A * s, _B: _D + _B * t}) for s in (1, -1) for t in (1, -1)]
@@ -38,6 +39,11 @@ def bounded(left: Term, right: Term, left_radius: mpq, right_radius: mpq) -> Use
 
 def sign(left: Term, right: Term) -> Use:
     return _SIGN.at({_A: left, _B: right})
+
+
+def multiple(difference: Term, factor: Term) -> Use:
+    """Where the difference is 0, so is its product with the factor. This is quicker to check with than `sign`."""
+    return _VANISHING.at({_A: difference, _B: factor})
 
 
 def equal_factors(old: list[Term], new: list[Term]) -> Iterator[Use]:

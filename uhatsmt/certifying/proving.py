@@ -17,7 +17,6 @@ from uhatsmt.certifying.lemmas import Axiom, Lemma, Use
 from uhatsmt.certifying.machines import Machine
 from uhatsmt.certifying.simplifying import Simplifier
 from uhatsmt.certifying.theory import MAX_CASES, Theory, cases_of
-from uhatsmt.certifying.thresholds import Thresholds
 from uhatsmt.certifying.unrolling import at_length
 from uhatsmt.certifying.z3_terms import Effort
 from uhatsmt.checker.columns import Call, Irrational, N, State
@@ -111,7 +110,7 @@ def _attempts(
     if suggestion is not None or _counts(theory):
         yield lambda effort: inductions()[0].by_guessing(effort)
     if theory.chain_length >= _LONG_CHAIN:
-        yield partial(_by_thresholds, cache(lambda: Thresholds(theory)), theory)
+        yield partial(_by_thresholds, theory)
     instantiations = [partial(by_instantiation, theory, attempt) for attempt in _ATTEMPTS]
     yield instantiations[0]
     if lengths is not None and sum((high - low + 1) * (high + low) // 2 for low, high in lengths) <= _MAX_UNROLLED:
@@ -125,11 +124,13 @@ def _attempts(
     yield lambda effort: inductions()[-1].by_spacer(False, effort) if len(inductions()) > 1 else None
 
 
-def _by_thresholds(restated: Callable[[], Thresholds], theory: Theory, effort: Effort) -> Lemma | None:
-    if (goal := restated().goal) is theory.goal:
+def _by_thresholds(theory: Theory, effort: Effort) -> Lemma | None:
+    forms = theory.simplifier.forms
+    forms.hints = [Axiom(N)]
+    if (goal := forms.restated(theory.goal)) is theory.goal:
         return None
     deep = Attempt(Naming.WINNERS, one_sided=True, depth=_GENERATIONS * theory.chain_length)
-    instances = list(restated().instances)
+    instances = list(forms.hints)
     for case in _ways(theory.simplifier, goal):
         if (lemma := by_instantiation(Theory(theory.simplifier, case), deep, effort.times(_GROWTH))) is None:
             return None

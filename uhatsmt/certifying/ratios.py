@@ -1,7 +1,7 @@
 """Quotients as products with the inverse of a positive number, so that a comparison can clear its denominators.
 
 An *inverse* is the quotient of 1 and a number that is positive wherever its value matters. Any other quotient of 1 is
-hidden in a column. Terms with an inverse are kept open, as cases, until they are compared or rectified.
+hidden in a column. Terms with an inverse or a mean are kept open, as cases, until they are compared or rectified.
 """
 
 from functools import cache
@@ -12,7 +12,7 @@ from uhatsmt.certifying import products
 from uhatsmt.certifying.diagrams import TooLargeError
 from uhatsmt.certifying.forms import scale_of
 from uhatsmt.certifying.induction import on
-from uhatsmt.certifying.lemmas import Axiom, generic
+from uhatsmt.certifying.lemmas import Axiom, Lemma, Use, generic
 from uhatsmt.certifying.means import Mean
 from uhatsmt.certifying.sums import Sums
 from uhatsmt.checker.columns import ONE, ZERO, Call, Column, I, J, Letter, N, State, at, call
@@ -86,6 +86,7 @@ class Ratios(Sums):
         self.means: dict[Term, Mean] = {}  # by their columns
         self.hidden: set[Term] = set()  # the columns with a quotient of 1 that is no inverse
         super().__init__(first, last)
+        self.with_parts = cache(self._with_parts)
         self._mean, self._is_free = cache(self._new_mean), cache(self._is_free)  # type: ignore[method-assign]
 
     def reciprocal(self, divisor: Term) -> Term:
@@ -131,8 +132,8 @@ class Ratios(Sums):
         if not self._show_positive(unit):
             positive = self.named(choice(unit > 0, unit, ONE))
         inverse = call("/", ONE, positive)
-        self.hints += [Axiom(inverse), products.sign(positive - unit, inverse)]
-        self.hints += [products.sign(raw * divisor - dividend, inverse), products.sign(inverse * unit - 1, raw)]
+        self.hints += [Axiom(inverse), products.multiple(positive - unit, inverse)]
+        self.hints += [products.multiple(raw * divisor - dividend, inverse), products.multiple(inverse * unit - 1, raw)]
         return dividend * inverse * (1 / scale)
 
     def _show_positive(self, divisor: Term) -> bool:
@@ -179,6 +180,14 @@ class Ratios(Sums):
     def _new_mean(self, total: Term, count: Term, step: int) -> Mean:
         return Mean(self, total, count, step)
 
+    def _with_parts(self, mean: Mean, law: Lemma) -> Use:
+        """And, for a mean that looks ahead, how it relates to the one that looks back, if the claim has that too."""
+        past = self._mean(mean.total, mean.count, -1)
+        if mean.step < 0 or mean.count is not J or past.column not in self.means:
+            return Use(law)
+        split = mean.parts(past)
+        return Use(Lemma("laws of a mean", law.claim & split.claim, [Use(law), Use(split)]))
+
     def merged(self, term: Term) -> Term:
         """With one mean for those over the same positions, as the laws are about one at a time."""
         alike: dict[tuple[Term, Term, int], list[tuple[Mean, mpq]]] = {}
@@ -195,10 +204,15 @@ class Ratios(Sums):
                     self.needs_the_word, term = True, term - old + new
         return term
 
+    def _is_open(self, term: Term) -> bool:
+        return term.sort is Sort.REAL and any(
+            is_inverse(part) or generic(part) in self.means for part in _numbers_in(term)
+        )
+
     def open_test(self, term: Term) -> Term | None:
         """That of a choice in the term between counts or ratios."""
         for atom in atoms_of(term):
-            if isinstance(atom, If) and any(is_inverse(part) or isinstance(part, State) for part in _numbers_in(atom)):
+            if isinstance(atom, If) and (self._is_open(atom) or State in map(type, _numbers_in(atom))):
                 return atom.args[0]
         return None
 
@@ -215,14 +229,14 @@ class Ratios(Sums):
         self._show_positive(divisor)
         self.hints += [Axiom(inverse), products.sign(inverse, divisor)]
         if (whole := exact_quotient(multiple, divisor)) is not None:
-            self.hints.append(products.sign(inverse * divisor - 1, whole))
+            self.hints.append(products.multiple(inverse * divisor - 1, whole))
             return ONE, whole + rest
-        self.hints.append(products.sign(inverse * divisor - 1, rest))
+        self.hints.append(products.multiple(inverse * divisor - 1, rest))
         return inverse, multiple + rest * divisor
 
     def comparison(self, is_order: bool, operand: Term) -> Term:
         operand = self.merged(operand)
-        if has_inverse(operand) and (test := self.open_test(operand)) is not None:
+        if self._is_open(operand) and (test := self.open_test(operand)) is not None:
             return choice(test, *(self.comparison(is_order, case) for case in self.cases(operand, test)))
         if (inverse := self._to_clear(operand)) is None:
             return super().comparison(is_order, self.linearised(operand))
@@ -232,13 +246,17 @@ class Ratios(Sums):
 
     def relu(self, operand: Term) -> Term:
         operand = self.merged(operand)
-        if has_inverse(operand) and (test := self.open_test(operand)) is not None:
+        if self._is_open(operand) and (test := self.open_test(operand)) is not None:
             return choice(test, *map(self.relu, self.cases(operand, test)))
         if (inverse := self._to_clear(operand)) is None:
             return super().relu(self.linearised(operand))
         factor, rest = self.cleared(operand, inverse)
         result = self.relu(rest)
-        self.hints += [products.sign(factor, term) for term in (rest, result, result - rest)]
+        self.hints += [
+            products.sign(factor, rest),
+            products.multiple(result, factor),
+            products.multiple(result - rest, factor),
+        ]
         return factor * result
 
     def _to_clear(self, term: Term) -> Term | None:
@@ -247,7 +265,7 @@ class Ratios(Sums):
         return None if inverse is None or self._is_free(over(term, inverse)[1]) else inverse
 
     def tidy(self, term: Term) -> Term:
-        if has_inverse(term) and len(subterms([term])) <= _MAX_OPEN:
+        if self._is_open(term) and len(subterms([term])) <= _MAX_OPEN:
             return term
         return super().tidy(term)
 
@@ -270,5 +288,5 @@ class Ratios(Sums):
             return super().picked(value, position, known)
         multiple, rest = over(value, inverse)
         there = self.picked(multiple, position, known)
-        self.hints.append(products.sign(inverse, there - on(multiple, position)))
+        self.hints.append(products.multiple(there - on(multiple, position), inverse))
         return there * inverse + self.picked(rest, position, known)

@@ -14,9 +14,10 @@ from uhatsmt.certifying.heads import Head
 from uhatsmt.certifying.induction import by_induction, on, with_symbols
 from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use, bindings_of, everything_in, generic, replace
 from uhatsmt.certifying.polarity import winners_in
-from uhatsmt.certifying.ratios import Ratios, is_inverse
+from uhatsmt.certifying.ratios import is_inverse
 from uhatsmt.certifying.searches import Case, Search
 from uhatsmt.certifying.sums import summand_of
+from uhatsmt.certifying.thresholds import Thresholds
 from uhatsmt.checker.columns import IN_WORD, ZERO, Best, Call, Column, I, J, N, State, eligible, found, pick
 from uhatsmt.checker.terms import (
     FALSE,
@@ -65,7 +66,7 @@ class Simplifier:
         terms = everything_in([claim])
         self.first = 0 if any(isinstance(part, Best) and part.low is ZERO for part in terms) else 1
         self.last = N + 1 if N + 1 in terms else N
-        self.forms = Ratios(self.first, self.last)
+        self.forms = Thresholds(self.first, self.last)
         self._images: dict[Term, _Image] = {}
         self._heads: dict[Term, _Choices] = {}
         self._restated: dict[Term, Use] = {}
@@ -87,7 +88,7 @@ class Simplifier:
     def knowledge(self, function: Term) -> Instance:
         """The axiom of a function in a simplified term. For a search, J is the rival position."""
         if mean := self.forms.means.get(function):
-            return Use(mean.extremes)
+            return self.forms.with_parts(mean, mean.extremes)
         axiom = Axiom(function, J) if isinstance(function, Best) else Axiom(function)
         if not isinstance(function, Best | State) or function in self.searches:
             return axiom
@@ -231,7 +232,7 @@ class Simplifier:
         claim = equal(counted, indicator(winner <= J)) & equal(added, choice(winner <= J, on(value, winner), ZERO))
         lemma = by_induction("ties", implies(in_range, claim), [*axioms, Use(alone)], premise)
         self._column(picked := pick(winner, value, fallback))
-        uses: list[Instance] = [lemma.at({J: high}), Axiom(quotient), products.sign(quotient, quotient.args[1] - 1)]
+        uses: list[Instance] = [lemma.at({J: high}), Axiom(quotient), products.multiple(quotient.args[1] - 1, quotient)]
         return picked, [*uses, Axiom(exists), Axiom(picked)]
 
     def _pick(self, function: Column, winner: Best, cases: list[Case]) -> tuple[Term, list[Term]]:

@@ -102,7 +102,10 @@ class Sums(Forms):
         for factor, term in varying.items():
             total = self._total(term)
             if factor is not ONE:
-                self.hints += [products.sign(factor, total), products.sign(factor, total - on(total, J - 1) - term)]
+                self.hints += [
+                    products.multiple(total, factor),
+                    products.multiple(total - on(total, J - 1) - term, factor),
+                ]
             result += factor * total
         return result
 
@@ -121,7 +124,7 @@ class Sums(Forms):
                 factor, rest = ONE, monomial
             gated = choice(gate, rest, ZERO)
             if gate is not TRUE and factor is not ONE:
-                self.hints += [products.sign(factor, gated), products.sign(factor, gated - rest)]
+                self.hints += [products.multiple(gated, factor), products.multiple(gated - rest, factor)]
             varying[factor] += gated * weight
 
     def _total(self, term: Term) -> Term:

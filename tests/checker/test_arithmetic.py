@@ -1,0 +1,139 @@
+"""Statements about counts, means and pointers get certificates, each by the lemmas that it should."""
+
+import json
+import pickle
+from dataclasses import replace
+from time import process_time
+
+import pytest
+
+from uhatsmt.certifying.lemmas import needed_for
+from uhatsmt.certifying.proving import prove
+from uhatsmt.certifying.writing import certificate_text, theorems
+from uhatsmt.checker.certificate import check_against
+from uhatsmt.decide.certification import statement_of
+from uhatsmt.decide.counters.proving import prove_by_counters
+from uhatsmt.decide.settings import Settings
+from uhatsmt.decide.task import Task
+from uhatsmt.errors import UndecidedError
+from uhatsmt.evidence.question import Relation
+from uhatsmt.formats.crasp.reader import read_crasp
+from uhatsmt.formats.model_text.reader import read_model_text
+from uhatsmt.invariants.search import Search
+from uhatsmt.queries.compare import pose
+from uhatsmt.rewriting.normal_form import normal_form
+
+GALLERY = "bundled:gallery/"
+PLACES = "position p = i; position square = i^2"
+
+
+def model(text):
+    return read_model_text(text.replace("; ", "\n"), "model")
+
+
+def program(alphabet, text):
+    return read_crasp(f"ALPHABET: {alphabet}\n" + text.replace("; ", "\n"), "program")
+
+
+MEANS = model(
+    "inputs x, y; end_marker off; attend average j <= i; m = x[j]; k = y[j]; attend average j >= i; later = x[j]; "
+    "attend average j; whole = x[j]; attend j <= i maximizing x[j]; top = x[j]; output m, k, later, whole, top"
+)
+COUNT = model(
+    f"alphabet a, b; end_marker off; {PLACES}; position r = 1/i; attend average j <= i; share = a[j]; "
+    "attend average j maximizing 2*share[i]*p[j] - r[i]*square[j]; y = p[j]; output y"
+)
+LOOKUP = model(f"inputs q, v; end_marker off; {PLACES}; attend j maximizing 2*q[i]*p[j] - square[j]; accept v[j] > 0")
+LEAD = model(
+    "alphabet a, b; end_marker off; attend average j <= i; m = a[j]; attend j maximizing m[j]; accept m[j] > 1/2"
+)
+LAST_EVEN = model(
+    "inputs x; end_marker off; position s = (-1)^i; position r = 1/i; attend j <= i maximizing s[j] - r[j]; "
+    "y = x[j]; output y"
+)
+
+
+def fourth_largest(mask):
+    links = [f"attend j {mask} i maximizing m{k}[j] else zero; m{k + 1} = min(m1, m{k}[j])" for k in (1, 2, 3)]
+    return model(
+        "; ".join(["inputs x, y; end_marker off; m1 = relu(x)", *links, "attend j maximizing m4[j]; accept m4[j] > y"])
+    )
+
+
+# The relation, its languages, an assumption, and the role of a lemma that the proof must have.
+CASES = {
+    "counters": (
+        "equiv",
+        [program("a b", "Out = #(#a < #b) = 0 & #a = #b"), program("a b", "Out = #(b & #b <= #a) = #a & #b = #a")],
+        None,
+        "invariant",
+    ),
+    "a sum of ratios": ("equiv", [GALLERY + "dyck1.uhat", GALLERY + "dyck1.ltl"], None, "sign"),
+    "totals": ("satisfies", [GALLERY + "sorting.uhat", GALLERY + "sorting.ltl"], None, "invariant"),
+    "an average for each asker": (
+        "satisfies",
+        [GALLERY + "histogram.uhat", GALLERY + "histogram.ltl"],
+        None,
+        "pointer",
+    ),
+    "a pointer that never ties": ("satisfies", [COUNT, "G(O a -> y = count_past(a))"], None, "no tie"),
+    "a pointer to a real": ("equiv", [LOOKUP, "F(i = q & v > 0)"], "G(wnext(q) = q) & F(q = i)", "order is transitive"),
+    "a tie break": ("satisfies", [LAST_EVEN, "G(i % 2 = 0 -> y = x)"], None, "head"),
+    "the largest ratio": ("equiv", [LEAD, "F(2*count_past(a) > i)"], None, "threshold"),
+    "a chain of extremes": ("equiv", [fourth_largest("<"), fourth_largest(">")], None, "thresholds"),
+    "a mean and a maximum": ("satisfies", [MEANS, "G(m <= top)"], None, "mean and extremes"),
+    "two means": ("satisfies", [MEANS, "G(m < k)"], "G(x < y)", "mean and extremes"),
+    "the parts of a mean": (
+        "satisfies",
+        [MEANS, "G(X true -> (m > whole <-> whole > later[1]))"],
+        None,
+        "parts of a mean",
+    ),
+}
+
+
+def statement_for(relation, languages, assumption=None):
+    return statement_of(pose(Relation(relation), languages, assumption), "all")
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_it_is_certified(name):
+    *query, role = CASES[name]
+    statement = statement_for(*query)
+    text = certificate_text(statement, theorems(statement, 60))
+    check_against(text, statement)
+    assert role in {lemma["name"].rpartition(" ")[0] for lemma in json.loads(text)["lemmas"]}
+
+
+@pytest.mark.parametrize(
+    ("languages", "assumption"),
+    [([MEANS, "G(m < top)"], None), ([MEANS, "G(m < k)"], "G(x <= y)"), ([COUNT, "G(y = count_past(a))"], None)],
+)
+def test_what_is_nearly_true_gets_no_lemma(languages, assumption):
+    with pytest.raises(UndecidedError):
+        theorems(statement_for("satisfies", languages, assumption), 1)
+
+
+@pytest.fixture(scope="module")
+def argued():
+    """A statement whose invariant takes more than the first guess, and the argument of the counters for it."""
+    question = pose(Relation.SATISFIES, [GALLERY + "sorting.uhat", GALLERY + "sorting.ltl"])
+    (finding,) = prove_by_counters(Task(question, [9], Settings(), normal_form(question)))
+    return statement_of(question, "all"), pickle.loads(pickle.dumps(finding.argument))
+
+
+def test_the_invariant_of_the_counters_needs_no_second_search(monkeypatch):
+    first = "B = 1 <= #b; BA = 1 <= #(a & B); BAB = 1 <= #(b & BA); Out = #(a & BAB) = 0"
+    question = pose(Relation.EQUIV, [program("a b", first), program("a b", "Out = #(a & #<(1) b = 1) <= 1")])
+    (finding,) = prove_by_counters(Task(question, [9], Settings(), normal_form(question)))
+    statement, argument = statement_of(question, "all"), pickle.loads(pickle.dumps(finding.argument))
+    monkeypatch.setattr(Search, "_by_spacer", lambda *_, **__: pytest.fail("it searched again"))
+    lemma = argument.lemma(statement.claims()["the statement"], statement, process_time() + 60)
+    assert "invariant" in {each.role for each in needed_for([lemma])}
+
+
+def test_a_wrong_invariant_is_not_believed(argued):
+    statement, argument = argued
+    claim = statement.claims()["the statement"]
+    lemma = prove(claim, statement, process_time() + 60, replace(argument, formula="false"))
+    check_against(certificate_text(statement, [lemma, *theorems(statement, 60)[1:]]), statement)
