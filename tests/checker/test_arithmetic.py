@@ -114,6 +114,12 @@ def test_what_is_nearly_true_gets_no_lemma(languages, assumption):
         theorems(statement_for("satisfies", languages, assumption), 1)
 
 
+def test_at_given_lengths_a_mean_has_its_exact_value():
+    question = pose(Relation.SATISFIES, [MEANS, "F(i = 3 & 3*m = x + x[-1] + x[-2])"])
+    statement = statement_of(question, [3, 4])
+    check_against(certificate_text(statement, theorems(statement, 60)), statement)
+
+
 @pytest.fixture(scope="module")
 def argued():
     """A statement whose invariant takes more than the first guess, and the argument of the counters for it."""

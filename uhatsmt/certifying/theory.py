@@ -132,4 +132,7 @@ class Theory:
         return [*result, *products.of_quotients(facts)]
 
     def about(self, application: Term) -> Instance:
-        return self.facts[generic(application)].at(bindings_of(application))
+        """All that there is to know of it. For a mean, that is more than its laws."""
+        if (function := generic(application)) in self.simplifier.forms.means:
+            return Axiom(application)
+        return self.simplifier.knowledge(function).at(bindings_of(application))
