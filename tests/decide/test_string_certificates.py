@@ -10,6 +10,7 @@ from support.paths import ENCODINGS
 from support.string_certificates import assert_accepted, checker_follows_the_machine, instances_settle_each_word, run_of
 from uhatsmt.certifying import writing
 from uhatsmt.certifying.lemmas import needed_for
+from uhatsmt.certifying.simplifying import Simplifier
 from uhatsmt.decide.certification import statement_of
 from uhatsmt.decide.strings.argument import FiniteState
 from uhatsmt.decide.strings.certificate import induction
@@ -84,6 +85,13 @@ def test_the_engine_that_won_takes_over_from_ic3(engine, monkeypatch):
 def test_heads_that_use_positions_are_simplified_first(text):
     model = uhatsmt.compile_formula(text, alphabet=["a", "b", "c"])
     assert_accepted(FiniteState().lemma(*statement_about(Relation.EQUIV, [model, text]), inf))
+
+
+def test_a_claim_that_another_prover_has_simplified():
+    text = "G(a -> X b) & F(c & Y a)"
+    claim, statement = statement_about(Relation.EQUIV, [uhatsmt.compile_formula(text, alphabet=["a", "b", "c"]), text])
+    goal, _ = Simplifier(claim).simplified(~claim)
+    assert_accepted(FiniteState().lemma(~goal, statement, inf))
 
 
 def test_the_lemmas_say_what_they_are_for():

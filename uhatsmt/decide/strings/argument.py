@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from uhatsmt.checker.terms import Term
     from uhatsmt.decide.strings.events import Engine
 
+_SHORT = 8  # beyond this length, a proof for all lengths is mostly cheaper than tables, if there is one
+_GLANCE = 1.0  # seconds of processor time for finding that
+
 
 @dataclass(frozen=True)
 class FiniteState:
@@ -21,18 +24,25 @@ class FiniteState:
     engine: "Engine | None" = None  # that found an invariant
 
     def lemma(self, claim: "Term", statement: "Statement", deadline: float) -> "Lemma":
-        """At given lengths each way gets half of the time that is left, as a proof for all may still be sought."""
         if _reads_numbers(claim):
             raise UndecidedError("over finitely many letters")
+        from uhatsmt.certifying.proving import prove
         from uhatsmt.decide.strings.certificate.induction import by_induction
         from uhatsmt.decide.strings.certificate.lengths import by_lengths
+
+        def halfway() -> float:
+            """Each way to prove given lengths leaves time for the next."""
+            return (process_time() + deadline) / 2
 
         try:
             if statement.lengths is None:
                 return by_induction(claim, statement, self.engine, deadline)
             with suppress(UndecidedError):
-                return by_induction(claim, statement, self.engine, (process_time() + deadline) / 2)
-            return by_lengths(claim, statement, (process_time() + deadline) / 2)
+                return by_induction(claim, statement, self.engine, halfway())
+            if max(longest for _, longest in statement.lengths) > _SHORT:
+                with suppress(UndecidedError):
+                    return prove(claim, statement, min(halfway(), process_time() + _GLANCE))
+            return by_lengths(claim, statement, halfway())
         except RecursionError:
             raise UndecidedError("as the languages are too deep") from None
 

@@ -35,9 +35,11 @@ class _RefutedError(UndecidedError):
 
 def by_induction(claim: Term, statement: Statement, winner: Engine | None, deadline: float) -> Lemma:
     """An invariant for all lengths is mostly simpler than one for some, so that is tried first."""
+    general, _ = replace(statement, lengths=None).claims().values()
+    if statement.lengths is None and claim is not general:  # another prover has simplified it
+        return _by_scan(Scan(claim, deadline, is_guarded=False), winner, deadline)
     if statement.lengths is not None:
         with suppress(_RefutedError):
-            general, _ = replace(statement, lengths=None).claims().values()
             return Lemma("theorem", claim, [Use(_by_invariant(general, winner, deadline))])
     return _by_invariant(claim, winner, deadline)
 
