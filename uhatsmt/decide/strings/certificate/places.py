@@ -71,8 +71,12 @@ class Places(Values):
         return frozenset().union(*[self._places(arg) for arg in term.args])
 
     def _read_of(self, term: Term) -> Read | None:
+        """At a head a whole term is read, so that it costs one register. Elsewhere each column is read by itself.
+
+        A term about the length alone is a term about the position, read at the last one.
+        """
         places = self._places(term)
-        if isinstance(term, Sum) and len(term.args) == 1:
+        if isinstance(term, Sum) and len(term.args) == 1:  # all its multiples share the read of its monomial
             return None
         if not places:
             return Read(replace(term, {N: I}), N) if N in subterms([term]) else None
@@ -83,6 +87,7 @@ class Places(Values):
             has_found = self.has_found(place)
             if self._joins_comparisons(term) and not _is_guarded_comparison(term, has_found):
                 return None
+            # A read is false where the head finds nothing, so it cannot stand for a term with another fallback.
             if (otherwise := replace(term, {has_found: FALSE})) is not term and otherwise is not FALSE:
                 return None
             return Read(replace(term, {has_found: TRUE, place: I}), place)
