@@ -44,6 +44,7 @@ def test_work_follows_the_shares(table):
     table(1, large=(4, 1.6), small=(1, 100), never=(0, 0), late=(1 / 1000, 0))
     verdict = uhatsmt.equivalent("F p", "F F p", stats=True)
     assert verdict.methods == ("large",)
+    assert [effort.strategy for effort in verdict.stats if effort.stopped == "gave the answer"] == ["large"]
     assert 0.1 < efforts(verdict)["small"] < 0.8
     assert set(efforts(verdict)) == {"large", "small", "trial words"}
 

@@ -70,7 +70,6 @@ EXAMPLES = {
     ),
     "gradients": (None, partial(robust, "true", "G(x*x < 4)", 3)),
     "sampling": (None, partial(subset, "G(x*x > 2)", "G(x > 0)", 5)),
-    "pinned words": (None, partial(subset, "x*y = 12", "x > 100", 2)),
     "forced values": (None, partial(uhatsmt.empty, "x = 1 & G(wnext(x) = 2*x) & F(x > 2^200)", "1..1000")),
     "short words": (None, partial(subset, "G(x > 0)", "F(x = 7)", 500)),
 }

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import uhatsmt
+from support.claims import write_claims
 from uhatsmt import threshold
 
 STORED = Path(__file__).parent
@@ -78,3 +79,10 @@ def test_claims_still_pass(release):
             assert outcome.result == "invalid" and "needs the query as it was asked" in outcome.message
         else:
             assert outcome.result == "passed", outcome.message
+
+
+@pytest.mark.parametrize("option", [["--strategy", "Pinned words"], ["--strategy=pinned-words"]])
+def test_a_claim_may_still_name_a_strategy_that_is_gone(option, tmp_path):
+    claim = {"name": "old", "query": ["subset", "x*y = 12", "x > 100", "-n", "2", *option], "expect": "refuted"}
+    write_claims(tmp_path / "claims.toml", claim)
+    assert [outcome.passed for outcome in uhatsmt.check(tmp_path / "claims.toml", cache=False).outcomes] == [True]

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from uhatsmt.claims.discovery import claim_files
-from uhatsmt.claims.migrating import with_query, without_rewrite_checks, without_rewrite_counts
+from uhatsmt.claims.migrating import with_present_strategies, with_query, without_rewrite_checks, without_rewrite_counts
 from uhatsmt.claims.project import project_of
 from uhatsmt.errors import InputError, located
 from uhatsmt.files import PathLike, bundled, read_text
@@ -164,7 +164,7 @@ def _command(given: object) -> tuple[str, ...]:
         raise InputError("a claim cannot name a scheduler; give --scheduler to check itself")
     if any("\0" in word for word in command):
         raise InputError("an argument has a null character")
-    return without_rewrite_checks(command)
+    return with_present_strategies(without_rewrite_checks(command))
 
 
 def _seconds(given: int | str) -> float:

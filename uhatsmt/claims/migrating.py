@@ -6,12 +6,17 @@ So such a claim can only have become stricter.
 
 `--check-rewrites` counted the lemmas of a certificate if it found one. Looking for one is now the default,
 and a claim that stated those counts insists on one.
+
+The strategy `pinned words` gave the solver parts of a short word. `simplified encoding` gives it all of one.
 """
 
+import re
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 _RELATIONS = ("equiv", "subset", "empty", "satisfies", "ties", "robust")
+_PINNED_WORDS = re.compile("pinned[ _-]+words", re.IGNORECASE)
 
 
 def with_query(command: tuple[str, ...], values: Mapping[str, Any]) -> tuple[str, ...]:
@@ -38,6 +43,15 @@ def without_rewrite_counts(table: Mapping[str, Any]) -> dict[str, Any]:
 def without_rewrite_checks(command: tuple[str, ...]) -> tuple[str, ...]:
     end = command.index("--") if "--" in command else len(command)
     return (*[word for word in command[:end] if word != "--check-rewrites"], *command[end:])
+
+
+def with_present_strategies(command: tuple[str, ...]) -> tuple[str, ...]:
+    words = list(command)
+    for place, (before, word) in enumerate(pairwise(command), 1):
+        option, _, name = ("--strategy", "", word) if before == "--strategy" else word.partition("=")
+        if option == "--strategy" and _PINNED_WORDS.fullmatch(name):
+            words[place] = word.removesuffix(name) + "simplified encoding"
+    return tuple(words)
 
 
 def _arguments(words: Sequence[str]) -> list[str]:

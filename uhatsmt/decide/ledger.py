@@ -44,6 +44,11 @@ class Ledger:
         self._cases: dict[int, dict[int, ProvedCase]] = {}
 
     @property
+    def methods(self) -> tuple[str, ...]:
+        """The strategies whose findings settled some length."""
+        return tuple(self._methods)
+
+    @property
     def claims_anything(self) -> bool:
         return bool(self._claims)
 
@@ -170,7 +175,7 @@ class Ledger:
         if self.witness is not None:
             return Refuted(self.witness, proved, shortest=length is None, rationals_only=rationals_only)
         if length is None and not self.endless:
-            return Holds(proved, tuple(self._methods), rationals_only=rationals_only)
+            return Holds(proved, self.methods, rationals_only=rationals_only)
         if (report := self.obstacle) is not None:
             reason = f"{report.reason} (at length {length})"
         elif not self.endless:

@@ -248,9 +248,16 @@ class Scheduler:
         self._measure(now=True)
         unfinished = "no longer needed" if self.budget.remaining else self.budget.expiry
 
+        is_open = self.ledger.first_open() is not None or self.ledger.witness is not None
+        answering = self.ledger.whole.methods if self.ledger.whole else () if is_open else self.ledger.methods
+
         def effort(turn: Turn) -> Effort:
-            is_finder = any(witness is self.ledger.witness for witness in turn.witnesses)
-            why = "found the counterexample" if is_finder else turn.stopped or unfinished
+            if any(witness is self.ledger.witness for witness in turn.witnesses):
+                why = "found the counterexample"
+            elif turn.strategy.name in answering:
+                why = "gave the answer"
+            else:
+                why = turn.stopped or unfinished
             return Effort(turn.strategy.name, turn.work, why)
 
         return tuple(effort(turn) for turn in [*self.turns, self.net] if turn.has_started)

@@ -50,8 +50,8 @@ TABLE = {
     "signal merging":      Row((8,     8,     3,     2,     1/4,   0,     0,     0),      prime=0.3),
     "IC3":                 Row((6,     6,     2,     1,     1/4,   0,     0,     0)),
     "decision diagrams":   Row((6,     6,     2,     1,     1/4,   0,     0,     0)),
-    "automata":            Row((4,     6,     2,     1/2,   1/4,   0,     0,     0),      prime=0.25),
-    "instantiation":       Row((2,     2,     2,     2,     1/8,   8,     4,     1/4),    prime=0.6),
+    "automata":            Row((4,     8,     8,     1/2,   1/4,   0,     0,     0),      prime=0.5),
+    "instantiation":       Row((4,     2,     2,     2,     1/8,   8,     4,     1/4),    prime=0.6),
     "Horn clauses":        Row((1/4,   1/2,   1/2,   1/4,   1/16,  4,     1,     1/8)),
     "k-induction":         Row((1/4,   1/4,   1/4,   1/4,   1/16,  2,     1/2,   1/8)),
     "neighbours":          Row((2,     2,     2,     2,     16,    0,     0,     0)),
@@ -60,7 +60,6 @@ TABLE = {
     "counter invariants":  Row((0,     0,     0,     8,     1/16,  0,     0,     0),      prime=0.7),
     "case splitting":      Row((0,     0,     0,     0,     0,     1,     2,     16)),
     "sampling":            Row((1/8,   1/4,   1/4,   1/2,   1/8,   2,     8,     1),      prime=0.6),
-    "pinned words":        Row((0,     0,     0,     0,     0,     1/4,   1,     1/4),    prime=0.6),
     "forced values":       Row((0,     0,     0,     0,     0,     1,     0,     0)),
     "short words":         Row((1/8,   1/4,   1/4,   1/4,   1/16,  4,     1,     1/4),    prime=0.6),
 }
@@ -71,7 +70,7 @@ START = 0.05  # seconds of work that a start is taken to cost, so that a small s
 SHORT = 8  # up to this length, a proof for all lengths is seldom the quickest
 SEARCH_PRIME = 0.3  # seconds; in a question about all lengths, a counterexample mostly comes within this
 FAR_AHEAD = 4  # a strategy is behind once the open length is this many times the length that it has reached
-STRIDE, STALL = 1.25, 2  # a prover has stalled if its work has doubled while its length has not grown by a quarter
+STRIDE, STALL = 1.25, 3  # a prover has stalled if its work has tripled while its length has not grown by a quarter
 BESIDE_PIECES = 1 / 4  # of a core, for all the strategies, while the pieces of a count fill the machine
 SHORTEST_TURN, LONGEST_TURN, TURNS = 0.04, 0.25, 10  # a turn is a tenth of the time so far, within these seconds
 

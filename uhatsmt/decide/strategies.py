@@ -214,13 +214,6 @@ STRATEGIES = (
         applies=lambda task: task.box is None,
     ),
     Strategy(
-        "pinned words",
-        deferred("search.short_words:search_along_lines"),
-        Reach.NOTHING,
-        applies=lambda task: task.box is None and task.dimension > 0,
-        needs=Product.NORMAL_FORM,
-    ),
-    Strategy(
         "forced values",
         deferred("search.forced_values:search_forced_values"),
         Reach.NOTHING,

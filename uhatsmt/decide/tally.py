@@ -54,10 +54,6 @@ class Tally(Ledger):
         return int(mpz(self.letters) ** length)
 
     @property
-    def methods(self) -> tuple[str, ...]:
-        return tuple(self._methods)
-
-    @property
     def counts(self) -> dict[int, int]:
         """At the lengths that are settled. A proof that there is no counterexample counts zero."""
         return {length: self._counts.get(length, 0) for length in compress(self.lengths, self._settled)}

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from random import Random
 
 from gmpy2 import mpq
 
@@ -21,7 +20,6 @@ from uhatsmt.rewriting.bounds import Bounds
 _SECONDS, _NEARBY_SECONDS = 1.0, 0.1
 _FIRST_FREE, _ENDS = 7, 3
 _LEEWAY = mpq(1, 1 << 9)
-_LINES = {False: 100, True: 2000}  # by whether the solver is weak on this task
 
 
 def search_short_words(task: Task) -> Iterator[Witness | Replaying]:
@@ -34,27 +32,6 @@ def search_short_words(task: Task) -> Iterator[Witness | Replaying]:
             yield finding
             if isinstance(finding, Witness):
                 return
-
-
-def search_along_lines(task: Task) -> Iterator[Witness | Replaying]:
-    """Pins all of a short word but one or two numbers. That is quick to solve, and hits ties that sampling misses."""
-    random = Random(0)
-
-    def pinned(graph: Plain, letters: list[list[Id]]) -> list[list[Id]]:
-        free = random.choice([*zip(*letters, strict=True)])
-        kept, spread = random.sample(free, min(len(free), random.choice([1, 1, 2]))), random.choice([1, 3, 10])
-        return [
-            [x if x in kept else graph.constant(mpq(random.randint(-spread, spread))) for x in xs] for xs in letters
-        ]
-
-    longest = min(4, task.lengths[-1])
-    for attempt in range(_LINES[task.is_nonlinear]):
-        if longest == 0:
-            return
-        for finding in _try(task, 1 + attempt % longest, pinned, _SECONDS):
-            yield finding
-            if isinstance(finding, Witness):
-                longest = min(longest, len(finding.word) - 1)
 
 
 def solve_nearby(task: Task, near: Word, coordinate: int, position: int) -> Iterator[Word]:
