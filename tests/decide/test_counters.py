@@ -198,7 +198,7 @@ def test_each_kind_of_guess_is_a_lemma(detail):
     counters = Counters(form, 2)
     steps = Search(counters.system, counters.hints).steps
     lemma = Guesser(steps, counters.hints).lemma(detail, 60)
-    invariant = Invariant(counters.system, conjunction([*steps.lemmas, lemma]))
+    invariant = Invariant(steps.system, conjunction([*steps.lemmas, lemma]))
     checks = [solve_script(query).status for query in (invariant.initiation(), invariant.consecution())]
     assert checks == ["unsat", "unsat"] and lemma != "true"
 

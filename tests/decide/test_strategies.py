@@ -12,7 +12,7 @@ from uhatsmt import Holds, InputError, Refuted
 from uhatsmt.decide import normalising
 from uhatsmt.decide.boxes.relaxation import Relaxation
 from uhatsmt.decide.counters import sweep
-from uhatsmt.decide.counters.machine import Machine, blank
+from uhatsmt.decide.counters.machine import Machine
 from uhatsmt.decide.encoding import formulas
 from uhatsmt.decide.first_order import instantiation
 from uhatsmt.decide.invariants.wiring import Wiring
@@ -25,6 +25,7 @@ from uhatsmt.decide.tokens import neighbours, trees
 from uhatsmt.decide.unrolled import cubes
 from uhatsmt.decide.values import sums
 from uhatsmt.evidence.question import Relation
+from uhatsmt.invariants.system import blank
 from uhatsmt.languages.lowering import Lowering
 from uhatsmt.programs.graph import FALSE
 from uhatsmt.programs.plain import Plain

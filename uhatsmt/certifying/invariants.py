@@ -186,7 +186,7 @@ class Induction:
         if (formula := _read(found.formula, {name: term for term, name in self._names.items()})) is None:
             return None
         clauses = list(dict.fromkeys(_clauses(formula)))
-        needed = Steps(self.system).needed(self._texts(clauses))
+        needed = Steps(found.system).needed(self._texts(clauses))
         # No state that can be reached from one end is among those that can be reached from the other.
         invariant = all_of(clauses[k] for k in needed)
         return by_invariant(self.machine, invariant if self.machine.reading > 0 else ~invariant, effort)
@@ -218,15 +218,20 @@ def by_invariant(machine: Machine, invariant: Term, effort: Effort) -> Lemma:
     """That the goal is false. The invariant holds before each position from the first, and cannot after the last."""
     goal, first, holds = machine.goal, machine.first, column(invariant)
 
-    def lemma(role: str, claim: Term, facts: Sequence[Instance], *places: Term) -> Lemma:
-        facts = [*facts, *(Axiom(at(holds, place)) for place in places if holds is not invariant)]
-        needed = sufficient(facts, claim, effort.times(10))
-        return Lemma(role, claim, facts if needed is None else needed)
+    def lemma(role: str, claim: Term, options: Sequence[list[Instance]], *places: Term) -> Lemma:
+        """From as little of the first option as will do, or else of the next."""
+        opened = [Axiom(at(holds, place)) for place in places if holds is not invariant]
+        for facts in options:
+            if (needed := sufficient([*facts, *opened], claim, effort.times(10))) is not None:
+                return Lemma(role, claim, needed)
+        return Lemma(role, claim, [*options[-1], *opened])
 
-    start = lemma("start", implies(goal, at(holds, first)), machine.ground, first)
+    start = lemma("start", implies(goal, at(holds, first)), [machine.ground], first)
     kept = implies((first <= I) & (I <= N) & holds, at(holds, I + 1))
-    step = lemma("inductive step", kept, [*machine.facts, *machine.totals], I, I + 1)
+    facts = [*machine.facts, *machine.totals]
+    earlier = [fact.at({I: I - machine.reading}) for fact in facts]  # for an invariant that needs a predecessor
+    step = lemma("inductive step", kept, [facts, [*facts, *earlier]], I, I + 1)
     failure = best(first, N + 1, ~at(holds, J), ZERO, leftmost=True)
     instances: list[Instance] = [Use(start), Axiom(failure, I), Axiom(failure, failure - 1), step.at({I: failure - 1})]
     always = Lemma("invariant", implies(goal & (first <= I) & (I <= N + 1), holds), instances)
-    return lemma("induction", ~goal, [*machine.ground, always.at({I: N + 1})], N + 1)
+    return lemma("induction", ~goal, [[*machine.ground, always.at({I: N + 1})]], N + 1)

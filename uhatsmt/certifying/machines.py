@@ -93,20 +93,11 @@ class Machine:
         stepped = atoms_in([*self._steps, *links])
         self.fixed = [atom for atom in ground if atom in stepped or atom not in self._at_the_end]
         self.state = [*self.moving, *self.fixed]
-        self.step = all_of([*self._steps, *links, *self._remembered(), I <= N if N in self.fixed else TRUE])
+        self.step = all_of([*self._steps, *links, I <= N if N in self.fixed else TRUE])
         demands = [*_conjuncts(self._goal), *self._ends]
         lasting = [demand for demand in demands if {*self.fixed} >= {*atoms_in([demand])}]
         self.initial = all_of([*lasting, self._end(-reading)])
         self.final = self._end(reading) & self._about_the_end(all_of(demands))
-
-    def _remembered(self) -> list[Term]:
-        """What the step before has said of the registers alone."""
-        state, found, earlier = set(self.state), [], I - self.reading
-        for instance, fact in list(zip(self.facts, self._steps, strict=True)):
-            if state.issuperset(atoms_in([at(fact, earlier) if self.reading > 0 else fact])):
-                self.facts.append(instance.at({I: earlier}))
-                found.append(implies(self.first < I if self.reading > 0 else I < N, at(fact, earlier)))
-        return found
 
     def _turned(self, goal: Term) -> Term:
         """A search of the whole word is done in reading order."""

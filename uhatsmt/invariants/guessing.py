@@ -67,11 +67,13 @@ class Guesser:
 
     def _first_guess(self, detail: Detail) -> "_Guess":
         """A form that is constant until something goes wrong is often bounded afterwards, so it is given bounds too."""
-        regions = _Guess(self.words, self.samples, min(detail, Detail.EACH_FLAG)).regions
+        regions = (guess := _Guess(self.words, self.samples, min(detail, Detail.EACH_FLAG))).regions
         forms = {
             form for region in regions[1:] for form in region.own_forms() if max(map(abs, form)) <= _LARGEST_WEIGHT
         }
         new = sorted(forms.difference(self.words.bounded), key=lambda form: (sum(map(abs, form)), form))
+        if not new and guess.detail is detail:
+            return guess
         return _Guess(replace(self.words, bounded=[*self.words.bounded, *new[:_MAX_FORMS]]), self.samples, detail)
 
     def lemma(self, detail: Detail, seconds: float) -> str | None:

@@ -15,6 +15,8 @@ from uhatsmt.programs.graph import FALSE, NOUGHT, UNIT
 from uhatsmt.programs.nodes import Id
 from uhatsmt.rewriting.affine import AffineForms
 
+_LARGEST_WEIGHT = 1 << 20
+
 
 @dataclass(frozen=True)
 class Vocabulary:
@@ -71,6 +73,13 @@ class AffineHull:
                 self.equations[key] = [a % self.modulus if self.modulus else a // divisor for a in row]
 
 
+def _weights(forms: list[tuple[int, ...]]) -> Array:
+    """As Python's integers only if machine words might overflow, as those are many times slower."""
+    return np.array(
+        forms, object if any(abs(weight) > _LARGEST_WEIGHT for form in forms for weight in form) else np.int64
+    )
+
+
 class Region:
     """The examples that have the values of `guard` at its places. It states only what its `parent` does not."""
 
@@ -83,7 +92,7 @@ class Region:
         points = np.hstack([np.ones((len(rows), 1), np.int64), rows])
         self.hulls = [AffineHull.of(points, modulus) for modulus in (0, *words.primes)]
         if words.bounded and len(rows):
-            values = rows[:, len(words.flags) :] @ np.array(words.bounded, object).T
+            values = rows[:, len(words.flags) :] @ _weights(words.bounded).T
             self._widen(values.min(axis=0).tolist())
             self._widen(values.max(axis=0).tolist())
 

@@ -4,6 +4,7 @@ Spacer is good at the logic and at bounds, and poor at equations between counter
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from uhatsmt.invariants.guessing import Detail, Guesser, Hints
@@ -20,7 +21,7 @@ class Search:
     def __init__(self, system: System, hints: Hints, suggested: Callable[[], Sequence[str]] = tuple) -> None:
         """`suggested` gives clauses that may make an invariant. It is asked only if the simplest guess is not one."""
         self.system, self.hints, self._suggested = system, hints, suggested
-        self.steps = Steps(system)
+        self.steps = Steps(system.with_predecessors(hints.started))
         # The guesses say nothing of the state before the first letter, so this does.
         self.steps.assume(system.term(system.graph.disjunction([hints.started, system.initial])))
         self.attempts = self.guessed = 0
@@ -56,7 +57,9 @@ class Search:
         return self._safe(seconds)
 
     def _by_spacer(self, seconds: float, guided: bool) -> Invariant | Reached | None:
-        return by_spacer(self.system, guided, seconds, conjunction(self.steps.lemmas))
+        """The inputs of a predecessor would only slow it down, but the lemmas may need them to be inductive."""
+        found = by_spacer(self.system, guided, seconds, conjunction(self.steps.lemmas))
+        return replace(found, system=self.steps.system) if isinstance(found, Invariant) else found
 
     @cached_property
     def _guesser(self) -> Guesser:
@@ -69,4 +72,4 @@ class Search:
             is_kept = self.steps.breaking(safe, safe, seconds) is None
         except TimeoutError:
             return None
-        return Invariant(self.system, conjunction([*self.steps.lemmas, safe])) if is_kept else None
+        return Invariant(self.steps.system, conjunction([*self.steps.lemmas, safe])) if is_kept else None

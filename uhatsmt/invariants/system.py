@@ -1,12 +1,13 @@
 """A transition system that reads a word one letter at a time, as formulas over its state and the inputs of a step."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
 from gmpy2 import mpq
 
+from uhatsmt.programs.graph import FALSE, NOUGHT, Graph
 from uhatsmt.programs.nodes import Constant, Id, Leaf, Linear, Node, Not, Variable, operands
 from uhatsmt.rewriting.affine import AffineForms
 from uhatsmt.solvers import smtlib
@@ -86,6 +87,19 @@ class System:
             + predicate("final", self.state, self.term(self.final))
         )
 
+    def with_predecessors(self, started: Id) -> "System":
+        """With the same runs. A step also says that its state, if `started` holds there, came from some step.
+
+        That ties the registers to each other at no cost, so more formulas are inductive.
+        """
+        graph = self.graph
+        moving = [register.variable for register in self.registers if register.update != register.variable]
+        earlier = {id: graph.add(*renamed([self.variable(id)], "earlier")) for id in (*moving, *self.inputs)}
+        allowed, *values = graph.copy(graph, [self.allowed, *(each.update for each in self.registers)], earlier)
+        reached = [same(graph, each.variable, value) for each, value in zip(self.registers, values, strict=True)]
+        known = graph.implication(started, graph.conjunction([allowed, *reached]))
+        return replace(self, inputs=(*self.inputs, *earlier.values()), allowed=graph.conjunction([self.allowed, known]))
+
     def frames(self, count: int) -> list[list[Variable]]:
         """The state and the inputs at each of `count` steps. A value that is only handed on keeps its name."""
         places = {variable: place for place, variable in enumerate(self.given)}
@@ -107,6 +121,14 @@ def _keeps_integers(node: Node) -> bool:
         case Linear():
             return all(number.denominator == 1 for number in (node.constant, *(weight for _, weight in node.terms)))
     return True
+
+
+def blank(graph: Graph, id: Id) -> Id:
+    return FALSE if graph.is_truth(id) else NOUGHT
+
+
+def same(graph: Graph, left: Id, right: Id) -> Id:
+    return graph.negation(graph.differ(left, right)) if graph.is_truth(left) else graph.equal(left, right)
 
 
 def conjunction(formulas: Iterable[str]) -> str:

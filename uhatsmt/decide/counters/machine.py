@@ -14,6 +14,7 @@ from uhatsmt.decide.counters.oriented import PLAIN, Oriented
 from uhatsmt.decide.counters.rules import tests_letter
 from uhatsmt.errors import UndecidedError
 from uhatsmt.exact.numbers import ONE
+from uhatsmt.invariants.system import blank, same
 from uhatsmt.programs import nodes
 from uhatsmt.programs.dependence import Dependence
 from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE, UNIT
@@ -161,11 +162,3 @@ class Machine:
                 before = self._neighbour(self.graph.add(replace(node, accepting=frozenset([source]))), -1)
                 ways.append(terms.conjunction([guard, terms.disjunction([starts, before])]))
         return terms.disjunction(ways)
-
-
-def blank(graph: Rewriter, id: Id) -> Id:
-    return FALSE if graph.is_truth(id) else NOUGHT
-
-
-def same(graph: Rewriter, left: Id, right: Id) -> Id:
-    return graph.negation(graph.differ(left, right)) if graph.is_truth(left) else graph.equal(left, right)

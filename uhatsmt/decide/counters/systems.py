@@ -5,14 +5,14 @@ from contextlib import suppress
 
 import numpy as np
 
-from uhatsmt.decide.counters.machine import Machine, blank, same
+from uhatsmt.decide.counters.machine import Machine
 from uhatsmt.decide.counters.oriented import Oriented
 from uhatsmt.decide.counters.rules import tests_letter
 from uhatsmt.decide.counters.sweep import Sweep
 from uhatsmt.errors import UndecidedError
 from uhatsmt.invariants.arrays import Array
 from uhatsmt.invariants.guessing import Hints
-from uhatsmt.invariants.system import Register, System
+from uhatsmt.invariants.system import Register, System, blank, same
 from uhatsmt.programs import nodes
 from uhatsmt.programs.graph import TRUE
 from uhatsmt.programs.nodes import Id, Variable, operands

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from uhatsmt.errors import UndecidedError
-from uhatsmt.invariants.system import Register, System
-from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE
+from uhatsmt.invariants.system import Register, System, blank, same
+from uhatsmt.programs.graph import FALSE, TRUE
 from uhatsmt.programs.nodes import Id, Variable
 from uhatsmt.rewriting.rewriter import Rewriter
 from uhatsmt.rewriting.rules.tables import POINTWISE
@@ -98,15 +98,11 @@ class Wiring:
         choose = self.graph.either if truth else self.graph.choice
         return self.recurrence(step, truth, lambda further: choose(self.inside(step), further, column))
 
-    def same(self, left: Id, right: Id) -> Id:
-        graph = self.graph
-        return graph.negation(graph.differ(left, right)) if graph.is_truth(left) else graph.equal(left, right)
-
     def machine(self, accepts: Id, guesswork: dict[Id, str]) -> System:
         """The machine that accepts if `accepts` holds at the letter read last. Unused registers are left out."""
         graph = self.graph
         accepted = self.open(-self.reading, True)
-        nothing_follows = {seen: self._blank(seen) for seen, link in self._links.items() if link.guessed}
+        nothing_follows = {seen: blank(graph, seen) for seen, link in self._links.items() if link.guessed}
         (self._links[accepted].carried,) = graph.copy(graph, [accepts], nothing_follows)
         used = self._needed([accepted, *self.constraints])
         initial: list[Id] = []
@@ -114,9 +110,8 @@ class Wiring:
         registers = [Register(id, id) for id in self._constants if id in used]
         for seen, link in self._links.items():
             if seen in used:
-                blank = self.same(link.variable, self._blank(seen))
-                (final if link.guessed else initial).append(blank)
-                allowed += [self.same(link.variable, link.carried)] if link.guessed else []
+                (final if link.guessed else initial).append(same(graph, link.variable, blank(graph, seen)))
+                allowed += [same(graph, link.variable, link.carried)] if link.guessed else []
                 registers.append(Register(link.variable, seen if link.guessed else link.carried, link.distance))
         return System(
             graph,
@@ -127,9 +122,6 @@ class Wiring:
             graph.conjunction(final),
             tuple(dict.fromkeys(reason for id, reason in guesswork.items() if id in used)),
         )
-
-    def _blank(self, id: Id) -> Id:
-        return FALSE if self.graph.is_truth(id) else NOUGHT
 
     def _needed(self, roots: list[Id]) -> set[Id]:
         used: set[Id] = set()
