@@ -67,5 +67,6 @@ def test_what_the_checker_does_not_know_is_named():
 
 
 def test_every_lemma_of_a_simplification_follows_from_its_instances():
-    roles = set().union(*map(lemmas_follow_from_their_instances, range(35)))
+    roles = set().union(*map(lemmas_follow_from_their_instances, range(40)))
     assert roles >= {"sum", "sign of a count", "pointer", "running mean", "mean and extremes", "search from the left"}
+    assert "threshold" in roles

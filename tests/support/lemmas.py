@@ -41,12 +41,23 @@ def model_with_a_pointer(rng):
     return read_model_text("\n".join([*lines, f"accept {rng.choice(['sign', 'a', 'share'])}[j] > 0"]), "pointer")
 
 
+def chain_of_extremes(rng):
+    lines, names = ["inputs x, y", f"end_marker {rng.choice(['on', 'off'])}"], ["x", "y"]
+    for k in range(rng.randint(2, 5)):
+        key, way = names[-1], rng.choice(["maximizing", "minimizing"])
+        lines.append(f"attend j {rng.choice(MASKS)} {way} {key}[j] else {rng.choice(['zero', 'self'])}")
+        lines.append(f"m{k} = " + rng.choice(["{}[j]", "min({}[j], x)", "max({}[j], y)", "2*{}[j] - 1"]).format(key))
+        names.append(f"m{k}")
+    return read_model_text("\n".join([*lines, f"accept {names[-1]} > {rng.choice(names[:-1])}"]), "chain")
+
+
 MAKERS = [
     lambda rng: (random_language(rng), NAMES),
     lambda rng: (random_string_model(rng), None),
     *(lambda rng, maker=maker: (maker(rng, ["a", "b", "c"])[1], None) for maker in counting.MAKERS),
     lambda rng: (model_with_means(rng), None),
     lambda rng: (model_with_a_pointer(rng), None),
+    lambda rng: (chain_of_extremes(rng), None),
 ]
 
 
@@ -58,7 +69,9 @@ def lemmas_follow_from_their_instances(seed):
     theory, machines = Theory(simplifier, goal), [Machine(simplifier, goal, reading) for reading in (1, -1)]
     known = [*theory.facts.values(), *(Use(order.lemma) for order in theory.orders)]
     known += [fact for machine in machines for fact in (*machine.facts, *machine.ground, *machine.totals)]
-    told = [fact.lemma for fact in known if isinstance(fact, Use)]
+    simplifier.forms.hints = []
+    simplifier.forms.restated(goal)
+    told = [fact.lemma for fact in (*known, *simplifier.forms.hints) if isinstance(fact, Use)]
     lemmas = needed_for([*told, Lemma("theorem", equal(goal, claim), instances)])
     for lemma in lemmas:
         assert sufficient(lemma.instances, lemma.claim, Effort(5, float("inf"))) is not None, (seed, lemma.role)

@@ -1,5 +1,17 @@
 """Finds certificates. Nothing here is trusted: the checker judges what it writes.
 
-It works on the checker's own terms, so it needs nothing from the strategy that gave the verdict. The claim is first
-simplified column by column (simplifying.py), with a lemma for each. What is left goes to the provers (proving.py).
+It works on the checker's own terms. The claim is first simplified column by column, with a lemma for each:
+
+    simplifying.py  each column and sum, parts first
+    heads.py        a head as fixed positions and running searches, with searches.py
+    forms.py        one form for each comparison and ReLU; sums.py, ratios.py and thresholds.py each add to it
+    means.py        the laws of a mean of free numbers
+
+What is left goes to the provers, in proving.py:
+
+    instantiation.py  the axioms at a few positions, with theory.py and polarity.py
+    machines.py       the goal as a transition system
+    invariants.py     an invariant of that. runs.py restates the one that a strategy found
+    unrolling.py      one length at a time
+    boxes.py          bounds over a box
 """

@@ -27,6 +27,7 @@ from uhatsmt.checker.terms import (
 )
 
 _MAX_SHIFTS = 2
+_OLDER_PACE = 0.3  # it counts fewer steps in a second
 _OLDER_SIMPLEX = 2  # it is many times quicker here, but knows little of products
 
 
@@ -187,7 +188,7 @@ def by_instantiation(theory: Theory, attempt: Attempt, effort: Effort) -> Lemma 
     solver = z3.SimpleSolver(ctx=z3.Context(proof=True))
     solver.set(auto_config=False, mbqi=False, case_split=3, delay_units=True, **effort.limits)
     if not theory.has_products:
-        solver.set(**{"arith.solver": _OLDER_SIMPLEX})
+        solver.set(**{"arith.solver": _OLDER_SIMPLEX}, **effort.times(_OLDER_PACE).limits)
     solver.from_string(script.text)
     if not refutes(solver):
         return None

@@ -42,6 +42,7 @@ _ATTEMPTS = (
     Attempt(Naming.WINNERS, one_sided=False, depth=8),
     Attempt(Naming.READ, one_sided=False, depth=4),
 )
+_TRANSITIVE = Attempt(Naming.WINNERS, one_sided=True, depth=6, is_transitive=True)
 
 
 def prove(claim: Term, statement: Statement, deadline: float, suggestion: Suggestion | None = None) -> Lemma:
@@ -115,9 +116,9 @@ def _attempts(
     yield instantiations[0]
     if lengths is not None and sum((high - low + 1) * (high + low) // 2 for low, high in lengths) <= _MAX_UNROLLED:
         yield partial(_length_by_length, theory, [n for low, high in lengths for n in range(low, high + 1)], {})
-    yield from instantiations[1:3]
     if theory.orders:
-        yield partial(by_instantiation, theory, Attempt(Naming.WINNERS, one_sided=True, depth=6, is_transitive=True))
+        yield partial(by_instantiation, theory, _TRANSITIVE)
+    yield from instantiations[1:3]
     yield lambda effort: inductions()[0].by_spacer(False, effort)
     yield from instantiations[3:]
     yield lambda effort: inductions()[0].by_spacer(True, effort)

@@ -215,7 +215,7 @@ class Simplifier:
             uses += self._complete([body])
             in_word |= forms.needs_the_word and not (isinstance(body, If) and body.args[0] is IN_WORD)
         claim = implies(self._inside(function.args) if in_word else TRUE, equal(function, image))
-        self._images[function] = _Image(image, Lemma("column", claim, with_symbols(image, uses)), in_word)
+        self._images[function] = _Image(image, Lemma("equal columns", claim, with_symbols(image, uses)), in_word)
 
     def _averaging(self, body: If) -> tuple[Term, list[Instance]]:
         """What a head that averages gives, as a pick if its winner never ties; and what is known of its ties."""
@@ -301,15 +301,13 @@ class Simplifier:
         outcomes = [implies(holds, equal(winner, place) & on(known, winner)) for holds, place, known in cases]
         ends = [equal(exists, any_of(case.condition for case in cases)), implies(exists, self._inside([winner]))]
         claim = implies(inside, all_of([*outcomes, *ends]))
-        if head.pair_hints and not head.searches and among is TRUE:  # laws of products make one lemma slow to check
-            steps = [implies(inside, outcome) for outcome in outcomes]
-            uses = [
-                Use(Lemma("pointer", step, against([c.position], step))) for step, c in zip(steps, cases, strict=True)
-            ]
-            known = [hint for hint in hints if J not in hint.fact.free]
-            lemma = Lemma(
-                "head", claim, with_symbols(claim, [Axiom(N), Axiom(exists), Axiom(winner, low), *known, *uses])
-            )
+        if head.pair_hints and not head.searches and among is TRUE:
+            # The laws of products for all the cases at once would be slow to check.
+            instances = [Axiom(N), Axiom(exists), Axiom(winner, low), *(h for h in hints if J not in h.fact.free)]
+            for case, outcome in zip(cases, outcomes, strict=True):
+                step = implies(inside, outcome)
+                instances.append(Use(Lemma("pointer", step, against([case.position], step))))
+            lemma = Lemma("head", claim, with_symbols(claim, instances))
         else:
             lemma = Lemma("head", claim, against(positions, claim))
         if head.is_guess and not lemma.passes(_GUESS_SECONDS):

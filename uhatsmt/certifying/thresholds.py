@@ -75,6 +75,8 @@ class Thresholds(Ratios):
         weight, body = weights[atom], substitute(atom.body, atom.arguments)
         if not winners_in(atom):
             self.hints.append(Axiom(atom))
+            if not isinstance(body, If):  # its test is decided at this position
+                return self._exceeds(value + (body - atom) * weight, threshold)
             test, *branches = body.args
             cases = [self._exceeds(value + (branch - atom) * weight, threshold) for branch in branches]
             return choice(test, *cases) if rectified(atom) is None else any_of(cases) if weight > 0 else all_of(cases)

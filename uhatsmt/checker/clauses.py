@@ -45,6 +45,7 @@ from uhatsmt.exact.numbers import coprime
 _MAX_CHOICES = 6  # in a comparison that is split, as k of them may give 2^k cases
 _MAX_SPLITS = 20_000  # for each fact
 _MAX_CONGRUENCES = 5000
+_MAX_PRODUCTS = 30  # that are compared with each other; a dense score has hundreds, and needs none of that
 _MAX_ELIMINATIONS = 60_000
 _PER_SOLUTION = 4  # contradictions; a search for all of them costs more than it saves
 
@@ -91,6 +92,8 @@ def _congruences(terms: Sequence[Term]) -> Iterator[Term]:
             functions[term.operator, len(term.args)].append(term)
     are_equal = cache(lambda ours, theirs: all_of(map(equal, ours, theirs)))
     for applications in functions.values():
+        if isinstance(applications[0], Product) and len(applications) > _MAX_PRODUCTS:
+            continue
         # Different numerals are never equal, and a lemma about a long word has many.
         fixed, moving = list[Term](), list[Term]()
         for term in applications:
