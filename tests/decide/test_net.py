@@ -2,19 +2,24 @@
 
 import os
 import signal
+import time
 
 import pytest
 
 import uhatsmt
 from uhatsmt.constructions.compiler import counts
-from uhatsmt.decide import net
+from uhatsmt.decide import net, normalising, scheduler
 from uhatsmt.decide.counters import estimates, form, pointers
 from uhatsmt.decide.findings import Counted, Proved
 from uhatsmt.decide.first_order import instantiation
 from uhatsmt.decide.invariants import provers
 from uhatsmt.decide.strings import circuit, minimising, product
+from uhatsmt.decide.unrolled import solving
+from uhatsmt.evidence.question import Relation
 from uhatsmt.formats.model_text.reader import read_model_text
 from uhatsmt.programs.graph import FALSE, TRUE
+from uhatsmt.queries.compare import pose
+from uhatsmt.rewriting.normal_form import normal_form
 
 pytestmark = pytest.mark.drops
 
@@ -90,6 +95,29 @@ def test_a_proof_for_all_lengths_is_tested_on_short_words_too(monkeypatch):
     verdict = uhatsmt.subset("G(x > 0)", "X true", 5000, strategy="Horn clauses")
     assert (verdict.verdict, len(verdict.dropped)) == ("unknown", 1)
     assert "Horn clauses was dropped" in verdict.reason
+
+
+@pytest.mark.parametrize("mistaken_for", ["G(x >= 0)", "G(x > 1) | F(0 <= x <= 1)"])
+def test_nothing_rests_on_a_normal_form_that_a_late_word_contradicts(monkeypatch, mistaken_for):
+    """The word contradicts the normal form's own proof, or that of a prover which starts from it."""
+    wrong = normal_form(pose(Relation.SUBSET, ["G(x >= 0)", mistaken_for]))
+    word = uhatsmt.subset("G(x >= 0)", "G(x > 0)").witness.word
+    solve = solving.solve_simplified
+
+    def solve_late(task):
+        time.sleep(5 if task.normal else 0)
+        return solve(task)
+
+    monkeypatch.setattr(solving, "solve_simplified", solve_late)
+    monkeypatch.setattr(normalising, "normal_form", lambda *_, **__: wrong)
+    monkeypatch.setattr(provers, "prove_by_horn_clauses", lambda task: [Proved(None)])
+    monkeypatch.setattr(net, "trial_words", lambda *_, **__: [])
+    monkeypatch.setattr(net, "_words", lambda task, round: [] if round else time.sleep(1) or [word])
+    monkeypatch.setattr(scheduler, "cores", lambda: 4)
+    both = ["Horn clauses", "simplified encoding"]
+    verdict = uhatsmt.subset("G(x >= 0)", "G(x > 0)", 12, strategy=both, certify=False)
+    assert verdict.verdict == "refuted"
+    assert any(fault.startswith("normal form: ") for fault in verdict.dropped)
 
 
 def test_no_proof_is_shown_if_the_net_dies(monkeypatch):

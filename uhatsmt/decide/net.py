@@ -7,7 +7,7 @@ first made to count the shortest strings, which are few enough to run. A strateg
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, product
+from itertools import chain, islice, product
 from random import Random
 from time import process_time
 
@@ -97,7 +97,8 @@ def compare(task: Task, translation: str, answers_of: Callable[[Word], Sequence[
     It gives None for any of these that the translation does not keep.
     """
     question = task.question
-    for word in trial_words(question.signature, question.programs, _lengths(task), _COMPARISON, always=1):
+    trials = trial_words(question.signature, question.programs, _lengths(task), _COMPARISON, always=1)
+    for word in chain(task.counterexamples, trials):
         if (expected := _answers(task, word)) is None:
             continue
         try:

@@ -8,6 +8,7 @@ The clock decides only when the timeout has come. Everything else is counted in 
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from importlib import import_module
 from time import monotonic
 
@@ -16,7 +17,7 @@ from uhatsmt.decide.findings import Finding, Made, Piece, Proved, Replaying, Tri
 from uhatsmt.decide.ledger import Ledger
 from uhatsmt.decide.spare_workers import SpareWorkers
 from uhatsmt.decide.strategy import Reach, Strategy
-from uhatsmt.decide.task import Task
+from uhatsmt.decide.task import Product, Task
 from uhatsmt.decide.turns import Turn
 from uhatsmt.evidence.verdicts import Effort, Witness
 from uhatsmt.processes.usage import cores
@@ -43,6 +44,7 @@ def scheduled(task: Task, ledger: Ledger, budget: Budget) -> Iterator["Scheduler
 class Scheduler:
     def __init__(self, task: Task, ledger: Ledger, workers: Workers[Finding], spare: SpareWorkers) -> None:
         self.task, self.ledger = task, ledger
+        self.posed = task  # without the products that are published later
         self.workers, self.spare, self.budget = workers, spare, workers.budget
         self.kind = shares.kind_of(task)
         self.turns = list(map(Turn, strategies.chosen_strategies(task)))
@@ -60,7 +62,10 @@ class Scheduler:
                 break
             self._hand_out_cores([] if is_finished else self._ready())
             self.spare.hand_out(self.task, self.ledger)
+            dropped = len(self.ledger.dropped)
             self._listen()
+            if len(self.ledger.dropped) > dropped and any(map(self.task.has, Product)):
+                self._start_again()
             self._report()
         if not self.has_tried:
             self.ledger.forget_claims()
@@ -124,6 +129,21 @@ class Scheduler:
             self.workers.stop(turn.child)
         turn.earlier_work, turn.latest_work = turn.work, 0.0
         turn.child, turn.stopped, turn.failure, turn.is_replaying = None, why, failure, False
+
+    def _start_again(self) -> None:
+        """The fault of a dropped strategy may lie in a product that it made or used, and then others share it.
+
+        So nothing is kept. Each product is made anew, and must also be right on the counterexamples known by now.
+        """
+        words = tuple(witness.word for witness in self.ledger.counterexamples.values())
+        self.task = replace(self.posed, counterexamples=words)
+        self.kind = shares.kind_of(self.task)
+        self.ledger.forget_claims()
+        self.spare.clear()
+        for place, row in enumerate(strategies.chosen_strategies(self.task)):
+            if row.name not in self.ledger.dropped:
+                self._stop(turn := self.turns[place], None)
+                self.turns[place] = Turn(row, earlier_work=turn.work, witnesses=turn.witnesses)
 
     def _stop_the_hopeless(self) -> None:
         for turn in self.turns:

@@ -38,15 +38,22 @@ class SpareWorkers:
         self._tasks = self._tasks or self._cleanup.enter_context(open_tasks(*self._opening))
         self._pieces[piece] = strategy
 
+    def clear(self) -> None:
+        for piece in list(self._pieces):
+            self._drop(piece)
+
+    def _drop(self, piece: Piece) -> None:
+        del self._pieces[piece]
+        if self._tasks is not None and piece in self._tasks.running:
+            self._tasks.stop(piece)
+
     def hand_out(self, task: Task, ledger: Ledger) -> None:
         """Drops the pieces that no longer matter, and starts others on the idle workers."""
         if (tasks := self._tasks) is None:
             return
         for piece in list(self._pieces):
             if (length := ledger.first_open(piece.lengths[0])) is None or length > piece.lengths[-1]:
-                del self._pieces[piece]
-                if piece in tasks.running:
-                    tasks.stop(piece)
+                self._drop(piece)
         waiting = sorted((piece for piece in self._pieces if piece not in tasks.running), key=lambda s: s.lengths[0])
         for piece in waiting[: tasks.idle]:
             tasks.start(piece, partial(_run, piece, replace(task, lengths=piece.lengths, endless=False)))

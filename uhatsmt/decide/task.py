@@ -55,6 +55,7 @@ class Task:
     box: Limits | None = None  # for one length: the assumptions say just that the word lies in this box
     counts: bool = False  # whether the counterexamples are to be counted
     prefix: tuple[int, ...] = ()  # for a piece of a count: only the strings that begin with these letters
+    counterexamples: tuple[Word, ...] = ()  # known ones, of any length, on which each translation is tested
     circuit: "WordMachine | None" = None
     merged: "Machine | None" = None  # the circuit's machine, with the signals merged that were proved equal
 
