@@ -1,6 +1,11 @@
+import os
+import signal
+import time
+
 import pytest
 
 from uhatsmt import InputError, UndecidedError, count
+from uhatsmt.decide import prefixes
 from uhatsmt.decide.findings import Counted, Progress
 from uhatsmt.decide.values import deciding
 
@@ -73,6 +78,35 @@ def test_the_bounds_of_a_listing_enclose_the_count():
         count("F(p & X p)", 44, strategy="listing", timeout=2, progress=lines.append)
     assert error.value.at_least <= count("F(p & X p)", 44).count <= error.value.at_most <= 2**44
     assert "length 44" in lines[-1]
+
+
+def test_a_piece_that_is_killed_leaves_bounds_and_its_reason(monkeypatch):
+    counted = prefixes._count
+
+    def dying(task, length, prefix):
+        if length == 10 and not any(prefix):
+            os.kill(os.getpid(), signal.SIGKILL)
+        return counted(task, length, prefix)
+
+    monkeypatch.setattr(prefixes, "_count", dying)
+    with pytest.raises(UndecidedError, match=r"(killed|SIGKILL).*\(at length 10\)") as raised:
+        count("true", 10, alphabet="ab", strategy="cube and conquer", jobs=2, stats=True)
+    assert (raised.value.at_least, raised.value.at_most) == (1024 - 64, 1024)
+    assert raised.value.stats[0].stopped.startswith("gave up")
+    assert "shorter lengths" in raised.value.advice
+
+
+def test_the_statistics_include_the_work_of_the_pieces(monkeypatch):
+    counted = prefixes._count
+
+    def slow(task, length, prefix):
+        while length == 10 and time.process_time() < 0.05:
+            pass
+        return counted(task, length, prefix)
+
+    monkeypatch.setattr(prefixes, "_count", slow)
+    found = count("true", 10, alphabet="ab", strategy="cube and conquer", jobs=2, stats=True)
+    assert found.stats[0].seconds > 16 * 0.04
 
 
 def test_jobs_spread_a_count():

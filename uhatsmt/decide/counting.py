@@ -57,10 +57,10 @@ def _counted(task: Task, budget: Budget) -> tuple[Tally, tuple[Effort, ...], str
     """With the reason why some length is left open, if one is."""
     found = Tally(task.lengths, number_of_letters(task.question.signature))
     with scheduled(task, found, budget) as scheduler:
-        if found.first_open() is None:
+        if (length := found.first_open()) is None:
             return found, scheduler.efforts(), None
         reach = f"; only {describe(sorted(found.counts))} could be counted" if found.counts else ""
-        return found, scheduler.efforts(), scheduler.reason() + reach
+        return found, scheduler.efforts(), f"{scheduler.reason()} (at length {length}){reach}"
 
 
 def _number_of_letters(question: Question) -> int:

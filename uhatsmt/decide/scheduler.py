@@ -13,7 +13,7 @@ from importlib import import_module
 from time import monotonic
 
 from uhatsmt.decide import net, shares, strategies
-from uhatsmt.decide.findings import Finding, Made, Piece, Proved, Replaying, Tried
+from uhatsmt.decide.findings import Finding, Made, Piece, Proved, Replaying, Tried, Undecided
 from uhatsmt.decide.ledger import Ledger
 from uhatsmt.decide.spare_workers import SpareWorkers
 from uhatsmt.decide.strategy import Reach, Strategy
@@ -205,6 +205,8 @@ class Scheduler:
         if self.spare.strategies:
             for strategy, finding in self.spare.collect(0.0 if self.workers.children else patience):
                 self._record(strategy, finding)
+                if isinstance(finding, Undecided) and self.task.counts:
+                    self._turn_of(strategy).failure = finding.reason
             patience = min(patience, _POLL)
         if (received := self.workers.receive(patience)) is None:
             return
@@ -228,6 +230,9 @@ class Scheduler:
                     turn.reach(message.lengths[-1])
                 self._record(turn.strategy, message)
 
+    def _turn_of(self, strategy: Strategy) -> Turn:
+        return next(turn for turn in self.turns if turn.strategy.name == strategy.name)
+
     def _record(self, strategy: Strategy, finding: Finding) -> None:
         if isinstance(finding, Piece):
             self.spare.add(strategy, finding)
@@ -250,7 +255,8 @@ class Scheduler:
             self._stop(turn, None)
             turn.strategy = fallback
         else:
-            self._stop(turn, "finished" if ended.reason is None else f"gave up: {ended.reason}", ended.reason)
+            why = "finished" if ended.reason is None else f"gave up: {ended.reason}"
+            self._stop(turn, why, ended.reason or turn.failure)  # one of its pieces may have failed already
 
     # What happened
 
@@ -276,9 +282,13 @@ class Scheduler:
                 why = "found the counterexample"
             elif turn.strategy.name in answering:
                 why = "gave the answer"
+            elif turn.strategy in self.spare.strategies:  # its own worker only offers the pieces
+                why = unfinished
+            elif turn.stopped == "finished" and turn.failure is not None:
+                why = f"gave up: {turn.failure}"
             else:
                 why = turn.stopped or unfinished
-            return Effort(turn.strategy.name, turn.work, why)
+            return Effort(turn.strategy.name, turn.work + self.spare.work_of(turn.strategy), why)
 
         return tuple(effort(turn) for turn in [*self.turns, self.net] if turn.has_started)
 
