@@ -4,9 +4,10 @@ import time
 
 import pytest
 
-from uhatsmt import InputError, UndecidedError, count
+from uhatsmt import InputError, InternalError, UndecidedError, count
 from uhatsmt.decide import prefixes
-from uhatsmt.decide.findings import Counted, Progress
+from uhatsmt.decide.findings import Counted, Progress, Proved
+from uhatsmt.decide.tally import Tally
 from uhatsmt.decide.values import deciding
 
 PARITY = "bundled:strings/parity.sfa"
@@ -107,6 +108,25 @@ def test_the_statistics_include_the_work_of_the_pieces(monkeypatch):
     monkeypatch.setattr(prefixes, "_count", slow)
     found = count("true", 10, alphabet="ab", strategy="cube and conquer", jobs=2, stats=True)
     assert found.stats[0].seconds > 16 * 0.04
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (Counted(5, 3), Proved(None)),
+        (Progress(5, 0.5, 3, 19), Proved(range(5, 6))),
+        (Progress(5, 0.5, 3, 19), Counted(5, 20)),
+        (Progress(5, 0.5, 3, 19), Progress(5, 0.9, 0, 2)),
+    ],
+)
+def test_no_finding_overrides_one_that_contradicts_it(first, second):
+    found = Tally((4, 5, 6), 2)
+    found.record(first, "listing")
+    found.record(Proved(range(6, 7)), "IC3")
+    found.check_agreement()
+    found.record(second, "tokens")
+    with pytest.raises(InternalError, match="disagree on the count at length 5"):
+        found.check_agreement()
 
 
 def test_jobs_spread_a_count():

@@ -57,6 +57,7 @@ def _counted(task: Task, budget: Budget) -> tuple[Tally, tuple[Effort, ...], str
     """With the reason why some length is left open, if one is."""
     found = Tally(task.lengths, number_of_letters(task.question.signature))
     with scheduled(task, found, budget) as scheduler:
+        found.check_agreement()
         if (length := found.first_open()) is None:
             return found, scheduler.efforts(), None
         reach = f"; only {describe(sorted(found.counts))} could be counted" if found.counts else ""

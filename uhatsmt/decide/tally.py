@@ -50,6 +50,21 @@ class Tally(Ledger):
             case _:
                 super()._enter(claim, strategy)
 
+    def check_agreement(self) -> None:
+        """A proof or a count must not override what another strategy has counted. Neither could then be trusted."""
+        is_clear = bytearray(len(self.lengths))
+        for lengths, _, _ in self._clear:
+            places = range(self._place(lengths.start), self._place(lengths.stop))
+            is_clear[places.start : places.stop] = b"\1" * len(places)
+        for length in self._counts.keys() | self._progress.keys():
+            reports = self._progress.get(length, {}).values()
+            exact = [self._counts[length]] if length in self._counts else []
+            exact += [0] if is_clear[self._place(length)] else []
+            lower = [*exact, *(report.at_least for report in reports)]
+            upper = [*exact, *(report.at_most for report in reports if report.at_most is not None)]
+            if upper and max(lower) > min(upper):
+                raise InternalError(f"two strategies disagree on the count at length {length}")
+
     def strings(self, length: int) -> int:
         return int(mpz(self.letters) ** length)
 
