@@ -54,11 +54,11 @@ def read_steps(entries: list[Any], lemmas: list[Any]) -> list[Step]:
 
 
 def check_step(step: Step) -> None:
-    match queries.ask(step.facts, step.claim):
-        case "sat":
-            raise UnprovedLemmaError(step.name)
-        case "unknown":
-            raise UndecidedError(f"cvc5 could not decide the lemma {step.name!r}")
+    answer = queries.ask(step.facts, step.claim)
+    if answer == "sat":
+        raise UnprovedLemmaError(step.name)
+    if answer != "unsat":
+        raise UndecidedError(f"cvc5 could not decide the lemma {step.name!r}")
 
 
 @contextmanager

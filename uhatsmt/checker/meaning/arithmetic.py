@@ -48,6 +48,10 @@ class Reading:
         else:
             self.names = {name: columns.letter(name) for name in signature.inputs}
 
+    def is_symbol(self, name: str) -> Term:
+        """One outside the alphabet never stands here, though `names` may have an answer of that name."""
+        return self.names[name] > 0 if name in self.letters else FALSE
+
     def require(self, conditions: Sequence[Term], last: Term) -> None:
         """At each position from 1 to `last`."""
         self.requirements.append(~somewhere(~all_of(conditions), ONE, last))
@@ -115,7 +119,7 @@ class Arithmetic:
                 return linear((operand, 1) for operand in operands)
             case "mean":
                 return linear((operand, mpq(1, len(operands))) for operand in operands)
-            case "neg":
+            case "neg" if step.operator == "neg":
                 return -operands[0]
             case "*":
                 return product(*operands)

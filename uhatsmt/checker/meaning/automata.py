@@ -45,7 +45,7 @@ def regex_matches(regex: Regex, reading: Reading) -> Term:
         match operation:
             case Symbols(names, negated):
                 stack.append(_Part(False, [len(guards)], [len(guards)]))
-                guards.append(any_of(reading.names[s] > 0 for s in reading.alphabet or () if (s in names) != negated))
+                guards.append(any_of(reading.is_symbol(s) for s in reading.alphabet or () if (s in names) != negated))
             case Operator.EMPTY:
                 stack.append(_Part(True, [], []))
             case Operator.OPTIONAL:

@@ -27,7 +27,7 @@ def brasp_columns(program: BraspProgram, reading: Reading) -> list[Term]:
             case ("bos",):
                 return I <= 0
             case "symbol", name:
-                return (I > 0) & (reading.names.get(name, ZERO) > 0)
+                return (I > 0) & reading.is_symbol(name)
             case "i" | "j" as side, place:
                 return at(defined[place], I if side == "i" else J)
             case "leftmost" | "rightmost" as tie, score, value:
@@ -48,7 +48,7 @@ def crasp_columns(program: CraspProgram, reading: Reading) -> dict[str, Term]:
             case "rule", name:
                 return rules[name]
             case "letter", name:
-                return reading.names.get(name, ZERO) > 0
+                return reading.is_symbol(name)
             case "number", value:
                 return number(value)
             case "%", period, rest:
