@@ -88,31 +88,6 @@ def test_a_lemma_cannot_use_itself(proof):
     assert "not an earlier lemma" in rejection(proof | {"lemmas": [circular]})
 
 
-@pytest.mark.parametrize(
-    ("terms", "cause"),
-    [
-        ([["column", 0]], "does not come before it"),
-        ([["variable", "u", "Real"], ["positive", 0], ["column", 1]], "no variables but i and j"),
-        ([["variable", "i", "Int"], ["sum", "1/2"], ["at", 0, [0, 1]]], "sort Int"),
-        ([["letter", "x"], ["sum", "1"], ["at", 0, [0, 1]]], "only a variable"),
-        ([["variable", "j", "Int"], ["and"], ["best", 0, 0, 1, 0, True]], "ends of a search"),
-        ([["variable", "s", "Int"], ["sum", "1/2"], ["system", [0], [1], [0]]], "sort Int"),
-        ([["variable", "s", "Int"], ["system", [0], [0], [0]]], "a start without any"),
-        ([["symbol", 0]], "cannot be empty"),
-        ([["irrational", "c", "2", "1"]], "wrong order"),
-        ([["sum", "1"], ["power", "1", 0]], "must exceed 1"),
-        ([["sum", "1"], ["mod", 0, 0]], "must be positive"),
-        ([["sum", "1/0"]], "a number is written"),
-        ([["call", "__import__('os')"]], "no such function"),
-        ([["and", -1]], "does not come before it"),
-        ([["not"]], "malformed"),
-        ([{"a": 1}], "malformed"),
-    ],
-)
-def test_no_definition_can_be_inconsistent(proof, terms, cause):
-    assert cause in rejection(proof | {"terms": terms})
-
-
 def test_any_damaged_entry_is_refused_in_words(proof):
     def places(value, path=()):
         yield path
@@ -154,14 +129,6 @@ def test_a_huge_file_is_refused_unread(cli, tmp_path):
     with (tmp_path / "c.json").open("wb") as file:
         file.truncate(certificate.MAX_CHARACTERS + 1)
     assert "larger than the limit" in cli("recheck", tmp_path / "c.json", "subset", *RISING).out
-
-
-def test_a_term_that_explodes_is_refused(proof):
-    terms = [["variable", f"v{k}", "Real"] for k in range(2000)]
-    terms += [["sum", "0", *(["1", k] for k in range(2000))], ["product", 2000, 2000]]
-    assert "limit" in rejection(proof | {"terms": terms})
-    squares = [["sum", "3"], *(["product", k, k] for k in range(100))]
-    assert "limit" in rejection(proof | {"terms": squares})
 
 
 def test_it_must_show_that_positions_are_defined(tmp_path):

@@ -53,3 +53,8 @@ def test_a_position_rule_cannot_look_along_the_word(text):
 def test_a_huge_exponent_is_not_multiplied_out():
     with pytest.raises(UndecidedError, match="exponent"):
         meaning("x^1000000000000 > 0")
+
+
+def test_the_name_of_an_operator_is_no_function():
+    with pytest.raises(UndecidedError, match="does not know neg"):
+        meaning("neg(x, y) > 0")

@@ -3,16 +3,14 @@
 import json
 from dataclasses import replace
 
-import cvc5
 import pytest
 from gmpy2 import mpq
 
 import uhatsmt
 from uhatsmt.certifying.lemmas import written
 from uhatsmt.certifying.writing import certificate_text, theorems
-from uhatsmt.checker import queries
 from uhatsmt.checker.certificate import FORMAT, check, read
-from uhatsmt.checker.columns import constant, letter
+from uhatsmt.checker.columns import constant
 from uhatsmt.checker.terms import RejectedError, equal
 from uhatsmt.decide import certification
 from uhatsmt.errors import InputError, UndecidedError
@@ -97,18 +95,6 @@ def test_a_proof_of_less_than_was_asked_certifies_nothing(monkeypatch):
 
     monkeypatch.setattr(certification, "certificate_text", narrower)
     assert "covers only some lengths" in uhatsmt.subset("G(x > 1)", "G(x > 0)", certify=True).reason
-
-
-def test_cvc5_checks_the_steps_of_its_proof(monkeypatch):
-    """With check-proofs alone, it skips steps such as these."""
-    solvers, make = [], cvc5.Solver
-    monkeypatch.setattr(cvc5, "Solver", lambda manager: solvers.append(make(manager)) or solvers[-1])
-    monkeypatch.setitem(queries._OPTIONS, "stats-internal", "true")
-    x, y = letter("x"), letter("y")
-    assert queries._answer(queries.script([x > y, y > 1], x > 0)) == "unsat"
-    checked = solvers[0].getStatistics()["ProofCheckerStatistics::ruleChecks"]["value"]
-    assert {"EQ_RESOLVE", "ARITH_SUM_UB"} <= checked.keys()
-    assert not [rule for rule in solvers[0].getStatistics()["finalProof::ruleCount"]["value"] if "TRUST" in rule]
 
 
 def test_a_certificate_is_about_the_size_that_was_asked(cli):

@@ -5,7 +5,7 @@ from math import prod
 
 from gmpy2 import mpq
 
-from uhatsmt.checker.columns import Best, Call, Column, J, Length, Letter, Power, State, Symbol
+from uhatsmt.checker.columns import Arbitrary, Best, Call, Column, J, Length, Letter, Power, State, Symbol
 from uhatsmt.checker.terms import And, If, Mod, Not, Positive, Product, Sum, Variable, Zero
 from uhatsmt.errors import InputError
 from uhatsmt.exact import functions
@@ -14,7 +14,8 @@ from uhatsmt.exact import functions
 class Valuation:
     """Outside the word, and where a search finds nothing, the values are odd ones on which nothing may depend."""
 
-    def __init__(self, signature, word):
+    def __init__(self, signature, word, arbitrary=None):
+        self.arbitrary = arbitrary  # the values of such numbers, by label
         self.word, self.coordinates = word, dict(zip(signature.inputs, word.columns, strict=True))
         self.value = cache(self._value)
 
@@ -50,6 +51,8 @@ class Valuation:
                 return args[0] == 0
             case Length():
                 return mpq(len(self.word))
+            case Arbitrary():
+                return self.arbitrary[term.label]
             case Letter():
                 return self.coordinates[term.name][int(args[0]) - 1] if inside else mpq(77)
             case Symbol():
