@@ -1,10 +1,12 @@
 import math
+import operator
 
 import pytest
 from gmpy2 import mpq
 
 from uhatsmt import InputError, UndecidedError, load, run, save
 from uhatsmt.exact.enclosed import gelu, layer_norm
+from uhatsmt.exact.functions import apply
 
 HEADER = "alphabet a, b\nend_marker off\nposition t = i\n"
 
@@ -40,6 +42,36 @@ def test_equal_expressions_tie_exactly(tmp_path):
 def test_any_other_tie_is_undecided(tmp_path):
     with pytest.raises(UndecidedError, match="cannot be settled"):
         run(model(tmp_path, HEADER + "accept gelu(t) - gelu(-t) > t\n"), "a")
+
+
+@pytest.mark.parametrize("name", ["add", "sub", "mul", "truediv", "lt", "le", "gt", "ge", "eq", "ne"])
+def test_an_enclosed_value_meets_every_kind_of_number_in_either_order(name):
+    operation, enclosed = getattr(operator, name), gelu(mpq(1), False)
+    for other in (2, mpq(-1, 3), apply("sqrt", mpq(2)), -apply("pi"), gelu(mpq(-2), True)):
+        for left, right in ((enclosed, other), (other, enclosed)):
+            assert float(operation(left, right)) == pytest.approx(float(operation(float(left), float(right))))
+
+
+@pytest.mark.parametrize("name", ["lt", "le", "gt", "ge"])
+def test_a_real_that_equals_an_enclosed_value_is_not_ordered(name):
+    real = apply("sqrt", mpq(2))
+    enclosed = gelu(real, False) - gelu(-real, False)
+    for pair in ((real, enclosed), (enclosed, real)):
+        with pytest.raises(UndecidedError, match="cannot be settled"):
+            getattr(operator, name)(*pair)
+    with pytest.raises(UndecidedError, match="cannot be settled"):
+        real / (enclosed - real)
+
+
+def test_a_head_ranks_enclosed_and_real_scores(tmp_path):
+    mixed = model(tmp_path, "alphabet a, b\ng = gelu(a)\nattend j maximizing g[j] + sqrt(2)*b[j]\naccept a[j] > 0\n")
+    assert [run(mixed, word) for word in ("ab", "ba", "aa")] == [False, False, True]
+
+
+@pytest.mark.parametrize("score", ["t[i]*g[j]", "g[i]*t[j] - t[j]", "t[i]*g[j] + 2*g[j]", "t[i]*t[j] + g[j]"])
+def test_a_head_ranks_many_enclosed_keys(tmp_path, score):
+    text = HEADER + f"g = gelu(t/8 + 2)\nattend j maximizing {score}\nlast = t[j]\nattend j minimizing last[j]\n"
+    assert run(model(tmp_path, text + "accept last[j] > 19\n"), "a" * 20)
 
 
 def test_argmax_gives_a_tie_to_the_first(tmp_path):

@@ -73,8 +73,17 @@ class Enclosed:
 
     __rmul__ = __mul__
 
-    def __truediv__(self, count: "mpq | int") -> Value:
-        return self * (ONE / count)
+    def __truediv__(self, other: Value) -> Value:
+        return self * (ONE / other)
+
+    def __rtruediv__(self, other: Value) -> Value:
+        lower, upper = self.enclosure()
+        if lower <= 0 <= upper:
+            raise UndecidedError(UNSETTLED)
+        return Enclosed.between(1 / upper, 1 / lower, b"i", self.digest) * other
+
+    def __abs__(self) -> "Enclosed":
+        return -self if self < 0 else self
 
     def _sign_against(self, other: Value) -> int:
         difference = self - other

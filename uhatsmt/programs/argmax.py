@@ -6,11 +6,13 @@ number of distinct queries times the number of groups.
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from operator import mul
 from typing import Protocol, TypeAlias
 
 from gmpy2 import mpq
 
+from uhatsmt.exact.enclosed import has_enclosed
 from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.programs.hulls import Hulls
 from uhatsmt.programs.unroll import Scoring
@@ -40,12 +42,14 @@ def winners(scoring: Scoring[Number, bool], merge: Callable[[Tied, Tied], Tied] 
     # The constant part of the query is folded into one last coordinate of the key.
     heights = [sum(map(mul, weights, [key[k] for k in fixed]), ZERO) for key in keys]
     places = [tuple([key[k] for k in varying]) for key in keys]
+    asked = [tuple([query[k] for k in varying]) for query in queries]
     contenders: _Contenders
-    if 0 < len(varying) <= 2 - bool(fixed) and not scoring.tie.averages and len(set(places)) > _FEW_GROUPS:
+    suits_hulls = 0 < len(varying) <= 2 - bool(fixed) and not scoring.tie.averages and len(set(places)) > _FEW_GROUPS
+    # A hull compares slopes. For enclosed values these may tie, and so be undecided, although no two scores do.
+    if suits_hulls and not has_enclosed(chain(heights, *places, *asked)):
         contenders = Hulls([(*place, height)[:2] for place, height in zip(places, heights, strict=True)], scoring.tie)
     else:
         contenders = _Groups(places, heights, merge if scoring.tie.averages else min if scoring.tie.step > 0 else max)
-    asked = [tuple([query[k] for k in varying]) for query in queries]
     result: list[Tied] = [()] * len(asked)
     for arriving, asker in scoring.sweep():
         contenders.add(j for j in arriving if scoring.among[j])
@@ -79,11 +83,10 @@ class _Groups:
         chosen: Tied = ()
         leaders = list(self.leaders.items())
         if len(leaders) > 2 and any(type(x) is not mpq for x in (*query, *leaders[-1][0], leaders[-1][1][0])):
-            from uhatsmt.exact.enclosed import Enclosed
             from uhatsmt.exact.reals.real import possibly_best
 
             keys = [(*place, height) for place, (height, _) in leaders]
-            if not any(isinstance(x, Enclosed) for vector in (query, *keys) for x in vector):
+            if not has_enclosed(chain(query, *keys)):
                 leaders = [leaders[k] for k in possibly_best((*query, ONE), keys)]
         for place, (height, tied) in leaders:
             score = sum(map(mul, query, place), height)

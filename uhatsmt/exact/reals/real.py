@@ -121,16 +121,16 @@ class Real:
         return float(self.enclosure(64)[0])
 
     def __lt__(self, other: "Number | int") -> bool:
-        return self._compare(other) < 0
+        return self._compare(other) < 0 if _is_exact(other) else NotImplemented
 
     def __le__(self, other: "Number | int") -> bool:
-        return self._compare(other) <= 0
+        return self._compare(other) <= 0 if _is_exact(other) else NotImplemented
 
     def __gt__(self, other: "Number | int") -> bool:
-        return self._compare(other) > 0
+        return self._compare(other) > 0 if _is_exact(other) else NotImplemented
 
     def __ge__(self, other: "Number | int") -> bool:
-        return self._compare(other) >= 0
+        return self._compare(other) >= 0 if _is_exact(other) else NotImplemented
 
     def __eq__(self, other: object) -> bool:
         if type(other) is not Real:
@@ -165,8 +165,6 @@ class Real:
         return Real(sums.add(self._terms, {atoms.UNIT: mpq(other)}, factor), self._loose) if other else self
 
     def _compare(self, other: Any) -> int:
-        if type(other) is not Real and not _is_rational(other):
-            raise TypeError(f"a Real cannot be compared with a {type(other).__name__}")
         mine, theirs = _ball(self), _ball(other)
         if mine > theirs:
             return 1
@@ -221,6 +219,11 @@ def _ball(value: Number) -> Any:
 
 def _is_rational(value: object) -> TypeGuard[mpq]:
     return type(value) is mpq or isinstance(value, int | Rational)
+
+
+def _is_exact(value: object) -> bool:
+    """Any other operand, such as an `Enclosed`, is left to do the operation itself."""
+    return type(value) is Real or _is_rational(value)
 
 
 def _terms(value: Number) -> AtomSum:
