@@ -153,7 +153,7 @@ def test_a_composition_keeps_the_heads_of_its_parts(tmp_path):
 def test_a_condition_on_a_pick_has_no_average(tmp_path):
     """On `aba` both ends are a, but the mean is 2/3, which the layers would take for a truth."""
     head = "alphabet a, b\nend_marker off\nattend j maximizing a[j]\n"
-    with pytest.raises(InputError, match="no meaning for an average"):
+    with pytest.raises(InputError, match=r"\.uhat: line 3: a condition uses .* no meaning for an average"):
         ties(written(tmp_path, head + "accept a[j] == 1 & b"), "1..3", average=True)
     bounded = "alphabet a, b\nattend j where a[j] else 0\naccept a[j] - 1/2 > 0"
     assert isinstance(ties(written(tmp_path, bounded), "1..3", average=True), Holds)
@@ -171,3 +171,15 @@ def test_the_attentions_of_a_program_are_heads(tmp_path, value, verdict):
 def test_an_assumption_about_symbols_is_not_read_as_one_about_propositions(assumption):
     model = read_model_text("alphabet a, b, c\nattend j maximizing b[j]\naccept b[j] > 0", "model")
     assert ties(model, assume=assumption).lengths == "all"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "place"),
+    [
+        ("m.uhat", "alphabet a, b\nr = relu(a - b)\n\nattend j maximizing r[j]\nx = b[j]\naccept x > 0", "line 4 (x)"),
+        ("p.brasp", "alphabet a b\nA = symbol a\nseen = leftmost(true, A@j)\noutput seen", "seen"),
+    ],
+)
+def test_the_variant_is_named_by_the_users_line(tmp_path, name, text, place):
+    path = written(tmp_path, text, name)
+    assert ties(path, "1..3").witness.variant.source == f"{path} with rightmost in {place}"

@@ -14,6 +14,7 @@ from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.brasp import BraspProgram
 from uhatsmt.languages.brasp_lowering import BraspTerm
 from uhatsmt.languages.expression import Expression
+from uhatsmt.languages.names import cut
 from uhatsmt.languages.transformer import Empty, Read, Transformer
 from uhatsmt.programs.graph import NOUGHT, UNIT
 from uhatsmt.programs.nodes import Id, Mask, Tie
@@ -27,6 +28,7 @@ def brasp_transformer(
         net = Network(_input_names(program.symbols), Embedding.one_hot(program.symbols), start_marker=True)
         translation = _Translation(Operations(net, rule), program.symbols, heads_apart)
         for name, definition in zip(program.names, program.definitions, strict=True):
+            net.place = f"{program.source}: {cut(name)}"
             with located(name):
                 translation.columns.append(net.name(name, translation.definition(definition)))
     return net.transformer([translation.columns[program.output]], read=Read.LAST, source=program.source)

@@ -16,7 +16,7 @@ from uhatsmt.languages.answers import Answer, AnswerColumns, Kind, differ
 from uhatsmt.languages.language import Language, Signature
 from uhatsmt.languages.lowered import Lowered
 from uhatsmt.languages.mismatches import disagreement
-from uhatsmt.languages.transformer import Attention, Origin, Transformer
+from uhatsmt.languages.transformer import Attention, Nonlinearity, Origin, Transformer
 from uhatsmt.languages.word import Word
 from uhatsmt.programs.graph import Graph
 from uhatsmt.programs.nodes import At, Letter, Tie
@@ -58,8 +58,8 @@ def other_rules(model: Transformer, average: bool) -> OtherRules:
         if not isinstance(layer, Attention) or (layer.origin and layer.origin.is_helper):
             continue
         if average and layer.origin and not layer.origin.may_average and layer.tie is not Tie.AVERAGE:
-            cause = f"a condition uses what layer {number} picks, and has no meaning for an average"
-            raise InputError(f"{model.source}: {cause}; leave --average out")
+            cause = "a condition uses what this head picks, and has no meaning for an average"
+            raise InputError(f"{model.place_of(layer, number)}: {cause}; leave --average out")
         heads.setdefault((layer.origin or number, layer.tie), []).append(number)
     return {
         tuple(layers): [rule for rule in Tie if rule is not own and (average or rule is not Tie.AVERAGE)]
@@ -90,8 +90,9 @@ def with_rules(model: Transformer, rules: dict[int, Tie]) -> Transformer:
         replace(layer, tie=rules.get(number, layer.tie)) if isinstance(layer, Attention) else layer
         for number, layer in enumerate(model.layers, 1)
     ]
-    changes = ", ".join(f"{rule} in layer {number}" for number, rule in rules.items())
-    return replace(model, layers=tuple(layers), source=f"{model.source} with {changes}")
+    # Several layers may come from one line, which is named once.
+    changes = dict.fromkeys(f"{rule} in {model.place_within(number)}" for number, rule in rules.items())
+    return replace(model, layers=tuple(layers), source=f"{model.source} with {', '.join(changes)}")
 
 
 def variants(model: Transformer, others: OtherRules) -> Iterator[Transformer]:
@@ -110,14 +111,14 @@ def _switched(model: Transformer, signature: Signature, others: OtherRules) -> A
     hidden = {number: k for k, layers in enumerate(others, len(signature.inputs)) for number in layers}
     options = {number: rules for layers, rules in others.items() for number in layers}
     for number, layer in enumerate(model.layers, 1):
+        if isinstance(layer, Attention | Nonlinearity):  # alone in a model, it would go by the number 1
+            layer = replace(layer, place=model.place_of(layer, number))
         *_, state = replace(model, layers=(layer,)).states_from(graph, vector)
         result = state.vector
-        if isinstance(layer, Attention) and state.head is not None:
-            graph.places[state.head] = model.place_of(layer, number)
         for sign, rule in zip(_SIGNS, options.get(number, ()), strict=False):
             assert isinstance(layer, Attention)
             head = replace(layer, tie=rule).head(graph, vector)
-            graph.places[head] = model.place_of(layer, number)
+            graph.places[head] = layer.place
             test = graph.positive(graph.scaled(graph.add(At(graph.add(Letter(hidden[number])), 0)), sign))
             result = [graph.choice(test, *pair) for pair in zip(layer.apply(graph, vector, head), result, strict=True)]
         vector = result

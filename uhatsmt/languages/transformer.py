@@ -240,6 +240,12 @@ class Transformer(Language):
         """A layer's number, from 1, is the last resort: a file seldom shows it."""
         return layer.place or f"{self.source}: layer {number}"
 
+    def place_within(self, number: int) -> str:
+        """The place of a head, for a message that has named the model already."""
+        layer = self.layers[number - 1]
+        assert isinstance(layer, Attention)
+        return self.place_of(layer, number).removeprefix(f"{self.source}: ")
+
     def position_place(self, coordinate: int) -> str:
         written = self.position_places[coordinate] if coordinate < len(self.position_places) else ""
         return written or f"{self.source}: position {coordinate + 1}"

@@ -202,7 +202,9 @@ def _title(model: Transformer, number: int) -> str:
     if not number:
         return "positions"
     if isinstance(layer := model.layers[number - 1], Attention):
-        return f"layer {number}: attention{f' to {layer.mask}' if layer.mask.direction else ''}, {layer.tie}"
+        mask = f" to {layer.mask}" if layer.mask.direction else ""
+        written = f", from {model.place_within(number)}" if layer.place else ""
+        return f"layer {number}: attention{mask}, {layer.tie}{written}"
     if isinstance(layer, Nonlinearity):
         return f"layer {number}: {layer.function}"
     return f"layer {number}: {'relu' if isinstance(layer, Rectifier) else 'affine'}"
