@@ -23,6 +23,8 @@ _NO_AUTOMATON = r"outside the fragment|averages its ties|has no bound|need not b
 
 def advice_for(reason: str) -> str:
     """A sentence that begins with "try"."""
+    if "GELU cannot be settled" in reason:  # neither time nor other lengths would help
+        return "try writing equal values as the same expression, or comparing with a small margin, as in > 1e-9"
     options = [advice for pattern, advice in _ADVICE if re.search(pattern, reason)]
     if not options and re.search(_NO_AUTOMATON, reason):
         return "try count or equiv at given lengths, which need no automaton"

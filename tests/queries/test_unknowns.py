@@ -7,7 +7,9 @@ import pytest
 
 import uhatsmt
 from uhatsmt.advice import advice_for
-from uhatsmt.decide.obstacles import with_likely_obstacle
+from uhatsmt.decide.obstacles import with_cause, with_likely_obstacle
+from uhatsmt.decide.settings import Settings
+from uhatsmt.decide.task import Task
 from uhatsmt.evidence.counts import UnfinishedCountError
 from uhatsmt.evidence.question import Relation
 from uhatsmt.formats.loading import read_language
@@ -54,6 +56,51 @@ def test_the_likely_cause_is_a_line_of_the_file(name, text, expected):
 
 def test_nothing_is_blamed_within_the_fragment():
     assert cause("G(x > 0 -> F(x < 0)) & i % 2 == 1") == "timed out"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("m.uhat", NEAREST, "m.uhat: line 5 (near) has a score that multiplies values of two positions"),
+        ("m.uhat", GELU, "m.uhat: line 3 (g) is layer norm or GELU, which no solver takes"),
+        ("f.ltl", "# areas\narea := x*y\nG(area > 1)", "f.ltl: line 2, column 10 (area) is not linear"),
+        ("f.ltl", "G(i*x > 1)", None),
+        ("m.uhat", PRIME, None),
+        ("p.crasp", COUNTS, None),
+    ],
+)
+def test_at_a_given_length_only_what_stays_hard_is_blamed(name, text, expected):
+    task = Task(pose(Relation.EMPTY, [read_language(text, name)]), [9], Settings())
+    assert with_cause("late", task, True) == (
+        "late" if expected is None else f"late; the likely cause is that {expected}"
+    )
+    assert with_cause("gave up", task, False) == "gave up"
+
+
+@pytest.mark.parametrize("command", ["empty", "count"])
+def test_a_timeout_at_a_given_length_names_its_likely_cause(cli, tmp_path, command):
+    (path := tmp_path / "m.uhat").write_text(GELU.replace("g > 0", "g < -1"))
+    reason = cli(command, path, "-n", "30", "--strategy", "listing", "--timeout", "2", "--json").json["reason"]
+    assert f"(at length 30); the likely cause is that {path}: line 3 (g) is layer norm or GELU" in reason
+
+
+@pytest.mark.parametrize("command", [["run", "ab"], ["empty"], ["empty", "-n", "2"], ["count", "-n", "2"]])
+def test_an_unsettled_tie_names_its_line(cli, tmp_path, command):
+    (path := tmp_path / "m.uhat").write_text("alphabet a, b\ng = gelu(a) - gelu(-a) - a\naccept g > 0\n")
+    data = cli(command[0], path, *command[1:], "--json").json
+    assert f"{path}: line 2 (g): a tie between values" in data["reason"] and data["reason"].count("line 2") == 1
+    assert "margin" in data["advice"] and "lengths" not in data["advice"]
+
+
+def test_the_advice_for_an_unsettled_tie_works():
+    model = read_language("alphabet a, b\ng = gelu(a) - gelu(-a) - a\naccept g > 1e-9\n", "m.uhat")
+    assert isinstance(uhatsmt.empty(model, 2), uhatsmt.Holds)
+
+
+def test_lines_that_share_a_layer_keep_their_places():
+    text = "alphabet a, b\nf = gelu(a + 2)\ng = gelu(a)\nh = gelu(-a)\nr = relu(g - h - a)\naccept r + f > 0\n"
+    with pytest.raises(uhatsmt.UndecidedError, match=r"^m.uhat: line 4 \(h\) or m.uhat: line 3 \(g\): a tie"):
+        uhatsmt.run(read_language(text, "m.uhat"), "a")
 
 
 def test_a_composition_names_the_file_of_the_head():

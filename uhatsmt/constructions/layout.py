@@ -187,7 +187,9 @@ class _Layers:
             self.rows[id] = rows[node.coordinate if isinstance(node := self.graph[id], Nonlinear) and is_joint else k]
         columns = tuple(column for row in rows for column in row)
         if isinstance(first, Nonlinear):
-            self.layers.append(Nonlinearity(first.function, columns, first.epsilon, self.graph.places.get(step[0], "")))
+            places = {column: self.graph.places.get(id, "") for id in step for column in self.rows[id]}
+            place = self.graph.places.get(step[0], "")
+            self.layers.append(Nonlinearity(first.function, columns, first.epsilon, place, places))
         else:
             self.layers.append(Rectifier(frozenset(columns)))
         held = {column: id for id, row in self.rows.items() for column in row}

@@ -78,13 +78,11 @@ def settle(task: Task, budget: Budget, rejected: Mapping[str, str] = {}) -> Verd
         method, work = " and ".join(verdict.methods), sum(turn.work for turn in scheduler.turns)
         proof = ProofOnDemand(method, task.question, task.settings, verdict.lengths, ledger.parts(), work)
         return replace(verdict, proof=proof)
-    if isinstance(verdict, Unknown) and task.endless and verdict.real_witness is None:
-        reason = verdict.reason
-        if (normal := scheduler.task.normal) is not None:
-            from uhatsmt.decide.obstacles import with_likely_obstacle  # a quick verdict should not wait for rewriting/
+    if isinstance(verdict, Unknown) and verdict.real_witness is None:
+        from uhatsmt.decide.obstacles import with_cause  # a quick verdict should not wait for rewriting/
 
-            reason = with_likely_obstacle(reason, normal)
-        return replace(verdict, reason=f"no proof for all lengths: {reason}")
+        reason = with_cause(verdict.reason, scheduler.task, has_timed_out=budget.expiry in verdict.reason)
+        return replace(verdict, reason=f"no proof for all lengths: {reason}" if task.endless else reason)
     return verdict
 
 

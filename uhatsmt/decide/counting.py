@@ -60,8 +60,12 @@ def _counted(task: Task, budget: Budget) -> tuple[Tally, tuple[Effort, ...], str
         found.check_agreement()
         if (length := found.first_open()) is None:
             return found, scheduler.efforts(), None
+        from uhatsmt.decide.obstacles import with_cause  # a quick count should not wait for rewriting/
+
+        reason = f"{scheduler.reason()} (at length {length})"
+        reason = with_cause(reason, scheduler.task, has_timed_out=budget.expiry in reason)
         reach = f"; only {describe(sorted(found.counts))} could be counted" if found.counts else ""
-        return found, scheduler.efforts(), f"{scheduler.reason()} (at length {length}){reach}"
+        return found, scheduler.efforts(), reason + reach
 
 
 def _number_of_letters(question: Question) -> int:

@@ -1,9 +1,12 @@
-"""The part of the user's files that stands in the way of a proof for all lengths, in the words of a message."""
+"""The part of the user's files that stands in the way of an answer, in the words of a message."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from uhatsmt.decide.task import Task
+from uhatsmt.exact.enclosed import UNSETTLED, with_tie_placed
 from uhatsmt.programs import nodes
-from uhatsmt.programs.graph import UNIT, Graph
+from uhatsmt.programs.dependence import Dependence
+from uhatsmt.programs.graph import UNIT, Graph, Program
 from uhatsmt.programs.nodes import Id
 from uhatsmt.rewriting.attention.pointers import target_of
 from uhatsmt.rewriting.normal_form import NormalForm
@@ -25,6 +28,36 @@ def outside(graph: Graph, head: Id) -> str:
     if isinstance(node := graph[head], nodes.Head) and target_of(graph, node) is not None:
         return f"{place} is outside the fragment of automata and invariants: it points to a position that it computes"
     return f"{place} is outside the fragment: its score is not constant, positional, a sign or a few key groups"
+
+
+def with_cause(reason: str, task: Task, has_timed_out: bool) -> str:
+    """The reason for an unknown, with the part that is to blame, if there is one."""
+    if UNSETTLED in reason:
+        programs = task.question.programs
+        return with_tie_placed(reason, (place for p in programs for place in p.graph.enclosed_places([p.root])))
+    if task.endless:
+        return reason if task.normal is None else with_likely_obstacle(reason, task.normal)
+    if not has_timed_out or task.box is not None:  # in a box the work lies in splitting, and no one part causes that
+        return reason
+    # The normal form knows which products could be rewritten away.
+    programs = task.question.programs if task.normal is None else (task.normal.program,)
+    found = next((part for program in programs for part in _costly_parts(program, task.has_finite_letters)), None)
+    return reason if found is None else f"{reason}; the likely cause is that {found}"
+
+
+def _costly_parts(program: Program, has_finite_letters: bool) -> Iterator[str]:
+    """At a given length, position rules are constants and counts are bounded. These parts stay hard."""
+    graph, depends = program.graph, Dependence(program.graph)
+    for place in graph.enclosed_places([program.root]):
+        yield f"{place} is layer norm or GELU, which no solver takes"
+    for id in filter(graph.places.__contains__, graph.cone([program.root])):
+        match graph[id]:
+            case nodes.Head(query=query, key=key) | nodes.Mean(query=query, key=key):
+                if any(depends[q].letters and depends[k].letters for q, k in zip(query, key, strict=True)):
+                    yield f"{graph.places[id]} has a score that multiplies values of two positions"
+            case nodes.Product(left, right) if not has_finite_letters:
+                if depends[left].letters and depends[right].letters:
+                    yield f"{graph.places[id]} is not linear"
 
 
 def with_likely_obstacle(reason: str, normal: NormalForm) -> str:

@@ -22,6 +22,7 @@ PRECISION = 320  # bits after the point
 UNSETTLED = "a tie between values of layer norm or GELU cannot be settled"
 _UNIT = gmpy2.mpz(1) << PRECISION
 _LONG_SUM = 4  # terms
+_MOST_PLACES = 3  # in a message
 
 
 class Enclosed:
@@ -128,6 +129,15 @@ def _enclosed_number(value: Value) -> Enclosed:
         return Enclosed.between(mpq(value), mpq(value), b"q", gmpy2.to_binary(mpq(value)))
     lower, upper = value.enclosure(PRECISION)
     return Enclosed.between(lower, upper, b"r", value.digest)
+
+
+def with_tie_placed(reason: str, places: Iterable[str]) -> str:
+    """The reason, with the places that the values of its unsettled tie may come from."""
+    distinct = list(dict.fromkeys(places))
+    if not distinct or any(place in reason for place in distinct):
+        return reason
+    named = distinct if len(distinct) <= _MOST_PLACES else [*distinct[:_MOST_PLACES], "another"]
+    return reason.replace(UNSETTLED, f"{' or '.join(named)}: {UNSETTLED}")
 
 
 def has_enclosed(values: Iterable[Value]) -> bool:

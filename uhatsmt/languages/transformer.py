@@ -1,6 +1,6 @@
 """A unique-hard-attention transformer as matrices."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import accumulate
@@ -67,6 +67,8 @@ class Nonlinearity:
     coordinates: tuple[int, ...]  # from 0
     epsilon: mpq = ZERO  # of a layer norm
     place: str = field(default="", compare=False)  # in the user's file
+    # One layer may serve several lines of a file. This has the place of each coordinate that has its own.
+    places: Mapping[int, str] = field(default_factory=dict, compare=False)
 
     def nodes(self, vector: Sequence[Id]) -> dict[int, Nonlinear]:
         """For each coordinate that changes."""
@@ -201,7 +203,7 @@ class Transformer(Language):
     @property
     def is_enclosed(self) -> bool:
         """Whether it has layer norm or GELU, so that it can be run, but not given to a solver."""
-        return any(isinstance(layer, Nonlinearity) and layer.function is not Function.ARGMAX for layer in self.layers)
+        return any(isinstance(layer, Nonlinearity) and layer.function.is_enclosed for layer in self.layers)
 
     @property
     def widths(self) -> list[int]:
@@ -226,9 +228,9 @@ class Transformer(Language):
                     vector = [graph.relu(value) if k in layer.coordinates else value for k, value in enumerate(vector)]
                 case Nonlinearity():
                     vector = layer.apply(graph, vector, heads_apart)
-                    for id in vector:
+                    for k, id in enumerate(vector):
                         if isinstance(graph[id], Nonlinear):
-                            graph.places.setdefault(id, self.place_of(layer, number))
+                            graph.places.setdefault(id, layer.places.get(k) or self.place_of(layer, number))
                 case Attention():
                     serial = serials.setdefault(layer.origin or number, len(graph.nodes)) if heads_apart else 0
                     head = layer.head(graph, vector, serial)

@@ -80,6 +80,11 @@ class Graph:
         """The message, after the node's place if it has one."""
         return f"{self.places[id]}: {message}" if id in self.places else message
 
+    def enclosed_places(self, roots: Iterable[Id]) -> list[str]:
+        """Those of the layer norms and GELUs that the roots depend on, the last first."""
+        found = (id for id in self.cone(roots) if isinstance(node := self[id], Nonlinear) and node.function.is_enclosed)
+        return [self.places[id] for id in found if id in self.places][::-1]
+
     def cone(self, roots: Iterable[Id], stop: Callable[[Id], bool] | None = None) -> list[Id]:
         """The roots and all that they depend on, operands first. A node for which `stop` holds is not looked into."""
         seen = set(roots)

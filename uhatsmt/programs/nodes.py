@@ -76,6 +76,11 @@ class Function(StrEnum):
     ARGMAX = "argmax"  # the number of the first largest argument, from 0. A program has comparisons in its place
 
     @property
+    def is_enclosed(self) -> bool:
+        """Whether its values are known only as intervals."""
+        return self is not Function.ARGMAX
+
+    @property
     def is_elementwise(self) -> bool:
         """Whether each coordinate is computed from one argument, and not from all of them."""
         match self:

@@ -12,6 +12,7 @@ from typing import Any, Generic, Protocol, TypeAlias, TypeVar, assert_never, cas
 from gmpy2 import mpq
 
 from uhatsmt.errors import UndecidedError, located
+from uhatsmt.exact.enclosed import UNSETTLED, with_tie_placed
 from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.programs import nodes
 from uhatsmt.programs.graph import TRUE, Program
@@ -120,11 +121,7 @@ class _Unrolling(Generic[R, B]):
         for id in order:
             if span := self.spans.get(id):
                 node = self.graph[id]
-                if isinstance(node, nodes.Rule) and id in self.graph.places:
-                    with located(self.graph.places[id]):
-                        self.values[id] = self._column(id, node, span)
-                else:
-                    self.values[id] = self._column(id, node, span)
+                self.values[id] = self._column_or_placed_error(id, node, span)
                 for operand in operands(node):
                     if last_user[operand] == id and operand not in wanted:
                         self.values.pop(operand, None)
@@ -183,6 +180,17 @@ class _Unrolling(Generic[R, B]):
         held = self.spans[id]
         values: list[Any] = self.values[id]
         return values if held is span or held == span else values[span.start - held.start : span.stop - held.start]
+
+    def _column_or_placed_error(self, id: Id, node: Node, span: range) -> Any:
+        if isinstance(node, nodes.Rule) and id in self.graph.places:
+            with located(self.graph.places[id]):
+                return self._column(id, node, span)
+        try:
+            return self._column(id, node, span)
+        except UndecidedError as error:
+            if str(error) != UNSETTLED:
+                raise
+            raise UndecidedError(with_tie_placed(UNSETTLED, self.graph.enclosed_places([id]))) from None
 
     def _column(self, id: Id, node: Node, span: range) -> Any:
         algebra = self.algebra
