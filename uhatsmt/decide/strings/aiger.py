@@ -7,7 +7,7 @@ programs have an end marker, that is one of those letters.
 from collections.abc import Sequence
 from functools import reduce
 
-from uhatsmt.decide.strings.circuit import STARTED, Wire, delayed
+from uhatsmt.decide.strings.circuit import STARTED, Wire, delayed, negated
 from uhatsmt.decide.strings.machine import TRUE, Machine
 from uhatsmt.decide.strings.positions import Positions
 from uhatsmt.decide.strings.query import Query, query_for
@@ -44,7 +44,7 @@ def _has_length(query: Query, lengths: Sequence[int]) -> Wire:
     cuts = [cut + before for cut in cuts_of(lengths)]
     at_least = Positions(circuit, False, False, False).counter(-1, cuts[-1] + 1, False)
     runs = zip(cuts[::2], cuts[1::2], strict=True)
-    return circuit.any_of([circuit.all_of((STARTED, at_least(low), at_least(high) ^ 1)) for low, high in runs])
+    return circuit.any_of([circuit.all_of((STARTED, at_least(low), negated(at_least(high)))) for low, high in runs])
 
 
 class _Graph:

@@ -1,8 +1,9 @@
 """Columns of bits over a word, simplified as they are made.
 
 A wire is a node, a sign and a delay, packed into one integer, as large circuits have millions of them. It is
-`delay * STEP + 2 * node + sign`. So `wire ^ 1` is its negation, `wire < STEP` says that it has no delay, and wires sort
-by their delays.
+`delay * STEP + 2 * node + sign`, so wires sort by their delays. The functions below take it apart and put it together.
+Only the loops that run for each operand of each gate spell them out, as a call would cost more than their work: there
+`wire ^ 1` is `negated(wire)`, and `wire >= STEP` is `has_delay(wire)`.
 
 Every node has a value before the word begins too, the same at all those positions, so a delay is a plain shift in time
 and commutes with everything. Each node is made with the least delay of its operands taken out. A long delay is then no
@@ -19,7 +20,8 @@ Wire: TypeAlias = int
 
 STEP = 1 << 32  # added to a wire, it delays it by one position
 OFF, ON, STARTED = 0, 1, 2  # never; always, even before the word; at every position of the word
-FIRST_STEP = (STARTED + STEP) ^ 1  # at the first position, and before it
+PAST_FIRST = STARTED + STEP  # at every position of the word but the first
+FIRST_STEP = PAST_FIRST ^ 1  # at the first position, and before it
 _START = 1  # the node of STARTED
 _WIDEST = 1 << 17
 
@@ -34,12 +36,32 @@ class Kind(IntEnum):
     NEXT = 6  # its target at the position after, if there is one. A machine has to guess this
 
 
+def wire_of(node: int) -> Wire:
+    return 2 * node
+
+
 def node_of(wire: Wire) -> int:
     return wire % STEP >> 1
 
 
 def is_negated(wire: Wire) -> bool:
     return wire & 1 == 1
+
+
+def negated(wire: Wire) -> Wire:
+    return wire ^ 1
+
+
+def negated_if(condition: bool, wire: Wire) -> Wire:
+    return wire ^ condition
+
+
+def unsigned(wire: Wire) -> Wire:
+    return wire & ~1
+
+
+def has_delay(wire: Wire) -> bool:
+    return wire >= STEP
 
 
 def delay_of(wire: Wire) -> int:
@@ -51,6 +73,7 @@ def undelayed(wire: Wire) -> Wire:
 
 
 def delayed(wire: Wire, steps: int) -> Wire:
+    """A constant stays as it is."""
     return wire + steps * STEP if wire > ON else wire
 
 
@@ -60,10 +83,11 @@ class Circuit:
         self.symbols, self.is_propositional = symbols or 1, symbols is None
         self.nodes: list[tuple[Kind, tuple[int, ...]]] = [(Kind.CONSTANT, ()), (Kind.SYMBOLS, (0,))]
         self.targets: dict[int, Wire] = {}  # of PREVIOUS and NEXT nodes
+        # These keep what a result of `until`, `final` or `initial` was made from, which its gates do not show.
         self.untils: dict[Wire, tuple[Wire, Wire]] = {}
         self.finals: dict[Wire, Wire] = {}
         self.initials: dict[Wire, Wire] = {}
-        self.early = {ON, STARTED ^ 1}  # the wires without a delay that hold before the word
+        self.early = {ON, negated(STARTED)}  # the wires without a delay that hold before the word
         self._wires: dict[tuple[Kind, tuple[int, ...]], Wire] = {self.nodes[1]: STARTED}
         self._chains: dict[Wire, list[Wire]] = {}  # for a wire: that it held at the last 1, 2, 3, ... positions
         self._windows: dict[Wire, tuple[Wire, int]] = {}  # the other way round
@@ -105,7 +129,7 @@ class Circuit:
                 tests += 1
                 has_start = has_start or node_of(part) == _START
             elif kind is Kind.SINCE and is_negated(part) and part >= STEP and operands[0] == ON:
-                # Not now and never before is never so far.
+                # If a goal fails here and has never held before, then it has never held up to here.
                 now = delayed(operands[1], delay_of(part) - 1) ^ 1
                 if now in parts:
                     return self.all_of((parts - {now, part}) | {part - STEP})
@@ -118,6 +142,7 @@ class Circuit:
         return self._gate(ordered)
 
     def _gate(self, ordered: list[Wire]) -> Wire:
+        """The least delay of the operands is taken out of the node, and put on its wire."""
         if shift := ordered[0] - undelayed(ordered[0]):
             ordered = [part - shift for part in ordered]
         early = self.early.issuperset(ordered if ordered[-1] < STEP else [undelayed(part) for part in ordered])
@@ -129,16 +154,16 @@ class Circuit:
     def choice(self, test: Wire, then: Wire, otherwise: Wire) -> Wire:
         if then == otherwise:
             return then
-        return self.any_of((self.all_of((test, then)), self.all_of((test ^ 1, otherwise))))
+        return self.any_of((self.all_of((test, then)), self.all_of((negated(test), otherwise))))
 
     def differ(self, left: Wire, right: Wire) -> Wire:
-        return self.choice(left, right ^ 1, right)
+        return self.choice(left, negated(right), right)
 
     def _with_windows_merged(self, ordered: list[Wire]) -> set[Wire]:
         """One wire over a run of delays is a window. However it was written, it becomes the same chain of gates."""
         runs: dict[Wire, list[list[int]]] = {}  # by wire: the first delay of each run, and the one after its last
         for part in ordered:
-            start, plain = divmod(part, STEP)
+            start, plain = divmod(part, STEP)  # its delay, and the wire without it
             wire, width = self._windows.get(plain, (plain, 1))
             found = runs.setdefault(wire, [])
             if found and start <= found[-1][1] and start + width - found[-1][0] <= _WIDEST:
@@ -171,13 +196,17 @@ class Circuit:
         return merged
 
     def _common_symbols(self, tests: list[Wire]) -> Wire:
+        """One test for the symbols that pass all of these, which have no delay.
+
+        Each test changes its answer at each of its cuts. So a walk up the symbols can count the tests that fail, and
+        the result has a cut wherever that count reaches 0 or leaves it.
+        """
         if len(tests) == 1:
             return tests[0]
+        failing = sum(not is_negated(test) for test in tests)  # before the word, where no cut is reached
         changes: dict[int, int] = {}
-        failing = 0  # of the tests, before the word
         for test in tests:
             change = 1 if is_negated(test) else -1
-            failing += change < 0
             for cut in self.nodes[node_of(test)][1]:
                 changes[cut] = changes.get(cut, 0) + change
                 change = -change
@@ -187,28 +216,31 @@ class Circuit:
             failing += changes[cut]
             if (failing == 0) != all_passed:
                 cuts.append(cut)
-        return self.symbols_from(cuts) ^ early
+        return negated_if(early, self.symbols_from(cuts))
 
     # Looking back
 
     def since(self, hold: Wire, goal: Wire) -> Wire:
         """The goal held at some position of the word up to here, and the hold at each one after it."""
-        hold, goal = ON if hold in (goal ^ 1, STARTED) else hold, self.inside(goal)
+        if hold in (negated(goal), STARTED):  # it is asked only after the latest goal, where it cannot fail
+            hold = ON
+        goal = self.inside(goal)
         kind, operands = self.nodes[node_of(goal)]
+        # A goal that stays true once it has held is its own `since`.
         stays = not is_negated(goal) and (undelayed(goal) == STARTED or (kind is Kind.SINCE and operands[0] == ON))
-        if stays or goal == OFF or hold in (OFF, goal, STARTED ^ 1):
+        if stays or goal == OFF or hold in (OFF, goal, negated(STARTED)):
             return goal
-        if hold in (ON, goal ^ 1):
-            return self._add(Kind.SINCE, (ON, undelayed(goal))) + delay_of(goal) * STEP
-        shift = delay_of(min(hold, goal)) * STEP
-        return self._add(Kind.SINCE, (hold - shift, goal - shift)) + shift
+        if hold in (ON, negated(goal)):
+            return delayed(self._add(Kind.SINCE, (ON, undelayed(goal))), delay_of(goal))
+        shared = delay_of(min(hold, goal))
+        return delayed(self._add(Kind.SINCE, (delayed(hold, -shared), delayed(goal, -shared))), shared)
 
     def initial(self, wire: Wire) -> Wire:
         """Its value at the first position, everywhere."""
         if wire <= ON:
             return wire
         result = self.since(ON, self.all_of((self.inside(wire), FIRST_STEP)))
-        if ON < result < STEP and self.nodes[node_of(result)][0] is Kind.SINCE:
+        if not has_delay(result) and self.nodes[node_of(result)][0] is Kind.SINCE:
             self.initials.setdefault(result, wire)
         return result
 
@@ -232,10 +264,11 @@ class Circuit:
 
     @property
     def last(self) -> Wire:
-        return self.next(ON) ^ 1
+        return negated(self.next(ON))
 
     def until(self, hold: Wire, goal: Wire) -> Wire:
-        hold = ON if hold in (goal ^ 1, STARTED) else hold
+        """The goal holds here or later, and the hold at each position before that. It is a loop through a guess."""
+        hold = ON if hold in (negated(goal), STARTED) else hold
         if goal <= STARTED or hold in (OFF, goal) or self.untils.get(goal, (OFF,))[0] == ON:
             return goal
         if (wire := self._untils.get((hold, goal))) is None:
@@ -247,7 +280,7 @@ class Circuit:
 
     def final(self, wire: Wire) -> Wire:
         """Its value at the last position, everywhere."""
-        if wire <= ON or wire in self.finals or wire ^ 1 in self.finals:
+        if wire <= ON or wire in self.finals or negated(wire) in self.finals:
             return wire
         result = self.until(ON, self.all_of((wire, self.last)))
         if result in self.untils:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import assert_never
 
 from uhatsmt.decide.letters import letter_codes
-from uhatsmt.decide.strings.circuit import Circuit, Kind, Wire, delay_of, node_of, undelayed
+from uhatsmt.decide.strings.circuit import Circuit, Kind, Wire, delay_of, is_negated, node_of, undelayed
 from uhatsmt.decide.strings.query import Query
 from uhatsmt.languages.word import Word
 
@@ -16,9 +16,9 @@ from uhatsmt.languages.word import Word
 def answers_on(query: Query, word: Word) -> list[bool]:
     """That of each program, and then whether the goal holds."""
     translation, circuit = query.translation, query.translation.circuit
-    letters = [*letter_codes(query.signature, word), *[0] * translation.has_marker][
-        :: -1 if translation.backwards else 1
-    ]
+    letters = [*letter_codes(query.signature, word), *[0] * translation.has_marker]
+    if translation.backwards:
+        letters.reverse()
     columns = _Columns(circuit, letters, [*translation.answers, query.goal])
     last = len(letters) - 1 - query.lag
     answers = [bool(columns.of(wire) & 1) for wire in translation.answers]
@@ -41,7 +41,7 @@ class _Columns:
 
     def of(self, wire: Wire) -> int:
         delay = min(delay_of(wire), len(self.letters))
-        bits = self.bits[node_of(wire)] ^ (self.everywhere if wire & 1 else 0)
+        bits = self.bits[node_of(wire)] ^ (self.everywhere if is_negated(wire) else 0)
         before_the_word = (1 << delay) - 1 if undelayed(wire) in self.circuit.early else 0
         return (bits << delay | before_the_word) & self.everywhere
 

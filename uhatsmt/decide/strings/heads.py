@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from gmpy2 import mpq
 
-from uhatsmt.decide.strings.circuit import OFF, ON, Wire
+from uhatsmt.decide.strings.circuit import OFF, ON, Wire, negated
 from uhatsmt.decide.strings.positions import Positions
 from uhatsmt.decide.strings.tables import Move, Table, Tables
 from uhatsmt.errors import UndecidedError
@@ -59,7 +59,7 @@ class FiniteHead:
         self.view = tables.apply(numbers.__getitem__, queries)
 
     def _pick(self, wins: Wire, wire: Wire) -> Wire:
-        return self._seen_from_here(self.positions.until(wins ^ 1, self.circuit.all_of((wins, wire)), self.step))
+        return self._seen_from_here(self.positions.until(negated(wins), self.circuit.all_of((wins, wire)), self.step))
 
     def _seen_from_here(self, wire: Wire) -> Wire:
         if not self.mask.direction:
@@ -72,7 +72,7 @@ class FiniteHead:
         beyond = [positions.shift(positions.until(ON, level, self.step), self.step) for level in levels]
         rivals = beyond if farther_wins_ties else [*beyond[1:], OFF]
         pairs = zip(levels, rivals, strict=True)
-        return self.circuit.any_of([self.circuit.all_of((level, rival ^ 1)) for level, rival in pairs])
+        return self.circuit.any_of([self.circuit.all_of((level, negated(rival))) for level, rival in pairs])
 
 
 def _vectors(tables: Tables, coordinates: Sequence[Table]) -> Table:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from operator import neg
 from typing import NamedTuple, TypeAlias
 
-from uhatsmt.decide.strings.circuit import ON, Wire
+from uhatsmt.decide.strings.circuit import ON, Wire, negated_if
 from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.languages.language import Signature
 from uhatsmt.languages.word import Word
@@ -119,7 +119,7 @@ class Machine:
                 image = result.add()
             images[variable], images[-variable] = image, -image
             if result.wires[abs(image)] is None and (wire := self.wires[variable]) is not None:
-                result.wires[abs(image)] = wire ^ (image < 0)
+                result.wires[abs(image)] = negated_if(image < 0, wire)
         kept = [register for register in self.registers if register in needed and register not in equals]
         result.registers = {images[register]: images[self.registers[register]] for register in kept}
         result.ladder = {cut: images[variable] for cut, variable in self.ladder.items()}

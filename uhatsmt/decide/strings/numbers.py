@@ -10,7 +10,7 @@ from typing import Any, assert_never
 
 from gmpy2 import mpq
 
-from uhatsmt.decide.strings.circuit import OFF, ON, STEP, Kind, Wire
+from uhatsmt.decide.strings.circuit import OFF, ON, Kind, Wire, has_delay, is_negated, negated, node_of
 from uhatsmt.decide.strings.drift import BOTH, Arithmetic, Drifting, NotFiniteError, choice, relu
 from uhatsmt.decide.strings.heads import FiniteHead
 from uhatsmt.decide.strings.positions import Positions
@@ -125,33 +125,31 @@ class Numbers(Arithmetic[Table]):
         return (
             circuit.any_of((symbols, marker))
             if values[-1] == circuit.symbols
-            else circuit.all_of((symbols, marker ^ 1))
+            else circuit.all_of((symbols, negated(marker)))
         )
 
     def _letter(self, coordinate: int) -> Table:
         circuit = self.circuit
         if circuit.is_propositional:
             return self.tables.by_bit(
-                circuit.all_of((circuit.proposition(coordinate), self.positions.marker ^ 1)), ONE, ZERO
+                circuit.all_of((circuit.proposition(coordinate), negated(self.positions.marker))), ONE, ZERO
             )
         return self.tables.listed(self._symbol, [*map(mpq, range(circuit.symbols)), ZERO][: self._symbol.size])
 
     def _test(self, id: Id) -> Table:
-        """As 1 or 0. Tests of one source stay so, that they may be seen to exclude each other."""
+        """A truth value as 1 or 0. A test of one source branches on it, so that two can exclude each other."""
         tables, wire = self.tables, self.wires[id]
         zero, one = tables.constant(ZERO), tables.constant(ONE)
         if isinstance(node := self.graph[id], nodes.Symbol):
             return tables.branch(self._symbol, zero, {node.index: one})
-        if (
-            wire < STEP
-            and self._symbol.size == self.circuit.symbols
-            and self.circuit.nodes[wire >> 1][0] is Kind.SYMBOLS
-        ):
-            cuts = [*self.circuit.nodes[wire >> 1][1], self.circuit.symbols]
+        kind, parts = self.circuit.nodes[node_of(wire)]
+        if kind is Kind.SYMBOLS and not has_delay(wire) and self._symbol.size == self.circuit.symbols:
+            cuts = [*parts, self.circuit.symbols]
             inside = [value for start, stop in zip(cuts[::2], cuts[1::2], strict=False) for value in range(start, stop)]
-            return tables.branch(self._symbol, (zero, one)[wire & 1], dict.fromkeys(inside, (one, zero)[wire & 1]))
-        if wire ^ 1 in self._tests:
-            return tables.apply(lambda value: ONE - value, self._tests[wire ^ 1])
+            within, otherwise = (zero, one) if is_negated(wire) else (one, zero)
+            return tables.branch(self._symbol, otherwise, dict.fromkeys(inside, within))
+        if negated(wire) in self._tests:
+            return tables.apply(lambda value: ONE - value, self._tests[negated(wire)])
         return self._tests[wire] if wire in self._tests else tables.by_bit(wire, ONE, ZERO)
 
     # Positions
@@ -164,7 +162,7 @@ class Numbers(Arithmetic[Table]):
         def among(values: tuple[int, ...]) -> Wire:
             reached = [at_least(cut) if cut < size else OFF for cut in cuts_of(values)]
             wire = circuit.any_of(
-                [circuit.all_of((a, b ^ 1)) for a, b in zip(reached[::2], reached[1::2], strict=True)]
+                [circuit.all_of((a, negated(b))) for a, b in zip(reached[::2], reached[1::2], strict=True)]
             )
             return wire if side else positions.at(wire, positions.read_last)
 

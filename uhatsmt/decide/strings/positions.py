@@ -3,7 +3,20 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from uhatsmt.decide.strings.circuit import FIRST_STEP, OFF, ON, STARTED, STEP, Circuit, Kind, Wire, delayed
+from uhatsmt.decide.strings.circuit import (
+    FIRST_STEP,
+    OFF,
+    ON,
+    STARTED,
+    Circuit,
+    Kind,
+    Wire,
+    delayed,
+    has_delay,
+    is_negated,
+    negated,
+    node_of,
+)
 from uhatsmt.errors import UndecidedError
 from uhatsmt.programs.nodes import Run
 
@@ -18,7 +31,7 @@ class Positions:
     def __init__(self, circuit: Circuit, backwards: bool, has_marker: bool, sees_marker: bool) -> None:
         self.circuit, self.sign, self.sees_marker = circuit, -1 if backwards else 1, sees_marker
         self.marker = OFF if not has_marker else FIRST_STEP if backwards else circuit.last
-        self.live = ON if sees_marker else self.marker ^ 1
+        self.live = ON if sees_marker else negated(self.marker)
         self._skips_marker = has_marker and not sees_marker
         self.counter = cache(self._counter)
         self._next = cache(self._pushed_next)
@@ -36,23 +49,23 @@ class Positions:
         return wire
 
     def _pushed_next(self, wire: Wire, depth: int) -> Wire:
-        """Windows that overlap then guess the same letters, and not each its own summary of them."""
+        """`next`, moved inside a window onto its parts, so that windows that overlap share their guesses."""
         circuit = self.circuit
         if depth < _WINDOW_DEPTH and self._is_window(wire, depth):
-            join = circuit.any_of if wire & 1 else circuit.all_of
-            return join([self._next(part ^ wire & 1, depth + 1) for part in circuit.nodes[wire >> 1][1]])
+            parts = circuit.nodes[node_of(wire)][1]
+            return circuit.any_of([self._next(negated(part), depth + 1) for part in parts])
         return circuit.next(wire)
 
     def _is_window(self, wire: Wire, depth: int) -> bool:
         """A disjunction with a part that is next, or that is such a disjunction itself."""
         circuit = self.circuit
-        if wire >= STEP or not wire & 1 or wire in circuit.untils or depth >= _WINDOW_DEPTH:
+        if has_delay(wire) or not is_negated(wire) or wire in circuit.untils or depth >= _WINDOW_DEPTH:
             return False
-        kind, parts = circuit.nodes[wire >> 1]
+        kind, parts = circuit.nodes[node_of(wire)]
         if kind is not Kind.AND:
             return False
-        newest = parts[-1] ^ 1
-        is_next = newest < STEP and not newest & 1 and circuit.nodes[newest >> 1][0] is Kind.NEXT
+        newest = negated(parts[-1])
+        is_next = not has_delay(newest) and not is_negated(newest) and circuit.nodes[node_of(newest)][0] is Kind.NEXT
         return is_next or self._is_window(newest, depth + 1)
 
     def until(self, hold: Wire, goal: Wire, step: int) -> Wire:
@@ -79,7 +92,7 @@ class Positions:
         return -1 if self.sign > 0 else 0
 
     def run(self, node: Run, guards: Sequence[Wire]) -> Wire:
-        circuit, first = self.circuit, self.shift(ON, -1) ^ 1
+        circuit, first = self.circuit, negated(self.shift(ON, -1))
         reached = {target: self._loop(-1) for target in sorted({target for _, _, target in node.transitions})}
         ways: dict[int, list[Wire]] = {target: [] for target in reached}
         for (source, _, target), guard in zip(node.transitions, guards, strict=True):
@@ -98,7 +111,7 @@ class Positions:
         circuit = self.circuit
         if not wraps and size <= _LONGEST_CHAIN[step * self.sign]:
             return lambda count: self.shift(ON, step * count) if count else ON
-        if not wraps and size & size - 1:
+        if not wraps and size.bit_count() > 1:  # sizes that round up to one power of two share a counter
             return self.counter(step, 1 << size.bit_length(), False)
         bits = [self._loop(step) for _ in range((size - 1).bit_length())]
 
@@ -109,9 +122,9 @@ class Positions:
             return result
 
         full = at_least(size - 1)
-        carry = self.live if wraps else circuit.all_of((self.live, full ^ 1))
+        carry = self.live if wraps else circuit.all_of((self.live, negated(full)))
         reset = circuit.all_of((self.live, full)) if wraps else OFF
         for bit in bits:
-            circuit.close_loop(bit, circuit.all_of((circuit.differ(bit, carry), reset ^ 1)))
+            circuit.close_loop(bit, circuit.all_of((circuit.differ(bit, carry), negated(reset))))
             carry = circuit.all_of((carry, bit))
         return at_least

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
-from uhatsmt.decide.strings.circuit import STARTED, STEP, Circuit, Kind, Wire
+from uhatsmt.decide.strings.circuit import PAST_FIRST, Circuit, Kind, Wire, delay_of, negated, undelayed
 from uhatsmt.decide.strings.drift import NotFiniteError
 from uhatsmt.decide.strings.ends import Ends, never_again, with_guesses_checked
 from uhatsmt.decide.strings.machine import Machine, WordMachine
@@ -83,17 +83,14 @@ def query_for(
     circuit = translation.circuit
     refuted = question.refutation(cast(Any, _Connectives(circuit)), translation.answers)
     goal = Ends(circuit).at_last(refuted)
-    if translation.has_marker:  # which alone is no word
-        goal = circuit.all_of((goal, STARTED + STEP))
+    if translation.has_marker:  # a run that reads only the marker is no word
+        goal = circuit.all_of((goal, PAST_FIRST))
     if any(kind is Kind.NEXT for kind, _ in circuit.nodes):
         goal = with_guesses_checked(circuit, goal)
-    lag, goal = divmod(circuit.inside(goal), STEP)
-    return Query(question.signature, translation, goal, lag)
+    goal = circuit.inside(goal)
+    return Query(question.signature, translation, undelayed(goal), lag=delay_of(goal))
 
 
 class _Connectives:
     def __init__(self, circuit: Circuit) -> None:
-        self.conjunction, self.disjunction = circuit.all_of, circuit.any_of
-
-    def negation(self, wire: Wire) -> Wire:
-        return wire ^ 1
+        self.conjunction, self.disjunction, self.negation = circuit.all_of, circuit.any_of, negated

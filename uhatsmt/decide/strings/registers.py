@@ -5,7 +5,22 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import assert_never
 
-from uhatsmt.decide.strings.circuit import STEP, Circuit, Kind, Wire, delay_of, node_of
+from uhatsmt.decide.strings.circuit import (
+    OFF,
+    ON,
+    STEP,
+    Circuit,
+    Kind,
+    Wire,
+    delay_of,
+    delayed,
+    has_delay,
+    negated,
+    negated_if,
+    node_of,
+    undelayed,
+    wire_of,
+)
 from uhatsmt.decide.strings.machine import FALSE, TRUE, Literal, Machine
 from uhatsmt.errors import UndecidedError
 
@@ -26,7 +41,7 @@ def machine_for(circuit: Circuit, bad: Wire, stop: Wire) -> Machine:
             builder.copy(number, delay)
         for loop in loops.get(number, ()):
             links = machine.guesses if circuit.nodes[loop][0] is Kind.NEXT else machine.registers
-            links[builder.literals[2 * loop]] = builder.literal(circuit.targets[loop])
+            links[builder.literals[wire_of(loop)]] = builder.literal(circuit.targets[loop])
     machine.bad, machine.stop = builder.literal(bad), builder.literal(stop)
     builder.finish_ladders()
     return machine
@@ -35,12 +50,12 @@ def machine_for(circuit: Circuit, bad: Wire, stop: Wire) -> Machine:
 class _Builder:
     def __init__(self, circuit: Circuit) -> None:
         self.circuit, self.machine = circuit, Machine()
-        self.literals: dict[Wire, Literal] = {0: FALSE, 1: TRUE}
+        self.literals: dict[Wire, Literal] = {OFF: FALSE, ON: TRUE}
         self._delays: dict[Wire, list[Literal]] = {}  # for a wire that is false before the word, by delay
         self._rungs: dict[int, list[Literal]] = {0: [TRUE]}  # likewise for each cut
 
     def add(self, number: int) -> None:
-        machine, wire, (kind, parts) = self.machine, 2 * number, self.circuit.nodes[number]
+        machine, wire, (kind, parts) = self.machine, wire_of(number), self.circuit.nodes[number]
         literals = self.literals
         if kind is Kind.AND:
             operands = [literals.get(part) or self.literal(part) for part in parts]
@@ -49,7 +64,7 @@ class _Builder:
             literal = machine.add(tuple(operands), wire)
         elif kind is Kind.SINCE:
             hold, goal = self.literal(parts[0]), self.literal(parts[1])
-            register = machine.add((), wire + STEP)
+            register = machine.add((), delayed(wire, 1))
             kept = register if hold == TRUE else machine.add((hold, register))
             literal = machine.registers[register] = -machine.add((-goal, -kept), wire ^ 1)
             machine.sinces[register], self._delays[wire] = (hold, goal), [literal, register]
@@ -63,33 +78,36 @@ class _Builder:
                 machine.propositions[literal] = parts[0]
         else:
             assert_never(kind)
-        literals[wire], literals[wire + 1] = literal, -literal
+        literals[wire], literals[wire ^ 1] = literal, -literal
 
     def _with_letter_apart(self, parts: Sequence[Wire], operands: list[Literal]) -> list[Literal]:
-        """What a gate asks besides the letter gets a signal, which induction can prove things of for every letter."""
+        """The operands other than the letter get a gate of their own. Induction can then speak of it for any letter."""
         for place, part in enumerate(parts):
-            if part < STEP and self.circuit.nodes[part >> 1][0] is Kind.SYMBOLS:
+            if not has_delay(part) and self.circuit.nodes[node_of(part)][0] is Kind.SYMBOLS:
                 return [operands.pop(place), self.machine.add(tuple(operands))]
         return operands
 
     def copy(self, number: int, delay: int) -> None:
-        wire, parts = 2 * number + delay * STEP, self.circuit.nodes[number][1]
-        gate = self.machine.add(tuple([self.literal(part + delay * STEP) for part in parts]), wire)
-        self.literals[wire], self.literals[wire + 1] = gate, -gate
+        wire, parts = delayed(wire_of(number), delay), self.circuit.nodes[number][1]
+        gate = self.machine.add(tuple([self.literal(delayed(part, delay)) for part in parts]), wire)
+        self.literals[wire], self.literals[negated(wire)] = gate, -gate
 
     def literal(self, wire: Wire) -> Literal:
         if (known := self.literals.get(wire)) is not None:
             return known
-        delay, plain = divmod(wire, STEP)
-        plain ^= plain in self.circuit.early
-        kind, cuts = self.circuit.nodes[plain >> 1]
+        delay, plain = delay_of(wire), undelayed(wire)
+        if (
+            plain in self.circuit.early
+        ):  # a register starts at false, so it holds the sign that is false before the word
+            plain = negated(plain)
+        held, (kind, cuts) = delayed(plain, delay), self.circuit.nodes[node_of(plain)]
         if kind is Kind.SYMBOLS and (len(cuts) <= 2 or not delay):
-            literal = self._symbols(cuts, delay, plain + delay * STEP)
+            literal = self._symbols(cuts, delay, held)
         else:
             if plain not in self._delays:
                 self._delays[plain] = [self.literal(plain)]
             literal = self._delayed(self._delays[plain], delay, plain)
-        self.literals[plain + delay * STEP], self.literals[plain + delay * STEP ^ 1] = literal, -literal
+        self.literals[held], self.literals[negated(held)] = literal, -literal
         return self.literals[wire]
 
     def _delayed(self, chain: list[Literal], delay: int, wire: Wire) -> Literal:
@@ -112,7 +130,7 @@ class _Builder:
         runs = [a if b == FALSE else -b if a == TRUE else machine.add((a, -b)) for a, b in pairs]
         literal = runs[0] if len(runs) == 1 else -machine.add(tuple([-run for run in runs]))
         if machine.wires[abs(literal)] is None:
-            machine.wires[abs(literal)] = wire ^ (literal < 0)
+            machine.wires[abs(literal)] = negated_if(literal < 0, wire)
         return literal
 
     def finish_ladders(self) -> None:
@@ -144,7 +162,10 @@ def _copied_gates(circuit: Circuit, cone: Sequence[int]) -> dict[int, set[int]]:
         return nodes[number][0] is Kind.AND and number not in unfinished
 
     def registers_for(number: int, reach: int, depth: int) -> float:
-        """One reader's share of those that it takes to see a node so far back, if it too may be made again."""
+        """The registers that it takes to see a node `reach` steps back, divided among its readers.
+
+        A gate with one reader may itself be made again from its operands, down to `depth` levels.
+        """
         added: float = max(0, reach - longest.get(number, 0))
         if added and depth and can_copy(number) and readers[number] == 1:
             parts = nodes[number][1]

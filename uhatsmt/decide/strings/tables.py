@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeAlias
 
-from uhatsmt.decide.strings.circuit import OFF, ON, Circuit, Wire
+from uhatsmt.decide.strings.circuit import OFF, ON, Circuit, Wire, is_negated, negated, unsigned
 from uhatsmt.errors import UndecidedError
 
 Table: TypeAlias = int
@@ -77,9 +77,9 @@ class Tables:
     def by_bit(self, wire: Wire, then: Hashable, otherwise: Hashable) -> Table:
         if wire <= ON:
             return self.constant(then if wire else otherwise)
-        if (plain := wire & -2) not in self._bits:
-            self._bits[plain] = self.source(2, lambda values: plain ^ 1 ^ values[0])
-        return self.listed(self._bits[plain], (then, otherwise) if wire & 1 else (otherwise, then))
+        if (plain := unsigned(wire)) not in self._bits:
+            self._bits[plain] = self.source(2, lambda values: plain if values[0] else negated(plain))
+        return self.listed(self._bits[plain], (then, otherwise) if is_negated(wire) else (otherwise, then))
 
     def apply(self, function: Callable[..., Hashable], *tables: Table, neutral: Table | None = None) -> Table:
         """With `neutral`, the function takes two operands, and gives the other where one is that."""
@@ -140,7 +140,9 @@ class Tables:
             tests = {then: source.among(tuple(values)) for then, values in groups.items()}
             options = [circuit.all_of((test, then)) for then, test in tests.items()]
             if otherwise:
-                options.append(circuit.all_of([otherwise, *(test ^ 1 for then, test in tests.items() if then != ON)]))
+                options.append(
+                    circuit.all_of([otherwise, *(negated(test) for then, test in tests.items() if then != ON)])
+                )
             return circuit.any_of(options)
 
         return reaches(table)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import assert_never
 
-from uhatsmt.decide.strings.circuit import OFF, ON, Circuit, Wire
+from uhatsmt.decide.strings.circuit import OFF, ON, Circuit, Wire, negated
 from uhatsmt.decide.strings.numbers import Numbers
 from uhatsmt.decide.strings.positions import Positions
 from uhatsmt.languages.language import Signature
@@ -61,7 +61,7 @@ def _wires(program: Program, order: Sequence[Id], positions: Positions, longest:
     for id in order:
         node = graph.nodes[id]
         if isinstance(node, Not):
-            wires[id] = wires[node.operand] ^ 1
+            wires[id] = negated(wires[node.operand])
         elif isinstance(node, And):
             wires[id] = circuit.all_of(map(get, node.parts))
         elif isinstance(node, Shift):
@@ -73,7 +73,7 @@ def _wires(program: Program, order: Sequence[Id], positions: Positions, longest:
             wires[id] = positions.until(wires[node.hold], wires[node.goal], node.step)
         elif isinstance(node, nodes.Symbol):
             wire = circuit.symbols_from((node.index, node.index + 1))
-            wires[id] = circuit.all_of((wire, positions.marker ^ 1)) if positions.marker else wire
+            wires[id] = circuit.all_of((wire, negated(positions.marker))) if positions.marker else wire
         elif isinstance(node, nodes.Truth):
             wires[id] = ON if node.value else OFF
         elif isinstance(node, nodes.Positive):
