@@ -12,12 +12,12 @@ from support.shrinking import Random
 from support.string_cases import finite_case, proposition_case
 from support.string_engines import automaton_agrees_with_oracle, circuit_agrees_with_oracle, engines_agree
 from uhatsmt.decide.settings import Settings
-from uhatsmt.decide.strings import explicit, proof, sweeping
+from uhatsmt.decide.strings import explicit, proof, signal_merging
 from uhatsmt.decide.strings.circuit import OFF, Circuit
 from uhatsmt.decide.strings.deciding import by_merging
 from uhatsmt.decide.strings.events import Safe, Trace
 from uhatsmt.decide.strings.ic3 import find_invariant
-from uhatsmt.decide.strings.machine import FALSE, TRUE, Machine
+from uhatsmt.decide.strings.machine import FALSE, TRUE, BitMachine
 from uhatsmt.decide.strings.product import count_by_automata
 from uhatsmt.decide.strings.query import query_for
 from uhatsmt.decide.strings.reachability import reach_states
@@ -129,7 +129,7 @@ def test_runs_that_are_too_short_to_matter_must_lead_into_the_states():
 
 
 def test_merged_signals_must_be_equal_from_the_start():
-    machine = Machine()
+    machine = BitMachine()
     started, kept = machine.add(), machine.add()
     machine.registers = {started: TRUE, kept: kept}
     assert proof.Equalities(machine, {kept: FALSE}).checked()
@@ -143,7 +143,7 @@ def with_circuit(question):
 
 
 def test_merging_reports_nothing_that_fails_its_check(monkeypatch):
-    monkeypatch.setattr(sweeping, "_refined", lambda *given, from_start: None)
+    monkeypatch.setattr(signal_merging, "_refined", lambda *given, from_start: None)
     text, symbols = rare_symbols_question()
     with pytest.raises(InternalError, match="fails its check"):
         list(by_merging(with_circuit(pose(Relation.EMPTY, [as_language(text, symbols)]))))

@@ -18,7 +18,7 @@ from uhatsmt.decide.strings.certificate.lengths import at_length
 from uhatsmt.decide.strings.certificate.scanning import Scan
 from uhatsmt.decide.strings.explicit import search_states
 from uhatsmt.decide.strings.reachability import reach_states
-from uhatsmt.decide.strings.sweeping import sweep
+from uhatsmt.decide.strings.signal_merging import merge_signals
 from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.question import Relation
 from uhatsmt.formats.brasp import read_brasp
@@ -74,7 +74,7 @@ def test_each_engine_gives_an_argument(strategy):
     assert uhatsmt.equivalent(*FLIP_FLOP, "all", strategy=strategy, certify=True).certified
 
 
-@pytest.mark.parametrize("engine", [search_states, reach_states, sweep])
+@pytest.mark.parametrize("engine", [search_states, reach_states, merge_signals])
 def test_the_engine_that_won_takes_over_from_ic3(engine, monkeypatch):
     monkeypatch.setattr(induction, "find_invariant", lambda machine, start: iter(()))
     window = [read_brasp(program.text(), "window") for program in FAMILIES["delayed-since"](3).programs]

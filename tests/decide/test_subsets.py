@@ -7,9 +7,9 @@ from random import Random
 import pytest
 
 import uhatsmt
+from uhatsmt.decide.strings.automata import by_subsets
 from uhatsmt.decide.strings.lazy_dfa import LazyDfa
 from uhatsmt.decide.strings.minimising import minimal
-from uhatsmt.decide.strings.subsets import by_subsets
 from uhatsmt.languages.language import signature_of
 from uhatsmt.languages.regex.automata import FollowAutomaton
 from uhatsmt.languages.regex.parsing import Parser

@@ -12,7 +12,7 @@ from uhatsmt.decide.strings.lazy_dfa import LazyDfa
 from uhatsmt.decide.strings.minimising import minimal
 from uhatsmt.decide.strings.query import query_for
 from uhatsmt.decide.strings.reachability import reach_states
-from uhatsmt.decide.strings.sweeping import sweep
+from uhatsmt.decide.strings.signal_merging import merge_signals
 from uhatsmt.decide.strings.unrolling import unroll
 from uhatsmt.evidence.question import Relation
 from uhatsmt.languages.language import Signature
@@ -84,7 +84,7 @@ def engines_agree(seed):
     if len(query.machine.registers) > 40:  # some engine would take long
         return None
     engines = [reach_states, unroll, *[search_states] * query.machine.is_enumerable]
-    engines += [find_invariant, sweep] * (start == 1)
+    engines += [find_invariant, merge_signals] * (start == 1)
     outcomes = {engine: _outcome(engine, query.machine, start, case, query) for engine in engines}
     truth = outcomes[reach_states][0]
     for engine, (shortest, cleared, safe) in outcomes.items():

@@ -29,7 +29,7 @@ from uhatsmt.programs.nodes import Call, Head, Linear, Mean, Node, Sum, operands
 from uhatsmt.rewriting.normal_form import NormalForm
 
 if TYPE_CHECKING:
-    from uhatsmt.decide.strings.machine import Machine, WordMachine
+    from uhatsmt.decide.strings.machine import BitMachine, WordMachine
 
 _SHRINKING_STEPS = 1_000_000  # over all trials: a few tenths of a second
 _NETWORK = 100  # weights
@@ -57,7 +57,7 @@ class Task:
     prefix: tuple[int, ...] = ()  # for a piece of a count: only the strings that begin with these letters
     counterexamples: tuple[Word, ...] = ()  # known ones, of any length, on which each translation is tested
     circuit: "WordMachine | None" = None
-    merged: "Machine | None" = None  # the circuit's machine, with the signals merged that were proved equal
+    merged: "BitMachine | None" = None  # the circuit's machine, with the signals merged that were proved equal
 
     def has(self, product: Product) -> bool:
         return getattr(self, product) is not None

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import reduce
 
 from uhatsmt.decide.strings.circuit import STARTED, Wire, delayed, negated
-from uhatsmt.decide.strings.machine import TRUE, Machine
+from uhatsmt.decide.strings.machine import TRUE, BitMachine
 from uhatsmt.decide.strings.positions import Positions
 from uhatsmt.decide.strings.query import Query, query_for
 from uhatsmt.decide.strings.registers import machine_for
@@ -50,7 +50,7 @@ def _has_length(query: Query, lengths: Sequence[int]) -> Wire:
 class _Graph:
     """A literal is twice a node's number, plus 1 if it is negated. Inputs come first, then latches, then gates."""
 
-    def __init__(self, machine: Machine, width: int) -> None:
+    def __init__(self, machine: BitMachine, width: int) -> None:
         self.inputs = width + len(machine.free)
         self.size = self.inputs + len(machine.registers)
         self.gates: list[tuple[int, int]] = []

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from uhatsmt.decide.strings.machine import TRUE, Input, Literal, Machine
+from uhatsmt.decide.strings.machine import TRUE, BitMachine, Input, Literal
 
 _BATCH_BYTES = 1 << 23
 _Bits = NDArray[np.uint8]
@@ -15,7 +15,7 @@ _Bits = NDArray[np.uint8]
 class BatchStepper:
     """A row of the table is a signal, and a bit of that row one pair of a state and an input."""
 
-    def __init__(self, machine: Machine, inputs: Sequence[Input]) -> None:
+    def __init__(self, machine: BitMachine, inputs: Sequence[Input]) -> None:
         self.registers = list(machine.registers)
         self.start = bytes(len(self.registers) + 7 >> 3)
         self._count = len(inputs)
@@ -72,7 +72,7 @@ def _in_lanes(bits: _Bits, chosen: NDArray[np.intp]) -> _Bits:
     return packed
 
 
-def _in_pairs(machine: Machine) -> tuple[list[list[int]], dict[int, tuple[Literal, Literal]]]:
+def _in_pairs(machine: BitMachine) -> tuple[list[list[int]], dict[int, tuple[Literal, Literal]]]:
     """The gates by depth, and the two operands of each. A wider gate becomes a tree, with new variables."""
     depths, levels, pairs = [0] * len(machine.gates), list[list[int]](), {}
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from uhatsmt.decide.strings.machine import FALSE, TRUE, Clause, Literal, Logic, Machine
+from uhatsmt.decide.strings.machine import FALSE, TRUE, BitMachine, Clause, Literal, Logic
 
 
 def sat_solver(for_hard_queries: bool = False) -> Any:
@@ -34,7 +34,7 @@ class Clauses(Logic):
 
     def step(
         self,
-        machine: Machine,
+        machine: BitMachine,
         state: Mapping[int, Literal] | None,
         equals: Mapping[int, Literal] | None = None,
         doubts: list[tuple[int, Literal, Literal]] | None = None,
@@ -66,15 +66,15 @@ class Clauses(Logic):
                 self.add(literals)
 
 
-def initial_state(machine: Machine) -> dict[int, Literal]:
+def initial_state(machine: BitMachine) -> dict[int, Literal]:
     return dict.fromkeys(machine.registers, FALSE)
 
 
-def state_after(machine: Machine, values: Sequence[Literal]) -> dict[int, Literal]:
+def state_after(machine: BitMachine, values: Sequence[Literal]) -> dict[int, Literal]:
     return {register: values[source] for register, source in machine.registers.items()}
 
 
-def sources_of(machine: Machine, state: Mapping[int, Literal], values: Sequence[Literal]) -> dict[Literal, Literal]:
+def sources_of(machine: BitMachine, state: Mapping[int, Literal], values: Sequence[Literal]) -> dict[Literal, Literal]:
     """The literals of the registers and inputs as they are, even if `values` takes them to equal others."""
     sources = {**state, **{variable: values[variable] for variable in machine.inputs}}
     return sources | {-variable: -value for variable, value in sources.items()}

@@ -10,13 +10,13 @@ from uhatsmt.decide.strings.argument import FiniteState
 from uhatsmt.decide.strings.circuit import OFF
 from uhatsmt.decide.strings.evaluation import answers_on
 from uhatsmt.decide.strings.events import Clear, Engine, Merged, Safe, Trace
-from uhatsmt.decide.strings.machine import Machine
+from uhatsmt.decide.strings.machine import BitMachine
 from uhatsmt.decide.strings.query import query_for
 from uhatsmt.decide.task import Product, Task
 from uhatsmt.errors import UndecidedError
 from uhatsmt.rewriting.normal_form import NormalForm
 
-_WORTH_A_RESTART = 0.9  # of the gates are left after merging
+_WORTH_A_RESTART = 0.9  # other engines take the merged machine if less than this share of the gates is left
 
 
 def make_circuit(task: Task) -> Iterator[Finding]:
@@ -48,9 +48,9 @@ def by_state_search(task: Task) -> Iterator[Finding]:
 
 
 def by_merging(task: Task) -> Iterator[Finding]:
-    from uhatsmt.decide.strings.sweeping import sweep
+    from uhatsmt.decide.strings.signal_merging import merge_signals
 
-    return _findings(task, sweep, counts_steps=False)
+    return _findings(task, merge_signals, counts_steps=False)
 
 
 def by_ic3(task: Task) -> Iterator[Finding]:
@@ -68,7 +68,7 @@ def by_diagrams(task: Task) -> Iterator[Finding]:
 def _findings(
     task: Task,
     engine: Engine,
-    merged: Machine | None = None,
+    merged: BitMachine | None = None,
     start: int = 1,
     counts_steps: bool = True,
     is_bounded: bool = False,

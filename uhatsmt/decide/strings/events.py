@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from uhatsmt.decide.strings.machine import Input, Machine
+from uhatsmt.decide.strings.machine import BitMachine, Input
 from uhatsmt.decide.strings.proof import Step
 
 
@@ -33,7 +33,7 @@ class Safe:
 class Merged:
     """A smaller machine that is the same up to its first bad step, and the equalities that made it."""
 
-    machine: Machine
+    machine: BitMachine
     proof: Step
 
 
@@ -43,4 +43,4 @@ class Busy:
 
 
 Event: TypeAlias = Busy | Clear | Trace | Safe | Merged
-Engine: TypeAlias = Callable[[Machine, int], Iterator[Event]]  # given `start`; it may also report shorter traces
+Engine: TypeAlias = Callable[[BitMachine, int], Iterator[Event]]  # given `start`; it may also report shorter traces

@@ -3,14 +3,13 @@
 This is the engine for a machine with few states however many steps lie between them, such as one that checks a count.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from heapq import heappop, heappush
 from time import process_time
 from typing import Any, Protocol
 
-from uhatsmt.decide.strings.compiled_steps import CompiledStepper
 from uhatsmt.decide.strings.events import Clear, Event, Safe, Trace
-from uhatsmt.decide.strings.machine import MAX_INPUTS, TRUE, Input, Machine
+from uhatsmt.decide.strings.machine import FALSE, MAX_INPUTS, TRUE, BitMachine, Input, Literal, Logic
 from uhatsmt.decide.strings.proof import Reached
 from uhatsmt.errors import UndecidedError
 
@@ -31,7 +30,7 @@ class Stepper(Protocol):
         """The successors that are new to `seen`, which gets them. Or, if `may_end`, a state and input that are bad."""
 
 
-def search_states(machine: Machine, start: int) -> Iterator[Event]:
+def search_states(machine: BitMachine, start: int) -> Iterator[Event]:
     if not machine.is_enumerable:
         raise UndecidedError(f"its letters and guesses have more combinations than the limit of {MAX_INPUTS}")
     inputs = machine.every_input()
@@ -67,10 +66,11 @@ def search_states(machine: Machine, start: int) -> Iterator[Event]:
     yield Safe(Reached(machine, stepper.registers, list(seen), layers))
 
 
-def _best_first(machine: Machine, stepper: Stepper, inputs: list[Input]) -> Iterator[Trace]:
+def _best_first(machine: BitMachine, stepper: Stepper, inputs: list[Input]) -> Iterator[Trace]:
     """Looks for any trace among too many states to visit (best-first width search, of Lipovetzky and Geffner).
 
-    It prefers states in which more things have happened once, and keeps those that set a register new to such states.
+    A state's progress is the number of its registers that stay set for ever. Those with the most go first, and one is
+    kept only if it sets a register that no earlier state with the same progress has set.
     """
     lasting = {register for register, (hold, _) in machine.sinces.items() if hold == TRUE}
     mask = sum(1 << k for k, register in enumerate(stepper.registers) if register in lasting)
@@ -92,13 +92,88 @@ def _best_first(machine: Machine, stepper: Stepper, inputs: list[Input]) -> Iter
                 heappush(queue, (-progress, len(seen), state))
 
 
-def _stepper(machine: Machine, inputs: list[Input]) -> Stepper:
+def _stepper(machine: BitMachine, inputs: list[Input]) -> Stepper:
     """NumPy is slow to load, and takes as long for each level of gates as Python does for some tens of them."""
     levels = [0] * len(machine.gates)
     for variable, operands in enumerate(machine.gates):
         levels[variable] = 1 + max([levels[abs(operand)] for operand in operands], default=0)
     if len(machine.gates) * len(inputs) <= min(_COMPILED_GATES + 60 * max(levels), 20 * _COMPILED_GATES):
-        return CompiledStepper(machine, inputs)
+        return _CompiledStepper(machine, inputs)
     from uhatsmt.decide.strings.batch_steps import BatchStepper
 
     return BatchStepper(machine, inputs)
+
+
+# Steps of a small machine. Those of a large one need NumPy, and are in batch_steps.py.
+
+
+class _CompiledStepper:
+    """One step of a small machine, for one state at a time, as a Python function made for it.
+
+    The function holds nothing of the user's: only numbers of gates and masks of bits.
+    """
+
+    def __init__(self, machine: BitMachine, inputs: list[Input]) -> None:
+        self.registers, self.start = _in_chains(machine), bytes(len(machine.registers) + 7 >> 3)
+        self._bits = {register: 1 << k for k, register in enumerate(self.registers)}
+        self._gates = BitMachine(gates=[()] * len(machine.gates))
+        logic = Logic(self._gates.add)
+        steps = [self._specialised(machine, logic, given) for given in inputs]
+        shared: set[int] = set()
+        lines = self._computed([values[end] for values in steps for end in (machine.bad, machine.stop)], shared)
+        for number, values in enumerate(steps):
+            lines.append(f"if {_text(values[machine.bad])} and may_end: return key, {number}")
+            lines.append(f"if {_text(-values[machine.stop])}:")
+            after = {bit: values[machine.registers[register]] for register, bit in self._bits.items()}
+            moved = {bit for bit, source in after.items() if self._bits.get(source) == bit >> 1}
+            tested = {bit: source for bit, source in after.items() if abs(source) != TRUE and bit not in moved}
+            body = self._computed(list(tested.values()), set(shared))
+            body.append(f"new = state << 1 & {sum(moved):#x} | {sum(bit for bit in after if after[bit] == TRUE):#x}")
+            body += [f"if {_text(source)}: new |= {bit:#x}" for bit, source in tested.items()]
+            body.append(f"new = new.to_bytes({len(self.start)}, 'little')")
+            body.append(f"if new not in seen: seen[new] = key, {number}; found.append(new)")
+            lines += [f" {line}" for line in body]
+        head = ["def expand(frontier, seen, may_end):", " found = []", " for key in frontier:"]
+        lines.insert(0, "state = int.from_bytes(key, 'little')")
+        names: dict[str, Callable[..., Any]] = {}
+        exec("\n".join([*head, *(f"  {line}" for line in lines), " return found"]), names)
+        self.expand = names["expand"]
+
+    def _specialised(self, machine: BitMachine, logic: Logic, given: Input) -> dict[Literal, Literal]:
+        """What is left of each literal once the input is fixed."""
+        values, fixed = dict[Literal, Literal](), machine.values_of(given)
+        for variable, operands in enumerate(machine.gates):
+            if variable in fixed:
+                value = TRUE if fixed[variable] else FALSE
+            else:
+                value = logic.all_of([values[operand] for operand in operands]) if operands else variable
+            values[variable], values[-variable] = value, -value
+        return values
+
+    def _computed(self, literals: list[Literal], done: set[int]) -> list[str]:
+        """The lines that work out these literals, but for the variables in `done`. It adds to `done`."""
+        pending, needed = list(map(abs, literals)), []
+        while pending:
+            if (variable := pending.pop()) not in done and variable != TRUE:
+                done.add(variable)
+                needed.append(variable)
+                pending += map(abs, self._gates.gates[variable])
+        return [
+            f"v{v} = " + (" and ".join(map(_text, self._gates.gates[v])) or f"state & {self._bits[v]:#x}")
+            for v in sorted(needed)
+        ]
+
+
+def _text(literal: Literal) -> str:
+    return str(literal == TRUE) if abs(literal) == TRUE else f"v{literal}" if literal > 0 else f"not v{-literal}"
+
+
+def _in_chains(machine: BitMachine) -> list[int]:
+    """Each register right after the one whose value it takes, if it can be, so that one shift moves them all."""
+    follower = {source: register for register, source in machine.registers.items()}
+    order: dict[int, None] = {}
+    for register in sorted(machine.registers):
+        while register and register not in order:
+            order[register] = None
+            register = follower.get(register, 0)
+    return list(order)

@@ -14,10 +14,11 @@ from typing import Any
 
 from uhatsmt.decide.strings.clauses import sat_solver
 from uhatsmt.decide.strings.events import Busy, Clear, Event, Safe, Trace
-from uhatsmt.decide.strings.machine import Input, Literal, Machine
+from uhatsmt.decide.strings.machine import BitMachine, Input, Literal
 from uhatsmt.decide.strings.proof import Induction
 
-_Cube = frozenset[Literal]  # of registers; one with no positive literal has the start in it
+# The states in which these literals of registers hold. If none is positive, the start is among them.
+_Cube = frozenset[Literal]
 
 _RECYCLE = 500  # a solver is made afresh after so many clauses that served one query each
 _MAX_FAILURES = 8  # in a row, when trying to drop literals
@@ -36,14 +37,14 @@ class _Obligation:
         return Trace(inputs)
 
 
-def find_invariant(machine: Machine, start: int) -> Iterator[Event]:
+def find_invariant(machine: BitMachine, start: int) -> Iterator[Event]:
     return _Ic3(machine).run()
 
 
 class _Ic3:
     """The solvers' variables are the machine's own, and then switches for frames and for single queries."""
 
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: BitMachine) -> None:
         self.machine, self.frames = machine, [set[_Cube]()]  # each cube is in the last frame that excludes it
         self.after = {sign * r: sign * source for r, source in machine.registers.items() for sign in (1, -1)}
         self.ends = machine.stop, machine.bad  # a merged machine means nothing after either
@@ -118,7 +119,10 @@ class _Ic3:
         return None
 
     def _solve_with(self, solver: Any, clause: list[Literal], assumptions: list[Literal]) -> bool:
-        """The clause holds for this query alone. Adding a clause would lose the answer, so the last one goes now."""
+        """The clause has a switch of its own, and so holds for this query alone.
+
+        Turning that off for good would make the solver forget its answer, so it is left to the next call.
+        """
         if retired := getattr(solver, "retired", 0):
             solver.add_clause([-retired])
         self._variables, self._spent = self._variables + 1, self._spent + 1
@@ -144,7 +148,7 @@ class _Ic3:
         return frozenset(kept)
 
     def _lifted(self, escapes: list[Literal], following: _Obligation | None) -> _Obligation:
-        """The solver's state, without the registers that its input does not need to avoid all the escapes."""
+        """The state that the solver found, cut down to the registers that, with its input, make every escape false."""
         machine, model = self.machine, self.solver.get_model()
         state = sorted([model[r - 1] for r in machine.registers], key=self.activity.__getitem__, reverse=True)
         self._solve_with(self.lifter, escapes, [*[model[variable - 1] for variable in machine.inputs], *state])

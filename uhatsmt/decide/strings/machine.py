@@ -25,22 +25,24 @@ class Input(NamedTuple):
     """What one step reads."""
 
     symbol: int = 0
-    bits: int = 0  # bit k is the value of `Machine.free[k]`
+    bits: int = 0  # bit k is the value of `BitMachine.free[k]`
 
 
 @dataclass
-class Machine:
+class BitMachine:
     gates: list[Clause] = field(default_factory=lambda: [(), ()])  # by variable: its operands, if it is a gate
     wires: list[Wire | None] = field(default_factory=lambda: [None, ON])  # by variable: the column that it holds
     registers: dict[int, Literal] = field(default_factory=dict)  # with the value that each takes over
     ladder: dict[int, int] = field(default_factory=dict)  # by ascending cut
     free: list[int] = field(default_factory=list)  # the other inputs
     propositions: dict[int, int] = field(default_factory=dict)  # for some of those, the number of the proposition
-    guesses: dict[int, Literal] = field(default_factory=dict)  # for the rest, what it says of the next step
+    guesses: dict[int, Literal] = field(
+        default_factory=dict
+    )  # for the rest, the literal of the next step that it guesses
     sinces: dict[int, tuple[Literal, Literal]] = field(default_factory=dict)  # registers that hold a delayed `since`
-    facts: list[Clause] = field(default_factory=list)  # that each ladder, here or delayed, has no gaps
+    facts: list[Clause] = field(default_factory=list)  # they say that no ladder, here or delayed, has a gap
     bad: Literal = FALSE  # what has been read is a counterexample
-    stop: Literal = FALSE  # no longer word that begins so is one
+    stop: Literal = FALSE  # no longer word with this beginning is a counterexample
 
     def add(self, operands: Clause = (), wire: Wire | None = None) -> int:
         self.gates.append(operands)
@@ -64,7 +66,7 @@ class Machine:
         return (len(self.ladder) + 1) << len(self.free) <= MAX_INPUTS
 
     def every_input(self) -> list[Input]:
-        """One for each that the machine tells apart."""
+        """Symbols between the same two cuts are alike to the machine, so the first stands for them all."""
         return [Input(symbol, bits) for symbol in (0, *self.ladder) for bits in range(1 << len(self.free))]
 
     def earliest(self) -> list[int]:
@@ -99,7 +101,7 @@ class Machine:
                 has_cycle |= source >= variable
         return max(depths), has_cycle
 
-    def merged(self, equals: Mapping[int, Literal]) -> "Machine":
+    def merged(self, equals: Mapping[int, Literal]) -> "BitMachine":
         """With each of these variables replaced by its equal, an earlier literal, and without what is then unused."""
         needed, pending = set(), [1, *self.inputs, abs(self.bad), abs(self.stop)]
         while pending:
@@ -107,7 +109,7 @@ class Machine:
                 needed.add(variable)
                 follows = (self.registers[variable],) if variable in self.registers else self.gates[variable]
                 pending += map(abs, (equals[variable],) if variable in equals else follows)
-        result, images = Machine(), {TRUE: TRUE, FALSE: FALSE}
+        result, images = BitMachine(), {TRUE: TRUE, FALSE: FALSE}
         logic = Logic(result.add)
         for variable in sorted(needed.union(equals))[1:]:
             if variable in equals:
@@ -178,7 +180,7 @@ class Logic:
 class WordMachine:
     """A machine whose bad runs are the counterexamples to a question, and how to read a run as a word."""
 
-    machine: Machine
+    machine: BitMachine
     signature: Signature
     backwards: bool  # whether it reads the word from its end
     has_marker: bool  # whether it reads an end marker too, as one more position

@@ -1,4 +1,4 @@
-"""The minimal automaton, by splitting classes of states until each is of one mind.
+"""The minimal automaton, by splitting classes of states until no letter tells two in one class apart.
 
 Only the states that lead to one that has changed its class are looked at again, and the largest part of a class keeps
 its number. So a state changes class at most log n times, as in Hopcroft's algorithm, and a long cycle is cheap.

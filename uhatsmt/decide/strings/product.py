@@ -14,7 +14,7 @@ from uhatsmt.decide.strings.acceptors import Acceptor, Move, Numbering, Tests
 from uhatsmt.decide.strings.argument import FiniteState
 from uhatsmt.decide.strings.automata import acceptor_of
 from uhatsmt.decide.strings.lazy_dfa import letters_for
-from uhatsmt.decide.strings.machine import FALSE, TRUE, Literal, Logic, Machine
+from uhatsmt.decide.strings.machine import FALSE, TRUE, BitMachine, Literal, Logic
 from uhatsmt.decide.strings.proof import Reached
 from uhatsmt.decide.task import Task
 from uhatsmt.errors import UndecidedError
@@ -89,7 +89,7 @@ def _shortest(product: Acceptor, lengths: Sequence[int]) -> list[int]:
 
 def _invariant(question: Question, acceptors: Sequence[Acceptor], states: Sequence[tuple[int, ...]]) -> Reached:
     """About a machine that holds each automaton's state in binary, and has the bits of the letter as its inputs."""
-    machine = Machine()
+    machine = BitMachine()
     logic, answers, offsets = Logic(machine.add), [], []
     machine.free = [machine.add() for _ in acceptors[0].letters.bits]
 

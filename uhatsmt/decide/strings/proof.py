@@ -16,7 +16,7 @@ from operator import itemgetter
 from typing import Any, TypeAlias
 
 from uhatsmt.decide.strings.clauses import Clauses, initial_state, sat_solver, sources_of, state_after
-from uhatsmt.decide.strings.machine import TRUE, Clause, Literal, Logic, Machine
+from uhatsmt.decide.strings.machine import TRUE, BitMachine, Clause, Literal, Logic
 from uhatsmt.decide.strings.recursion import recursively
 from uhatsmt.errors import InternalError
 
@@ -29,7 +29,7 @@ _FAILED = "an invariant of the circuit fails its check"
 class Induction:
     """The clauses hold in the first `depth` steps, and in any step after that many in which they held."""
 
-    machine: Machine
+    machine: BitMachine
     clauses: Sequence[Clause]
     depth: int = 1
 
@@ -49,7 +49,7 @@ class Equalities:
     most of the later equalities are plain to see and need no solver.
     """
 
-    machine: Machine
+    machine: BitMachine
     equals: Mapping[int, Literal]
     depth: int = 1
 
@@ -78,7 +78,9 @@ class Equalities:
         return self
 
 
-def _check_induction(machine: Machine, depth: int, invariant: Sequence[Clause], equals: Mapping[int, Literal]) -> None:
+def _check_induction(
+    machine: BitMachine, depth: int, invariant: Sequence[Clause], equals: Mapping[int, Literal]
+) -> None:
     """The base and then the step, for these clauses and equalities together."""
     for from_start in (True, False):
         with sat_solver() as solver:
@@ -105,7 +107,7 @@ class Window:
     was earlier, provided that the word had begun by then.
     """
 
-    machine: Machine
+    machine: BitMachine
 
     def as_induction(self) -> Induction:
         return Induction(self.machine, [(-self.machine.bad,)], max(1, self.machine.memory()[0]))
@@ -149,7 +151,7 @@ class Window:
 class Stages:
     """After k steps, the registers satisfy `stages[k]`. The last of these holds from then on, and excludes `bad`."""
 
-    machine: Machine
+    machine: BitMachine
     stages: Sequence[Literal]
 
     def as_induction(self) -> Induction:
@@ -177,7 +179,7 @@ class Reached:
     those from then on.
     """
 
-    machine: Machine
+    machine: BitMachine
     registers: Sequence[int]
     states: Sequence[bytes]
     earlier: Sequence[Collection[bytes]] = ()
@@ -253,7 +255,7 @@ def _confirm(solver: Any, clauses: Iterable[Sequence[Literal]]) -> None:
         solver.add_clause(clause)
 
 
-def evaluated(machine: Machine, given: dict[int, int]) -> list[int]:
+def evaluated(machine: BitMachine, given: dict[int, int]) -> list[int]:
     """Each literal's value in one step, for many cases at once: a case is one bit of each number."""
     values = [0] * (2 * len(machine.gates))
     for variable, operands in enumerate(machine.gates[1:], 1):
@@ -264,6 +266,6 @@ def evaluated(machine: Machine, given: dict[int, int]) -> list[int]:
     return values
 
 
-def extensible(machine: Machine) -> Machine:
+def extensible(machine: BitMachine) -> BitMachine:
     """A copy, to which the gates of an invariant may be added."""
     return replace(machine, gates=list(machine.gates), wires=list(machine.wires))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 from uhatsmt.decide.strings.circuit import PAST_FIRST, Circuit, Kind, Wire, delay_of, negated, undelayed
 from uhatsmt.decide.strings.drift import NotFiniteError
 from uhatsmt.decide.strings.ends import Ends, never_again, with_guesses_checked
-from uhatsmt.decide.strings.machine import Machine, WordMachine
+from uhatsmt.decide.strings.machine import BitMachine, WordMachine
 from uhatsmt.decide.strings.registers import machine_for
 from uhatsmt.decide.strings.translation import Translation, translate
 from uhatsmt.errors import UndecidedError
@@ -61,7 +61,7 @@ class Query:
     lag: int  # a counterexample has this many more positions than steps, and they may hold anything
 
     @cached_property
-    def machine(self) -> Machine:
+    def machine(self) -> BitMachine:
         circuit = self.translation.circuit
         stop = never_again(circuit, self.goal)
         if self.translation.has_marker and not self.translation.backwards:

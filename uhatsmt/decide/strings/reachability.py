@@ -7,29 +7,31 @@ from collections.abc import Generator, Iterator, Sequence
 
 from uhatsmt.decide.strings.diagrams import Diagram, in_halves, new_manager, within_limit
 from uhatsmt.decide.strings.events import Clear, Event, Safe, Trace
-from uhatsmt.decide.strings.machine import FALSE, TRUE, Literal, Logic, Machine
-from uhatsmt.decide.strings.ordering import variable_order
+from uhatsmt.decide.strings.machine import FALSE, TRUE, BitMachine, Literal, Logic
 from uhatsmt.decide.strings.proof import Stages, extensible
 from uhatsmt.decide.strings.recursion import recursively
 
 _CLUSTER_NODES = 5000
 
+_WIDE = 6  # more variables than this cannot all be near each other, so such a group does not draw them together
+_EFFORT = 300_000  # variables and groups, over all rounds of improving an order
 
-def reach_states(machine: Machine, start: int) -> Iterator[Event]:
+
+def reach_states(machine: BitMachine, start: int) -> Iterator[Event]:
     with within_limit():
         yield from _Reachability(machine).run(start)
 
 
 class _Reachability:
-    """A register's next value is the level after its own."""
+    """Each register has two levels of the diagram, side by side: for its value, and for its next value."""
 
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: BitMachine) -> None:
         from oxidd.util import BooleanOperator
 
         self.machine, self.conjoin = machine, BooleanOperator.AND
         sources = {*machine.registers, *machine.inputs}
         self.variables = [
-            v for v in variable_order(machine) if v in sources for _ in range(1 + (v in machine.registers))
+            v for v in _variable_order(machine) if v in sources for _ in range(1 + (v in machine.registers))
         ]
         self.levels = {variable: level for level, variable in reversed(list(enumerate(self.variables)))}
         self.manager = manager = new_manager(len(self.variables))
@@ -83,12 +85,12 @@ class _Reachability:
     def _trace(self, rings: list[Diagram], ending: Diagram) -> Trace:
         machine, inputs = self.machine, []
         for ring in [*rings[-2::-1], None]:
-            cube = ending.pick_cube()
-            inputs.append(machine.input_where(lambda variable, c=cube: c[self.levels[variable]]))  # type: ignore[misc]
+            point = ending.pick_cube()
+            inputs.append(machine.input_where(lambda variable, p=point: p[self.levels[variable]]))  # type: ignore[misc]
             if ring is not None:
                 ending = ring & self.going
                 for register, source in machine.registers.items():
-                    ending &= self.values[source if cube[self.levels[register]] else -source]
+                    ending &= self.values[source if point[self.levels[register]] else -source]
         return Trace(inputs[::-1])
 
     def _proof(self, stages: Sequence[Diagram]) -> Stages:
@@ -112,3 +114,87 @@ def _clustered(parts: Sequence[tuple[Diagram, int]]) -> list[tuple[Diagram, int]
     if (both := left & right).node_count() > max(_CLUSTER_NODES, 2 * (left.node_count() + right.node_count())):
         return first + second
     return [*first[:-1], (both, left_support | right_support), *second[1:]]
+
+
+# The order of the variables
+
+
+def _variable_order(machine: BitMachine) -> list[int]:
+    """An order in which few signals cross any one place, as decision diagrams need.
+
+    Depth first suits trees and breadth first suits chains that run side by side. Both are tried, and then improved by
+    drawing each variable towards those that it is wired to (FORCE, of Aloul, Markov and Sakallah).
+    """
+    sources = [[abs(operand) for operand in operands] for operands in machine.gates]
+    for register, source in machine.registers.items():
+        sources[register] = [abs(source)]
+    readers = [[variable] for variable in range(len(sources))]
+    nets = [[abs(literal) for literal in fact] for fact in machine.facts]
+    for variable, operands in enumerate(sources):
+        if len(operands) > _WIDE:
+            nets.append([variable, *operands])
+        else:
+            for operand in operands:
+                readers[operand].append(variable)
+    nets += [net for net in readers[2:] if len(net) > 1]
+    local = [net for net in nets if len(net) <= _WIDE + 1]
+    starts = [_depth_first(sources, [abs(machine.bad), *range(len(sources))]), _breadth_first(len(sources), local)]
+    rounds = min(20, _EFFORT // (len(sources) + len(nets)))
+    best = min((order for start in starts for order in _relaxed(start, local, rounds)), key=lambda o: _span(o, nets))
+    hubs = {net[0] for net in readers if len(net) > max(_WIDE + 1, len(sources) // 16)}
+    return sorted(best, key=lambda variable: variable not in hubs or variable in machine.registers)
+
+
+def _depth_first(sources: Sequence[Sequence[int]], roots: Sequence[int]) -> list[int]:
+    order: dict[int, None] = {}
+    pending = list(reversed(roots))
+    while pending:
+        if (variable := pending.pop()) not in order:
+            order[variable] = None
+            pending += sorted(sources[variable])
+    return list(order)
+
+
+def _breadth_first(count: int, nets: Sequence[Sequence[int]]) -> list[int]:
+    """Each connected part is walked from one of its far ends, which a first walk finds."""
+    neighbours: list[list[int]] = [[] for _ in range(count)]
+    for first, *others in nets:
+        neighbours[first] += others
+        for other in others:
+            neighbours[other].append(first)
+
+    def from_one(start: int) -> list[int]:
+        reached, seen = [start], {start}
+        for variable in reached:
+            reached += (fresh := [other for other in dict.fromkeys(neighbours[variable]) if other not in seen])
+            seen.update(fresh)
+        return reached
+
+    order: dict[int, None] = {}
+    for variable in range(count):
+        if variable not in order:
+            order |= dict.fromkeys(from_one(from_one(variable)[-1]))
+    return list(order)
+
+
+def _places(order: Sequence[int]) -> list[int]:
+    return sorted(range(len(order)), key=order.__getitem__)
+
+
+def _relaxed(order: list[int], nets: Sequence[Sequence[int]], rounds: int) -> Iterator[list[int]]:
+    yield order
+    for _ in range(rounds):
+        places = _places(order)
+        totals, counts = [0.01 * place for place in places], [0.01] * len(order)
+        for net in nets:
+            centre = sum([places[variable] for variable in net]) / len(net)
+            for variable in net:
+                totals[variable] += centre
+                counts[variable] += 1
+        order = sorted(order, key=lambda variable: totals[variable] / counts[variable])
+    yield order
+
+
+def _span(order: Sequence[int], nets: Sequence[Sequence[int]]) -> int:
+    place = _places(order).__getitem__
+    return sum(max(map(place, net)) - min(map(place, net)) for net in nets)

@@ -21,14 +21,14 @@ from uhatsmt.decide.strings.circuit import (
     undelayed,
     wire_of,
 )
-from uhatsmt.decide.strings.machine import FALSE, TRUE, Literal, Machine
+from uhatsmt.decide.strings.machine import FALSE, TRUE, BitMachine, Literal
 from uhatsmt.errors import UndecidedError
 
 MAX_REGISTERS = 1 << 21
 _COPIED_DEPTH = 2  # the levels of gates below one that are weighed with it
 
 
-def machine_for(circuit: Circuit, bad: Wire, stop: Wire) -> Machine:
+def machine_for(circuit: Circuit, bad: Wire, stop: Wire) -> BitMachine:
     builder = _Builder(circuit)
     machine, cone = builder.machine, circuit.cone([bad, stop])
     loops: dict[int, list[int]] = {}  # by the node after which they can be closed
@@ -49,7 +49,7 @@ def machine_for(circuit: Circuit, bad: Wire, stop: Wire) -> Machine:
 
 class _Builder:
     def __init__(self, circuit: Circuit) -> None:
-        self.circuit, self.machine = circuit, Machine()
+        self.circuit, self.machine = circuit, BitMachine()
         self.literals: dict[Wire, Literal] = {OFF: FALSE, ON: TRUE}
         self._delays: dict[Wire, list[Literal]] = {}  # for a wire that is false before the word, by delay
         self._rungs: dict[int, list[Literal]] = {0: [TRUE]}  # likewise for each cut

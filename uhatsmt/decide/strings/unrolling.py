@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterator
 
 from uhatsmt.decide.strings.clauses import Clauses, sat_solver, truths_of
 from uhatsmt.decide.strings.events import Clear, Event, Safe, Trace
-from uhatsmt.decide.strings.machine import FALSE, TRUE, Input, Literal, Machine
+from uhatsmt.decide.strings.machine import FALSE, TRUE, BitMachine, Input, Literal
 from uhatsmt.decide.strings.proof import Window
 
 
-def unroll(machine: Machine, start: int) -> Iterator[Event]:
+def unroll(machine: BitMachine, start: int) -> Iterator[Event]:
     unrolling = _Unrolling(machine)
     solver, low, misses = unrolling.solver, max(start - 1, unrolling.earliest[machine.bad]), 0
     yield Clear(low)
@@ -39,7 +39,7 @@ def unroll(machine: Machine, start: int) -> Iterator[Event]:
 
 
 class _Unrolling:
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: BitMachine) -> None:
         self.machine, self.earliest = machine, machine.earliest()
         self.solver = sat_solver(for_hard_queries=True)
         self.clauses = Clauses(self.solver.add_clause)

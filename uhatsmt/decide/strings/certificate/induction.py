@@ -17,10 +17,10 @@ from uhatsmt.decide.strings.certificate.scanning import Scan
 from uhatsmt.decide.strings.events import Engine, Event, Merged, Safe, Trace
 from uhatsmt.decide.strings.explicit import search_states
 from uhatsmt.decide.strings.ic3 import find_invariant
-from uhatsmt.decide.strings.machine import Literal, Machine
+from uhatsmt.decide.strings.machine import BitMachine, Literal
 from uhatsmt.decide.strings.proof import Equalities, Step, Window
 from uhatsmt.decide.strings.reachability import reach_states
-from uhatsmt.decide.strings.sweeping import sweep
+from uhatsmt.decide.strings.signal_merging import merge_signals
 from uhatsmt.errors import UndecidedError
 from uhatsmt.processes.workers import MAX_SECONDS, Budget, attempted
 
@@ -57,8 +57,10 @@ def _by_scan(scan: Scan, winner: Engine | None, deadline: float) -> Lemma:
     # Merging keeps the wire of each signal, so the variable's own number there leads back to its name.
     numbered = replace(scan.machine, wires=[2 * variable for variable in range(len(scan.machine.gates))])
     machine, proofs = numbered.merged({}), list[Step]()
-    pause = process_time() + max(_FIRST_TURN, _MERGING * len(machine.gates)) * (_FAVOUR if winner is sweep else 1)
-    outcome = _until(sweep(machine, 1), min(pause, deadline))
+    pause = process_time() + max(_FIRST_TURN, _MERGING * len(machine.gates)) * (
+        _FAVOUR if winner is merge_signals else 1
+    )
+    outcome = _until(merge_signals(machine, 1), min(pause, deadline))
     if isinstance(outcome, Merged):
         machine, proofs = outcome.machine, [outcome.proof]
     if not isinstance(outcome, Safe | Trace):
@@ -79,12 +81,12 @@ def _until(events: Iterator[Event], pause: float) -> Merged | Safe | Trace | Non
     return None
 
 
-def _in_turns(machine: Machine, winner: Engine | None, deadline: float) -> Safe | Trace:
+def _in_turns(machine: BitMachine, winner: Engine | None, deadline: float) -> Safe | Trace:
     """IC3 is paused between its turns. One step of another engine may take long, so those run in a child each time.
 
     IC3 goes first whatever won, because a few clauses are the quickest invariant to check and the easiest to read.
     """
-    others = [reach_states, *[search_states] * machine.is_enumerable, sweep]
+    others = [reach_states, *[search_states] * machine.is_enumerable, merge_signals]
     others.sort(key=lambda engine: engine is not winner)
     if not machine.memory()[1]:
         others.insert(0, _forgetting)
@@ -105,13 +107,13 @@ def _in_turns(machine: Machine, winner: Engine | None, deadline: float) -> Safe 
     raise UndecidedError("by an invariant of its circuit, in the time allowed")
 
 
-def _forgetting(machine: Machine, start: int) -> Iterator[Event]:
+def _forgetting(machine: BitMachine, start: int) -> Iterator[Event]:
     """A machine without a cycle needs no invariant, as it remembers only its last few inputs."""
     if (window := Window(machine)).holds():
         yield Safe(window)
 
 
-def _finished(engine: Engine, machine: Machine) -> Safe | Trace | None:
+def _finished(engine: Engine, machine: BitMachine) -> Safe | Trace | None:
     return next((event for event in engine(machine, 1) if isinstance(event, Safe | Trace)), None)
 
 

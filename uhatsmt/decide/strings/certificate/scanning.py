@@ -49,7 +49,7 @@ from uhatsmt.decide.strings import machine
 from uhatsmt.decide.strings.certificate.heads import views_of
 from uhatsmt.decide.strings.certificate.places import Places, Read
 from uhatsmt.decide.strings.certificate.values import Gates
-from uhatsmt.decide.strings.machine import Literal, Logic, Machine
+from uhatsmt.decide.strings.machine import BitMachine, Literal, Logic
 from uhatsmt.errors import UndecidedError
 
 _MAX_DISTANCE = 1 << 10
@@ -66,7 +66,7 @@ class Scan:
         self.step = -1 if (_lean(terms) > 0 if backwards is None else backwards) else 1
         self.last = N + 1 if N + 1 in terms else N
         self.end = self.last if self.step > 0 else ZERO  # the position that is read last
-        self.machine, self.names = Machine(), dict[int, Term]()  # the terms of the inputs, registers and columns
+        self.machine, self.names = BitMachine(), dict[int, Term]()  # the terms of the inputs, registers and columns
         self._places, self._instances = Places(deadline), list[Instance]([Axiom(N)])
         self._logic = Logic(self.machine.add)
         self._here = Gates(self._logic, self._places, partial(self._atom, at_end=False))

@@ -6,21 +6,73 @@ With an end marker, the last letter of a word stands for the marker, whatever it
 from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import partial
 from operator import mul, not_
-from typing import Any, assert_never
+from typing import Any, TypeAlias, assert_never
 
 from gmpy2 import mpq
 
 from uhatsmt.decide.strings.drift import Arithmetic, Drifting, NotFiniteError, choice, relu
 from uhatsmt.decide.strings.layers.bimachine import Bimachine, Column
-from uhatsmt.decide.strings.layers.finite_heads import FiniteHead
 from uhatsmt.errors import UndecidedError, located
 from uhatsmt.exact import functions
-from uhatsmt.exact.numbers import ZERO, Number
+from uhatsmt.exact.numbers import ZERO, Number, ranks
 from uhatsmt.programs import nodes
 from uhatsmt.programs.graph import Graph, table_entry
-from uhatsmt.programs.nodes import Id, operands
+from uhatsmt.programs.nodes import Id, Mask, Tie, operands
 
 _MAX_COUNT = 64  # minimising takes a round for each step of a count
+
+Vector: TypeAlias = tuple[Number, ...]
+Entry: TypeAlias = tuple[int, Any]  # a rank, and the value that comes with it
+Summary: TypeAlias = tuple[Entry, ...]
+
+_NOBODY: Entry = (-1, None)
+
+
+class _Head:
+    """Each side of the word is summed up by its winner for each ranking of the keys.
+
+    `keys` is None where a position may not be chosen. Queries that order the keys alike are not told apart.
+    """
+
+    def __init__(self, machine: Bimachine, queries: Column, keys: Column, mask: Mask, tie: Tie) -> None:
+        self.machine, self.mask, self.tie = machine, mask, tie
+        rankings = {query: _ranking(query, keys.values) for query in queries.values}
+        numbers = {ranking: number for number, ranking in enumerate(dict.fromkeys(rankings.values()))}
+        by_key = dict(zip(keys.values, zip(*numbers, strict=True), strict=True))
+        self.asked = machine.apply(lambda query: numbers[rankings[query]], queries)
+        self.ranks = machine.apply(by_key.__getitem__, keys)
+        self.empty: Summary = (_NOBODY,) * len(numbers)
+
+    def pick(self, value: Column, fallback: Column) -> Column:
+        machine = self.machine
+        own = machine.apply(lambda held, v: tuple(_NOBODY if r < 0 else (r, v) for r in held), self.ranks, value)
+        # From left to right; each part is cut down to the asked ranking at once, which keeps the automata small.
+        parts = [self._asked(self._side(-1, own))] if self.mask.direction <= 0 else []
+        parts += [] if self.mask.strict else [self._asked(own)]
+        parts += [self._asked(self._side(1, own))] if self.mask.direction >= 0 else []
+
+        def winner(otherwise: Number, *entries: Entry) -> Any:
+            rank, found = max(entries[:: self.tie.step], key=lambda entry: entry[0])
+            return otherwise if rank < 0 else found
+
+        return machine.apply(winner, fallback, *parts)
+
+    def _asked(self, summaries: Column) -> Column:
+        return self.machine.apply(tuple.__getitem__, summaries, self.asked)
+
+    def _side(self, side: int, own: Column) -> Column:
+        nearer_wins = self.tie.step == side
+
+        def update(far: Summary, near: Summary) -> Summary:
+            return tuple([new if new[0] + nearer_wins > old[0] else old for old, new in zip(far, near, strict=True)])
+
+        return self.machine.fold(side, own, self.empty, update)
+
+
+def _ranking(query: Vector, keys: list[Vector | None]) -> tuple[int, ...]:
+    scores = {k: sum(map(mul, query, key), ZERO) for k, key in enumerate(keys) if key is not None}
+    found = dict(zip(scores, ranks(list(scores.values())), strict=True))
+    return tuple(found.get(k, -1) for k in range(len(keys)))
 
 
 class FiniteColumns(Arithmetic[Column]):
@@ -78,7 +130,7 @@ class FiniteColumns(Arithmetic[Column]):
         """The one value that is not None, if it is here or on that side."""
         return self.machine.apply(_either, column, self.machine.fold(side, column, None, _either))
 
-    def _node(self, id: Id, given: list[Any]) -> Column | Drifting[Column] | FiniteHead:
+    def _node(self, id: Id, given: list[Any]) -> Column | Drifting[Column] | _Head:
         node, machine = self.graph[id], self.machine
         match node:
             case nodes.Index() | nodes.Length():
@@ -102,7 +154,7 @@ class FiniteColumns(Arithmetic[Column]):
         with located(self.graph.places.get(id, "a position rule")):
             return machine.apply(_function(node), *given)
 
-    def _sequential(self, id: Id, node: nodes.Sequential, given: list[Any]) -> Column | FiniteHead:
+    def _sequential(self, id: Id, node: nodes.Sequential, given: list[Any]) -> Column | _Head:
         machine = self.machine
         match node:
             case nodes.Shift():
@@ -126,9 +178,9 @@ class FiniteColumns(Arithmetic[Column]):
                 width = len(node.query)
                 queries = machine.apply(lambda _, *query: query, given[-1], *given[:width])
                 keys = machine.apply(lambda among, *key: key if among else None, given[-1], *given[width:-1])
-                return FiniteHead(machine, queries, keys, node.mask, node.tie)
+                return _Head(machine, queries, keys, node.mask, node.tie)
             case nodes.Pick():
-                head: FiniteHead = given[0]
+                head: _Head = given[0]
                 return head.pick(given[1], given[2])
         assert_never(node)
 

@@ -1,19 +1,23 @@
 """Proves signals equal by induction, and merges them (signal correspondence, after van Eijk).
 
-Simulation proposes the equalities. All are assumed at once, so that most follow from the others with no solver, and
-those that fail are dropped until the rest prove themselves. That `bad` is false is just one more of them.
+Simulation on random words proposes the equalities. The words lie end to end in the bits of one integer for each signal.
+A delay is then a shift and a `since` an addition, so a word of 100,000 letters costs hardly more than a short one.
+
+All the equalities are assumed at once, so that most follow from the others with no solver, and those that fail are
+dropped until the rest prove themselves. That `bad` is false is just one more of them.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from random import Random
 from typing import Any
 
-from gmpy2 import to_binary
+from gmpy2 import mpz, to_binary, xmpz
 
 from uhatsmt.decide.strings.clauses import Clauses, initial_state, sat_solver, sources_of, state_after
 from uhatsmt.decide.strings.events import Busy, Clear, Event, Merged, Safe, Trace
-from uhatsmt.decide.strings.machine import FALSE, TRUE, Literal, Machine
+from uhatsmt.decide.strings.machine import FALSE, TRUE, BitMachine, Input, Literal
 from uhatsmt.decide.strings.proof import Equalities, evaluated
-from uhatsmt.decide.strings.simulation import batches
 from uhatsmt.decide.strings.unrolling import unroll
 
 _MAX_GATES = 1 << 21  # in all the steps of one induction
@@ -22,10 +26,13 @@ _PATTERNS = 64  # counterexamples to collect before the classes are split
 
 _Classes = list[list[Literal]]  # each of literals that seem equal, by ascending variable
 
+_MAX_BITS = 1 << 30  # in all the columns of one batch
+_FEEDBACK_STEPS = 32  # a cycle of registers takes a pass for each step
 
-def sweep(machine: Machine, start: int) -> Iterator[Event]:
+
+def merge_signals(machine: BitMachine, start: int) -> Iterator[Event]:
     proposed: _Classes = []
-    for batch in batches(machine):
+    for batch in _batches(machine):
         if trace := batch.trace(machine):
             yield trace
             return
@@ -55,11 +62,11 @@ def sweep(machine: Machine, start: int) -> Iterator[Event]:
             yield Merged(machine.merged(equals), proof)
 
 
-def _excludes_bad(machine: Machine, equals: dict[int, Literal]) -> bool:
+def _excludes_bad(machine: BitMachine, equals: dict[int, Literal]) -> bool:
     return machine.bad == FALSE or equals.get(abs(machine.bad)) == (FALSE if machine.bad > 0 else TRUE)
 
 
-def _first_steps(machine: Machine, depth: int) -> Iterator[Event]:
+def _first_steps(machine: BitMachine, depth: int) -> Iterator[Event]:
     """Where the base case fails, there is probably a short trace that the random words have missed."""
     for event in unroll(machine, 1):
         yield event
@@ -77,7 +84,7 @@ def _split(classes: _Classes, signature: Callable[[Literal], Hashable]) -> _Clas
     return finer
 
 
-def _without_later_inputs(machine: Machine, classes: _Classes) -> _Classes:
+def _without_later_inputs(machine: BitMachine, classes: _Classes) -> _Classes:
     """An input is free, so it equals no earlier literal, though a rare symbol may have seemed to.
 
     Left in its class, it could come to lead a part of it, whose members had no base case that compared them with it.
@@ -90,17 +97,17 @@ def _equals(classes: _Classes) -> dict[int, Literal]:
     return {abs(literal): first if literal > 0 else -first for first, *rest in classes for literal in rest}
 
 
-def _depths(machine: Machine) -> list[int]:
+def _depths(machine: BitMachine) -> list[int]:
     """After as many steps as its longest delay, a machine has forgotten whatever it held that no word leads to."""
     deepest = max(4, machine.memory()[0] + 1)
     depths = [*(4**k // 2 or 1 for k in range(10) if 4**k <= deepest), deepest]
     return [depth for depth in depths if depth == 1 or depth * len(machine.gates) <= _MAX_GATES]
 
 
-def _refined(machine: Machine, classes: _Classes, count: int, from_start: bool) -> _Classes | None:
-    """None if the equalities hold in a step after `count` in which they held. Otherwise some that failed are gone.
+def _refined(machine: BitMachine, classes: _Classes, count: int, from_start: bool) -> _Classes | None:
+    """None if the equalities hold again after `count` steps in which they held. Otherwise it gives finer classes.
 
-    From the start, they are checked in those steps too.
+    That is the step of the induction. `from_start` gives its base case, in which the first steps are checked too.
     """
     equals = _equals(classes)
     with sat_solver() as solver:
@@ -121,7 +128,7 @@ def _refined(machine: Machine, classes: _Classes, count: int, from_start: bool) 
             state = state_after(machine, values)
         else:
             return None
-    table, width = b"".join(patterns), clauses.variables + 1  # a case takes a byte of each number
+    table, width = b"".join(patterns), clauses.variables + 1  # each pattern becomes one byte of each packed integer
     packed = {
         variable: int.from_bytes(table[abs(source) :: width]) ^ -(source < 0)
         for variable, source in sources.items()
@@ -155,3 +162,96 @@ def _counterexamples(
                 hard.add(variable)
             break
     return patterns, hard
+
+
+# Simulation
+
+
+@dataclass(frozen=True)
+class _Batch:
+    length: int  # of each word
+    columns: list[mpz]  # by literal
+    symbols: list[int]
+    alive: mpz  # the positions with no bad or stopping step before them in their word
+
+    def trace(self, machine: BitMachine) -> Trace | None:
+        """The shortest in the batch."""
+        if not (bad := self.columns[machine.bad] & self.alive):
+            return None
+        end = min(xmpz(bad).iter_set(), key=lambda position: position % self.length)
+        free = list(enumerate(self.columns[variable] for variable in machine.free))
+        positions = range(end - end % self.length, end + 1)
+        return Trace([Input(self.symbols[p], sum(bits.bit_test(p) << k for k, bits in free)) for p in positions])
+
+
+def _batches(machine: BitMachine) -> Iterator[_Batch]:
+    """Many short words, some longer ones, and a few that are long enough to reach the deepest signal."""
+    random, room = Random(0), max(256, _MAX_BITS // len(machine.gates) // 2)
+    depth = max(step for step in machine.earliest() if step < 1 << 59)
+    longest = _FEEDBACK_STEPS if _has_feedback(machine) else min(room, 8 * (depth + len(machine.ladder)) + 256)
+    bits = min(room, max(2048, 16 * len(machine.ladder)))
+    for length in (4, min(24, longest), longest):
+        yield _simulate(machine, random, length, max(bits // length, min(8, room // length)))
+
+
+def _has_feedback(machine: BitMachine) -> bool:
+    return any(abs(source) >= r and r not in machine.sinces for r, source in machine.registers.items())
+
+
+def _simulate(machine: BitMachine, random: Random, length: int, words: int) -> _Batch:
+    every = (mpz(1) << length * words) - 1
+    firsts = every // ((mpz(1) << length) - 1)
+    later, symbols = every ^ firsts, _symbols(machine, random, length, words)
+    given = _ladder(machine, symbols) | {TRUE: every}
+    for variable in machine.free:
+        if machine.guesses.get(variable) == TRUE:  # that there is a next position
+            given[variable] = later >> 1
+        else:
+            a, b, c, skewed, up = (mpz(random.getrandbits(length * words)) for _ in range(5))
+            skewed, up = (((mask & firsts) << length) - (mask & firsts) for mask in (skewed, up))
+            given[variable] = (a | b & skewed & up) & (every ^ c & skewed & ~up)
+
+    def before(hold: mpz, goal: mpz) -> mpz:
+        """A carry starts at each goal, and runs on through the holds to the end of its word."""
+        goal &= later >> 1
+        either = hold & later >> 1 | goal
+        return (either + goal) ^ either ^ goal
+
+    columns = [mpz(0)] * (2 * len(machine.gates))
+    for _ in range(length if _has_feedback(machine) else 1):
+        for variable, operands in enumerate(machine.gates[1:], 1):
+            if operands:
+                column = columns[operands[0]]
+                for operand in operands[1:]:
+                    column &= columns[operand]
+            elif variable in machine.sinces:
+                column = before(*(columns[literal] for literal in machine.sinces[variable]))
+            elif variable in machine.registers:
+                column = columns[machine.registers[variable]] << 1 & later
+            else:
+                column = given[variable]
+            columns[variable], columns[-variable] = column, every ^ column
+    return _Batch(length, columns, symbols, every ^ before(every, columns[machine.bad] | columns[machine.stop]))
+
+
+def _symbols(machine: BitMachine, random: Random, length: int, words: int) -> list[int]:
+    """Some words use only a few symbols, or repeat them, as what needs that hardly ever happens by chance."""
+    every, found = [0, *machine.ladder], list[int]()
+    for word in range(words):
+        letters = random.choices(random.choices(every, k=random.randint(1, 4)) if word % 4 == 3 else every, k=length)
+        found += (
+            [letter for letter in letters[: length // 4 + 1] for _ in range(4)][:length] if word % 4 == 2 else letters
+        )
+    return found
+
+
+def _ladder(machine: BitMachine, symbols: list[int]) -> dict[int, mpz]:
+    places: dict[int, list[int]] = {}
+    for position, symbol in enumerate(symbols):
+        places.setdefault(symbol, []).append(position)
+    reached, columns = xmpz(0), {}
+    for cut, variable in reversed(machine.ladder.items()):
+        for position in places.get(cut, ()):
+            reached[position] = 1
+        columns[variable] = mpz(reached)
+    return columns
