@@ -12,7 +12,7 @@ from gmpy2 import mpq
 from support.networks import Network
 from support.token_models import small_model
 from uhatsmt import Holds, Refuted, Unknown, count, equivalent, formula, import_weights, load, minimal_dfa, run
-from uhatsmt.decide.tokens import balls, comparing, machine, running, tabulating, trees
+from uhatsmt.decide.tokens import balls, comparing, layered_dfa, running, tabulating, trees
 from uhatsmt.decide.tokens.balls import Balls, LinearMap
 from uhatsmt.decide.tokens.comparing import Comparison
 from uhatsmt.decide.tokens.model import TokenModel
@@ -165,10 +165,10 @@ def test_small_tables_and_batches_give_the_same_count(tmp_path, monkeypatch):
     model, answers = balanced(tmp_path, 5, layers=2, tokens=4)
     monkeypatch.setattr(tabulating, "MOST_STATES", 60)
     monkeypatch.setattr(trees, "NODES_AT_ONCE", 2)
-    monkeypatch.setattr(machine, "_WIDE", 1)
+    monkeypatch.setattr(layered_dfa, "_WIDE", 1)
     assert comparison(Relation.EQUIV, model, FACTOR).count(5) == sum(a != has_factor(w) for w, a in answers.items())
-    monkeypatch.setattr(machine, "_MANY", 2)
-    monkeypatch.setattr(machine, "_DENSE", 0)
+    monkeypatch.setattr(layered_dfa, "_MANY", 2)
+    monkeypatch.setattr(layered_dfa, "_DENSE", 0)
     assert comparison(Relation.EQUIV, model, FACTOR).count(5) == sum(a != has_factor(w) for w, a in answers.items())
 
 
@@ -191,8 +191,8 @@ def test_ties_agree_with_the_interpreter(seed):
     wrong = [word for word in words if run(model, [f"t{k}" for k in word]) != has_factor(word)]
     against = comparison(Relation.EQUIV, model, FACTOR)
     assert against.count(length) == len(wrong)
-    specified = Specification([Asked(model)], against.question.signature).at_length(length)
-    for word in product(range(2), repeat=length) if specified.asked else ():
+    taken, specified = Specification([Asked(model)], against.question.signature).at_length(length)
+    for word in product(range(2), repeat=length) if taken else ():
         state = reduce(lambda state, move: move[0][state, move[1]], zip(specified.steps, word, strict=True), 0)
         assert specified.answers[state] == (has_factor(word) != (word in wrong),)
     found = against.counterexample(length)

@@ -1,4 +1,4 @@
-"""The net under this engine: each model as it is translated here must answer like its source, which is run exactly."""
+"""A check on this engine: on a few words, each model as it is translated here must answer like its exact source."""
 
 from random import Random
 from time import process_time

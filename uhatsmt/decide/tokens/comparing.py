@@ -16,17 +16,15 @@ import numpy as np
 from uhatsmt.decide.findings import Progress
 from uhatsmt.decide.letters import spelt
 from uhatsmt.decide.rows import distinct_rows
-from uhatsmt.decide.tokens.automaton import TooLargeError, union_of
 from uhatsmt.decide.tokens.balls import Array
 from uhatsmt.decide.tokens.batches import acceptance
 from uhatsmt.decide.tokens.cubes import Keep, Space, chunks
-from uhatsmt.decide.tokens.listing import Listing
-from uhatsmt.decide.tokens.machine import Machine, merged
+from uhatsmt.decide.tokens.layered_dfa import LayeredDfa, TooLargeError, union_of
 from uhatsmt.decide.tokens.model import TokenModel
 from uhatsmt.decide.tokens.reading import Asked, compared_by, read_by
 from uhatsmt.decide.tokens.scope import is_token_model, is_trained
-from uhatsmt.decide.tokens.specification import Pass, Specification
-from uhatsmt.decide.tokens.tabulating import Partition
+from uhatsmt.decide.tokens.specification import Specification
+from uhatsmt.decide.tokens.tabulating import Listing, Partition
 from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.question import Question
 from uhatsmt.exact.enclosed import Enclosed
@@ -71,14 +69,14 @@ class Comparison:
     def counterexample(self, length: int) -> Word | None:
         search = _Search(self, length)
         for position in search.positions:
-            for machine, cubes, ends in search.judged(search.root, position):
-                if machine.count(cubes, ends):
-                    k = machine.reaches(cubes, ends).argmax()
-                    return spelt(self.question.signature, machine.first_word(cubes[k], ends[k]))
+            for dfa, cubes, ends in search.judged(search.root, position):
+                if dfa.count(cubes, ends):
+                    k = dfa.reaches(cubes, ends).argmax()
+                    return spelt(self.question.signature, dfa.first_word(cubes[k], ends[k]))
         return None
 
     def refutes(self, given: Mapping[Asked, Any]) -> bool:
-        """For a question that goes by cases, whether it might."""
+        """Whether a word with these answers is a counterexample. If the question goes by cases, whether it may be."""
         answers: list[Any] = [given[asked] for asked in self.asked]
         if isinstance(self.question.mismatch, Disagreement):
             answers[:2] = [differ((answers[0],), (answers[1],))]
@@ -106,9 +104,9 @@ def _sides(question: Question) -> list[Asked]:
 
 
 class _Judged(NamedTuple):
-    """Disjoint cubes. A word of one is a counterexample if it leads the machine to one of the cube's ends."""
+    """Disjoint cubes. A word of one is a counterexample if it leads the automaton to one of the cube's ends."""
 
-    machine: Machine
+    dfa: LayeredDfa
     cubes: Array
     ends: Array
 
@@ -118,14 +116,13 @@ class _Search:
         self.comparison, self.space, self.prefix = comparison, Space(comparison.symbols, length), prefix
         self.root = self.space.beginning(prefix)
         self.positions: Sequence[int | None] = range(length) if comparison.asked[0].kind is Kind.OUTPUT else [None]
-        steps, self._specified, self._said = comparison.specification.at_length(length, prefix)
-        self.machine = Machine(self.space, steps)
+        self._specified, self.dfa = comparison.specification.at_length(length, prefix)
         self._splitting = [asked for asked in dict.fromkeys(comparison.asked) if asked not in self._specified]
         # A language that can only be run comes last, on the smallest cubes.
         self._splitting.sort(key=lambda asked: (not is_trained(asked.language), not is_token_model(asked.language)))
         choices = [(False, True) if asked.kind is Kind.ACCEPT else ((0,), (1,)) for asked in self._splitting]
         self._matters = np.any([self._ends(answers) for answers in product(*choices)], axis=0)
-        keep = None if self._matters.all() else partial(self.machine.reaches, ends=self._matters)
+        keep = None if self._matters.all() else partial(self.dfa.reaches, ends=self._matters)
         self._splitters = [self._splitter(asked, keep) for asked in self._splitting]
         self._ends_by_number = cache(
             lambda row: self._ends([splitter.values[k] for splitter, k in zip(self._splitters, row, strict=True)])
@@ -139,10 +136,10 @@ class _Search:
         return Listing(acceptance(asked.language, signature, length), self.space, keep)
 
     def _ends(self, answers: Sequence[Any]) -> Array:
-        """The last states of the machine in which a word with these answers is a counterexample."""
+        """The last states of the automaton in which a word with these answers is a counterexample."""
         asked, refutes = [*self._splitting, *self._specified], self.comparison.refutes
-        verdicts = {said: refutes(dict(zip(asked, [*answers, *said], strict=True))) for said in set(self._said)}
-        return np.array([verdicts[said] for said in self._said])
+        verdicts = {said: refutes(dict(zip(asked, [*answers, *said], strict=True))) for said in set(self.dfa.answers)}
+        return np.array([verdicts[said] for said in self.dfa.answers])
 
     def _split(self, cubes: Array, position: int | None) -> Iterator[tuple[Array, Array]]:
         """Disjoint parts of the cubes, each with the number of each splitter's answer."""
@@ -160,8 +157,8 @@ class _Search:
             return
         distinct, index = distinct_rows(answers)
         ends: Array = np.array([self._ends_by_number(tuple(row)) for row in answers[distinct].tolist()])
-        for part in chunks(len(parts), _ENDS_AT_ONCE // len(self._said)):
-            yield _Judged(self.machine, parts[part], ends[index[part]])
+        for part in chunks(len(parts), _ENDS_AT_ONCE // len(self.dfa.answers)):
+            yield _Judged(self.dfa, parts[part], ends[index[part]])
 
     def judged(self, cubes: Array, position: int | None) -> Iterator[_Judged]:
         for parts, answers in self._split(cubes, position):
@@ -171,19 +168,20 @@ class _Search:
         """The words of disjoint cubes that some answers of the models would make counterexamples."""
         if self._matters.all():
             return self.space.size(cubes)
-        return self.machine.count(cubes, np.broadcast_to(self._matters, (len(cubes), len(self._matters))))
+        return self.dfa.count(cubes, np.broadcast_to(self._matters, (len(cubes), len(self._matters))))
 
     def disjoint(self) -> Iterator[Progress]:
+        """Counts for a single answer, whose cubes do not overlap."""
         length, found = self.space.length, 0
         left = total = self._at_stake(self.root)
         for parts, answers in self._split(self.root, self.positions[0]):
-            found += sum(machine.count(cubes, ends) for machine, cubes, ends in self._judged(parts, answers))
+            found += sum(dfa.count(cubes, ends) for dfa, cubes, ends in self._judged(parts, answers))
             left -= self._at_stake(parts)
             yield Progress(length, 1 - left / max(total, 1), found, found + left)
         yield Progress(length, 1.0, found, found)
 
     def united(self) -> Iterator[Progress]:
-        """The same for outputs. The machine then has only assumptions, so all cubes that differ have the same ends.
+        """Counts for outputs, whose cubes overlap. The automaton has only assumptions, so all have the same ends.
 
         Until the union is counted, it has at least the words that differ at any one letter.
         """
@@ -195,20 +193,19 @@ class _Search:
                 by_letter[position] += self._at_stake(differing[-1])
                 yield Progress(space.length, position / (2 * space.length), max(by_letter), total)
         found, left = 0, space.size(self.root)
-        assumed = Pass(self.machine.steps, (), [(matters,) for matters in self._matters])
+        assumed = LayeredDfa(space, self.dfa.steps, [(matters,) for matters in self._matters])
         pending = [(np.concatenate(differing), len(self.prefix))]
         while pending:
             cubes, fixed = pending.pop()
             try:
-                steps, inside = merged(*union_of(space, cubes, _STATES_AT_ONCE + 2 * space.length))
+                union = union_of(space, cubes, _STATES_AT_ONCE + 2 * space.length)
             except TooLargeError:
                 for bit in space.bits:
                     pending.append((narrowed := cubes[(cubes[:, fixed] & bit) != 0], fixed + 1))
                     narrowed[:, fixed] = bit
                 continue
-            both = assumed.beside(Pass(steps, (), [(answer,) for answer in inside]))
-            ends = np.array([list(map(all, both.answers))])
-            found += Machine(space, both.steps).count(space.everything(), ends)
+            both = assumed.beside(union)
+            found += both.count(space.everything(), both.accepting[None])
             left -= space.symbols ** (space.length - fixed)
             done = 1 - left / (2 * space.size(self.root))
             yield Progress(space.length, done, max(found, *by_letter), min(found + left, sum(by_letter), total))

@@ -52,9 +52,9 @@ class Space:
         while pending:
             words, origins = pending.pop()
             if len(words) > room:
-                pending += list(zip(*(np.array_split(x, -(-len(x) // room)) for x in (words, origins)), strict=True))[
-                    ::-1
-                ]
+                count = -(-len(words) // room)
+                batches = zip(np.array_split(words, count), np.array_split(origins, count), strict=True)
+                pending += reversed(list(batches))
             elif len(words) and (place := words.shape[1]) < self.length:
                 rows, letters = self.letters(cubes[origins, place]).nonzero()
                 words, origins = np.column_stack([words[rows], letters.astype(words.dtype)]), origins[rows]
@@ -66,7 +66,7 @@ class Space:
                 yield words, origins
 
     def batches(self, prefix: Sequence[int] = ()) -> Iterator[Array]:
-        """Of all the words that begin with these letters."""
+        """All the words that begin with these letters, in order."""
         return (words for words, _ in self.words(self.beginning(prefix), None))
 
     def size(self, cubes: Array) -> int:

@@ -1,4 +1,4 @@
-"""The two strategies for models over tokens: cubes, and listing as their floor. Both go from the shortest length up."""
+"""The two strategies for models over tokens: cubes, and listing every word. Both go from the shortest length up."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -88,7 +88,7 @@ def _decide(task: Task, counterexample: Callable[[int], Word | None]) -> Iterato
         if word is not None:
             yield task.question.replay(word)
             return
-        if not is_compared:  # a counterexample is replayed, and needs no net
+        if not is_compared:  # a counterexample is replayed, and needs no such check
             compare_models(_over_strings(task.question), task.lengths[-1])
             is_compared = True
         yield Proved(range(length, length + 1))

@@ -1,7 +1,7 @@
-"""A machine for one length, for a language that has no finite automaton: it counts, or it reads a model's outputs.
+"""An automaton for one length, for a language that has none for all lengths: it counts, or it reads a model's outputs.
 
 The language is worked out on value tables over decision diagrams. An output at a letter is one more table, whose
-conditions are made from the model's cubes. The nodes of the resulting diagram are the states of the machine.
+conditions are made from the model's cubes. The nodes of the resulting diagram are the states of the automaton.
 """
 
 from collections.abc import Sequence
@@ -13,11 +13,10 @@ import numpy as np
 from gmpy2 import mpq
 
 from uhatsmt.decide.strings.diagrams import Diagram, within_limit
-from uhatsmt.decide.tokens.automaton import TooLargeError, union_of
 from uhatsmt.decide.tokens.balls import Array
 from uhatsmt.decide.tokens.batches import columns_seen
 from uhatsmt.decide.tokens.cubes import Space
-from uhatsmt.decide.tokens.machine import merged
+from uhatsmt.decide.tokens.layered_dfa import LayeredDfa, TooLargeError, union_of
 from uhatsmt.decide.tokens.model import TokenModel
 from uhatsmt.decide.tokens.reading import Asked
 from uhatsmt.decide.tokens.tabulating import Partition
@@ -36,17 +35,15 @@ _MOST_MOVES = 1 << 17  # at one position
 _MOST_STATES = 1 << 17  # of a union of cubes
 
 
-def machine_of(
-    language: Language, signature: Signature, length: int, prefix: Sequence[int]
-) -> tuple[list[Array], list[bool]]:
-    """Its steps, and whether each last state accepts. It is right on the words that begin with `prefix`."""
+def automaton_of(language: Language, signature: Signature, length: int, prefix: Sequence[int]) -> LayeredDfa:
+    """It is right on the words that begin with `prefix`."""
     with within_limit():
         words = _Words(signature, length, prefix)
         if not isinstance(language, Violation):
             codes = list(map(mpq, range(len(signature.names))))
-            return words.machine(words.accepted(language.program(signature), [(codes, words.letters)]))
+            return words.automaton(words.accepted(language.program(signature), [(codes, words.letters)]))
         program = language.specification.program(Signature(language.specification.inputs))
-        return words.machine(~words.accepted(program, columns_seen(language, signature, words.letter, words.answer)))
+        return words.automaton(~words.accepted(program, columns_seen(language, signature, words.letter, words.answer)))
 
 
 class _Words:
@@ -71,16 +68,14 @@ class _Words:
         return [{0: ~letters[code], 1: letters[code]} for letters in self.letters]
 
     def answer(self, asked: Asked) -> tuple[Sequence[Any], _Cases]:
-        partition, length = (
-            Partition(TokenModel(asked, self.signature, self.space.length), None, self.prefix),
-            self.space.length,
-        )
+        length = self.space.length
+        partition = Partition(TokenModel(asked, self.signature, length), None, self.prefix)
         if asked.kind is Kind.OUTPUT:
             return partition.values, [self._cases(partition, position) for position in range(length)]
         return partition.values, [self._cases(partition, None)] * length
 
     def _cases(self, partition: Partition, position: int | None) -> dict[int, Diagram]:
-        """The answer with the most cubes is left to be what remains."""
+        """The words of each answer. Those of the answer with the most cubes are found as the complement of the rest."""
         batches, size = [], 0
         for cubes, _, answers in partition.answers(self.space.beginning(self.prefix), position):
             batches.append((cubes, answers))
@@ -93,9 +88,9 @@ class _Words:
         return cases | {commonest: ~reduce(or_, cases.values(), ~self.everything)}
 
     def _union(self, cubes: Array) -> Diagram:
-        steps, inside = merged(*union_of(self.space, cubes, _MOST_STATES))
-        later = [self.everything if is_inside else ~self.everything for is_inside in inside]
-        for step, letters in zip(steps[::-1], self.letters[::-1], strict=True):
+        union = union_of(self.space, cubes, _MOST_STATES)
+        later = [self.everything if is_inside else ~self.everything for is_inside in union.accepting]
+        for step, letters in zip(union.steps[::-1], self.letters[::-1], strict=True):
             later = [reduce(or_, (letters[k] & later[target] for k, target in enumerate(row))) for row in step.tolist()]
         return later[0]
 
@@ -107,15 +102,15 @@ class _Words:
         ]
         return self.sets.words(tables.literal(evaluate(program, tables, inputs, self.space.length)))
 
-    def machine(self, accepted: Diagram) -> tuple[list[Array], list[bool]]:
+    def automaton(self, accepted: Diagram) -> LayeredDfa:
         states, steps = {accepted: 0}, []
         for position in range(self.space.length):
             if len(states) * self.space.symbols > _MOST_MOVES:
-                raise TooLargeError(f"its machine has more than {_MOST_MOVES} moves at one letter")
+                raise TooLargeError(f"its automaton has more than {_MOST_MOVES} moves at one letter")
             targets = [self._after(state, position) for state in states]
             states = {}
             steps.append(np.array([[states.setdefault(target, len(states)) for target in row] for row in targets]))
-        return steps, [state == self.everything for state in states]
+        return LayeredDfa(self.space, steps, [(state == self.everything,) for state in states])
 
     def _after(self, state: Diagram, position: int) -> list[Diagram]:
         """What is left of a diagram after each letter. It begins at this position or later."""

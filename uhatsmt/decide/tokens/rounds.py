@@ -4,8 +4,7 @@ A layer of a PyTorch encoder is one round. Its heads are separate layers of the 
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cmp_to_key
-from itertools import pairwise
+from functools import cache
 from operator import mul
 
 import numpy as np
@@ -16,7 +15,7 @@ from uhatsmt.decide.tokens.balls import Array, Balls, LinearMap
 from uhatsmt.decide.tokens.cubes import chunks
 from uhatsmt.decide.tokens.vectors import ExactMap, Pointwise, PointwiseLayer, Vector, Vectors
 from uhatsmt.exact.enclosed import Value
-from uhatsmt.exact.numbers import ZERO
+from uhatsmt.exact.numbers import ZERO, ranks
 from uhatsmt.languages.transformer import Affine, Attention, Empty, Layer, width_after
 
 _ROWS_AT_ONCE = 1024  # so that they stay in the cache
@@ -121,15 +120,9 @@ class Application:
         """For each of the other rows, the number of distinct scores among them that beat its own."""
         query = self._exact_query(head, own)
         scores: dict[int, Value] = {row: sum(map(mul, query, self._exact_key(head, row)), ZERO) for row in others}
-
-        def compared(first: int, second: int) -> int:
-            return int(scores[first] < scores[second]) - int(scores[first] > scores[second])
-
-        order = sorted(scores, key=cmp_to_key(compared))
-        ranks = {order[0]: 0}
-        for better, row in pairwise(order):
-            ranks[row] = ranks[better] + bool(scores[better] > scores[row])
-        return ranks
+        rising = ranks(list(scores.values()))
+        best = max(rising)
+        return {row: best - rank for row, rank in zip(scores, rising, strict=True)}
 
     def term(self, head: int | None, rows: Array) -> Balls:
         """What each of these rows adds to the sum when the head picks it, or, for None, as the position's own."""

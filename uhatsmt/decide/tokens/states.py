@@ -78,7 +78,7 @@ class Ranking:
         return self._lists(own, possible)
 
     def orders(self, own: int) -> list[list[int]]:
-        """The same with the states that cannot occur, so that askers with one query have the same lists."""
+        """As `candidates`, but it keeps the states that cannot occur, so that askers with one query get equal lists."""
         return [order.tolist() for order in self._lists(own, np.arange(len(self.states.rows)))]
 
     def _lists(self, own: int, possible: Array) -> list[Array]:

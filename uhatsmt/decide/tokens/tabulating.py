@@ -6,19 +6,20 @@ The last is followed only at the position that is read.
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import TypeAlias
 
 import numpy as np
 
 from uhatsmt.decide.tokens.balls import Array
-from uhatsmt.decide.tokens.cubes import Keep, chunks, is_inhabited
-from uhatsmt.decide.tokens.listing import Answers, Listing
+from uhatsmt.decide.tokens.batches import Test
+from uhatsmt.decide.tokens.cubes import Keep, Space, chunks, is_inhabited
 from uhatsmt.decide.tokens.model import TokenModel
-from uhatsmt.decide.tokens.pooling import pooled_margins
 from uhatsmt.decide.tokens.rounds import Application, Round
 from uhatsmt.decide.tokens.running import run
-from uhatsmt.decide.tokens.splitting import LetterSplitter, Nodes
 from uhatsmt.decide.tokens.states import Ranking, States, UnrankedError
-from uhatsmt.decide.tokens.trees import HeadTree, Margins, MeanTree
+from uhatsmt.decide.tokens.trees import HeadTree, LetterSplitter, Margins, MeanTree, Nodes, pooled_margins
+
+Answers: TypeAlias = Iterator[tuple[Array, Array, Array]]  # parts of cubes, the cube of each, and the answer on each
 
 MOST_STATES = 1 << 19  # of one round
 _CELLS_AT_ONCE = 1 << 23  # of the candidates' cubes, and of the pairs of cubes that are compared
@@ -26,6 +27,19 @@ _FEW_STATES = 1 << 11  # tables of this size are quick, whatever listing would c
 _MOST_LISTED_FOR_TIES = 1 << 26  # words; with more, every head is taken to tie
 # Work, in units of running one letter through one round.
 _ASKING, _CONSIDERING = 30, 1 / 100  # to rank the candidates of one state, and for each other state
+
+
+class Listing:
+    """The last resort for a cube: it runs all its words, a batch at a time. It serves any language."""
+
+    values = (False, True)
+
+    def __init__(self, answer: Test, space: Space, keep: Keep) -> None:
+        self.answer, self.space, self.keep = answer, space, keep
+
+    def answers(self, cubes: Array, position: int | None = None) -> Answers:
+        for words, origins in self.space.words(cubes, self.keep):
+            yield self.space.bits[words], origins, self.answer(words).astype(int)
 
 
 class _TooManyStatesError(Exception):
@@ -109,7 +123,7 @@ class _Tables:
         self._margins = pooled_margins(model, self._last) if self._last else None
 
     def _ranking(self, round: Round) -> Ranking:
-        """In a deep model nearly every word has states of its own, and ranking takes the square of their number."""
+        """It gives way to listing in a deep model, where states are as many as words and ranking costs their square."""
         model, states = self.model, len(self.states.rows)
         askers = states * len(model.positions_read) / model.count if round is model.rounds[-1] else states
         if states > _FEW_STATES and askers * (_ASKING + states * _CONSIDERING) > self._letters * len(model.rounds):
@@ -150,7 +164,7 @@ class _Tables:
     def _leaves(
         self, ranking: Ranking | None, position: int, cubes: Array, unranked: list[int] | None
     ) -> Iterator[Nodes]:
-        """The parts of the cubes on which all is known at this position. Their askers are states.
+        """The parts of the cubes on which this position's own state, the asker, and all its picks are known.
 
         Askers whose candidates cannot be ranked are added to `unranked`, if it is given.
         """
