@@ -9,10 +9,11 @@ from typing import TypeAlias, assert_never
 
 import numpy as np
 
-from uhatsmt.decide.boxes.forms import LARGEST, ROUNDING, TOO_LARGE, Forms, between, raised, tangent
+from uhatsmt.decide.boxes.forms import LARGEST, TOO_LARGE, Forms, between, raised, tangent
 from uhatsmt.decide.boxes.heads import contenders, leads
 from uhatsmt.decide.boxes.tape import Affine, Array, Attend, Operation, Pick, Pointwise, Tape
 from uhatsmt.decide.boxes.variables import NO_SITE, Variables
+from uhatsmt.decide.rounding import ROUNDING
 from uhatsmt.errors import UndecidedError
 
 _COEFFICIENTS = 1 << 24  # in memory at once; the entries alone may take twice this

@@ -3,9 +3,8 @@
 A form is a row of coefficients: column 0 is its constant, and each other column has a variable in [-1, 1]. For every
 word of the case there is one value of the variables at which each exact value is within `error` of its form.
 
-A sum of n products, in any order, is off by at most about n·2^-53 times the sum of their sizes. Each bound here allows
-twice that, and is then raised by far more than its own rounding. Sizes stay below `LARGEST`, or the work is given up.
-So nothing overflows, and `TINY` covers all that underflow can lose, even when multiplied by a weight.
+Rounding is bounded as decide/rounding.py says. Sizes stay below `LARGEST`, or the work is given up. So nothing
+overflows, and `TINY` covers all that underflow can lose, even when multiplied by a weight.
 """
 
 from dataclasses import dataclass
@@ -15,15 +14,15 @@ from typing import Any
 import numpy as np
 
 from uhatsmt.decide.boxes.tape import Array
+from uhatsmt.decide.rounding import RAISED, ROUNDING
 
-ROUNDING = 2.0**-52
 LARGEST = 1e100
 TINY = 1e-150
 TOO_LARGE = "its numbers are too large for floating point"
 
 
 def raised(error: Array) -> Array:
-    return error * (1 + 2.0**-20) + TINY
+    return error * RAISED + TINY
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from uhatsmt.decide.boxes.forms import ROUNDING, Forms, raised, tangent
+from uhatsmt.decide.boxes.forms import Forms, raised, tangent
 from uhatsmt.decide.boxes.tape import Array
+from uhatsmt.decide.rounding import ROUNDING
 
 _CHAMPIONS = 3  # so many of the likeliest positions get to beat the others
 _COEFFICIENTS = 1 << 21  # in one step

@@ -11,8 +11,9 @@ import numpy as np
 from gmpy2 import mpq
 
 from uhatsmt.decide.boxes.few_values import FewValues, Tests, Value
-from uhatsmt.decide.boxes.forms import LARGEST, ROUNDING, TOO_LARGE
+from uhatsmt.decide.boxes.forms import LARGEST, TOO_LARGE
 from uhatsmt.decide.boxes.tape import Affine, Array, Attend, Operation, Pick, Pointwise, Stage, Tape
+from uhatsmt.decide.rounding import ROUNDING
 from uhatsmt.errors import UndecidedError
 from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.programs.argmax import winners

@@ -12,8 +12,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from uhatsmt.decide.boxes.forms import ROUNDING, TINY, raised
+from uhatsmt.decide.boxes.forms import TINY, raised
 from uhatsmt.decide.boxes.tape import Array
+from uhatsmt.decide.rounding import ROUNDING
 
 
 @dataclass(eq=False)

@@ -10,11 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from uhatsmt.decide.boxes import linear_program
-from uhatsmt.decide.boxes.forms import ROUNDING, raised
+from uhatsmt.decide.boxes.forms import raised
 from uhatsmt.decide.boxes.multipliers import Descent, Guess, descend, tighten
 from uhatsmt.decide.boxes.relaxation import Regions
 from uhatsmt.decide.boxes.tape import Array
 from uhatsmt.decide.boxes.variables import Variables
+from uhatsmt.decide.rounding import ROUNDING
 
 _COEFFICIENTS = 1 << 15  # regions times variables, in one batch
 _FIRST_STEPS, _STEPS = 20, 5

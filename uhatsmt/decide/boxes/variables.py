@@ -8,9 +8,10 @@ from collections import defaultdict
 
 import numpy as np
 
-from uhatsmt.decide.boxes.forms import ROUNDING, Forms, raised
+from uhatsmt.decide.boxes.forms import Forms, raised
 from uhatsmt.decide.boxes.relaxation import Relaxation
 from uhatsmt.decide.boxes.tape import Array
+from uhatsmt.decide.rounding import ROUNDING
 
 NO_SITE = -1
 _SLOPES = 2.0**30

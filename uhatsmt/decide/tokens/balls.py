@@ -1,8 +1,7 @@
 """Vectors in doubles, each with a proved bound on its distance from the exact one.
 
-A sum of d products, in any order, is off by at most about d·2^-53 times the sum of their sizes. Each bound here allows
-twice that, and is then raised by far more than the rounding of the bound itself. A middle that overflows is infinite
-or NaN, though its radius may be finite; every test for certainty is written so that it then fails.
+Rounding is bounded as decide/rounding.py says. A middle that overflows is infinite or NaN, though its radius may be
+finite; every test for certainty is written so that it then fails.
 
 There are two bounds: a radius for each coordinate, and a Euclidean distance for the whole vector. Radii keep small and
 large coordinates apart, but a dense layer multiplies them by the sum of its weights' sizes, so that after four layers
@@ -17,13 +16,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from uhatsmt.decide.rounding import RAISED, ROUNDING
 from uhatsmt.exact.enclosed import Value, gelu_formula
 from uhatsmt.languages.transformer import Affine
 
 Array: TypeAlias = Any
 
-ROUNDING = 2.0**-52
-RAISED = 1 + 2.0**-24
 TINY = 2.0**-200  # covers underflow, and the enclosure from which an irrational number is rounded
 _HUGE = 2**1000
 _SQUARINGS = 6  # the bound on a spectral norm is then too high by at most the 128th root of the rank
@@ -93,11 +91,11 @@ class Balls:
         return Balls(self.middle, radius, (self.distance + _length(self.middle) * error) * RAISED + TINY)
 
     def divided(self, count: int) -> "Balls":
-        """For those that are summable."""
+        """Only for balls that `summable` has widened."""
         return Balls(self.middle / count, self.radius / count, self.distance / count)
 
     def add(self, other: "Balls") -> None:
-        """In place, for those that are summable."""
+        """In place, and only for balls that `summable` has widened."""
         np.add(self.middle, other.middle, out=self.middle)
         np.add(self.radius, other.radius, out=self.radius)
         np.add(self.known_distance, other.distance, out=self.known_distance)

@@ -8,6 +8,7 @@ from typing import TypeAlias, assert_never
 
 import numpy as np
 
+from uhatsmt.decide.rounding import RAISED
 from uhatsmt.decide.tokens import balls
 from uhatsmt.decide.tokens.balls import Balls, LinearMap
 from uhatsmt.exact.enclosed import Value, WeightedSum, layer_norm
@@ -113,7 +114,7 @@ def _in_place(layer: Rectifier | Nonlinearity, width: int) -> Callable[[Balls], 
                 result = balls.gelu(given, tanh=layer.function is Function.GELU_TANH)
             case _:
                 assert_never(layer.function)
-        distance = result.distance if count == width else np.hypot(x.distance, result.distance) * balls.RAISED
+        distance = result.distance if count == width else np.hypot(x.distance, result.distance) * RAISED
         x.middle[..., columns], x.radius[..., columns] = result.middle, result.radius
         return Balls(x.middle, x.radius, distance)
 
