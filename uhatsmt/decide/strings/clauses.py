@@ -14,7 +14,7 @@ def sat_solver(for_hard_queries: bool = False) -> Any:
 
 
 class Clauses(Logic):
-    """Its variables are the solver's, and there too 1 is true."""
+    """Gates as clauses over the solver's variables. As in a machine, variable 1 is true."""
 
     def __init__(self, add: Callable[[Sequence[Literal]], object]) -> None:
         super().__init__(self._define)

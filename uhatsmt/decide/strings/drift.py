@@ -91,7 +91,10 @@ class Arithmetic(ABC, Generic[C]):
         raise self._irregular(id)
 
     def near_edges(self, id: Id, form: Drifting[C]) -> C:
-        """Equal to the form where its counts are too small to decide its sign alone, and elsewhere of the same sign."""
+        """A finite column with the sign of the form, and equal to it near the ends of the word.
+
+        Far enough from an end, the count of positions outweighs the finite part, so it can stop growing there.
+        """
         if form.before * form.after < 0:
             raise self._irregular(id)
         total, values = form.finite, self.values(form.finite)

@@ -70,7 +70,7 @@ class BitMachine:
         return [Input(symbol, bits) for symbol in (0, *self.ladder) for bits in range(1 << len(self.free))]
 
     def earliest(self) -> list[int]:
-        """For each literal, a step before which it cannot hold, counted from 0. A negative one indexes from the end."""
+        """For each literal, a step before which it cannot hold, from 0. Negations index the list from its end."""
         steps = [0] * (2 * len(self.gates))
         get, registers, steps[FALSE] = steps.__getitem__, self.registers, 1 << 60
         for variable, operands in enumerate(self.gates):

@@ -52,7 +52,10 @@ def automata_of(task: Task) -> list[Acceptor]:
 
 
 def side_by_side(question: Question, acceptors: Sequence[Acceptor]) -> tuple[Acceptor, list[tuple[int, ...]]]:
-    """The automaton of the counterexamples, and what its states are made of. Its start, which rejects, is no tuple."""
+    """The automaton of the counterexamples, and the tuple of states that each of its own stands for.
+
+    Its start is a state apart, and has no tuple, because the empty word is never a counterexample.
+    """
     number, tests = Numbering[tuple[int, ...]](()), Tests()
     zipped, start = tests.zipper([acceptor.tests for acceptor in acceptors], number), (0,) * len(acceptors)
     roots = [zipped(*[a.roots[q] for a, q in zip(acceptors, state or start, strict=True)]) for state in number]
@@ -88,7 +91,7 @@ def _shortest(product: Acceptor, lengths: Sequence[int]) -> list[int]:
 
 
 def _invariant(question: Question, acceptors: Sequence[Acceptor], states: Sequence[tuple[int, ...]]) -> Reached:
-    """About a machine that holds each automaton's state in binary, and has the bits of the letter as its inputs."""
+    """The states as a proof, about a machine that holds each automaton's state in binary and reads a letter's bits."""
     machine = BitMachine()
     logic, answers, offsets = Logic(machine.add), [], []
     machine.free = [machine.add() for _ in acceptors[0].letters.bits]

@@ -98,7 +98,7 @@ def _equals(classes: _Classes) -> dict[int, Literal]:
 
 
 def _depths(machine: BitMachine) -> list[int]:
-    """After as many steps as its longest delay, a machine has forgotten whatever it held that no word leads to."""
+    """The depths of induction to try. After its longest delay, a machine has forgotten any unreachable start."""
     deepest = max(4, machine.memory()[0] + 1)
     depths = [*(4**k // 2 or 1 for k in range(10) if 4**k <= deepest), deepest]
     return [depth for depth in depths if depth == 1 or depth * len(machine.gates) <= _MAX_GATES]
@@ -116,7 +116,7 @@ def _refined(machine: BitMachine, classes: _Classes, count: int, from_start: boo
             doubts: list[tuple[int, Literal, Literal]] = []
             values = clauses.step(machine, state, equals, doubts)
             if state is not None and (from_start or step == count):
-                # The facts are of the registers as they are, and not as they are hoped to be.
+                # The facts are required of the registers' own values, since their equalities are not yet proved.
                 clauses.require(machine.facts, sources := sources_of(machine, state, values))
                 patterns, hard = _counterexamples(solver, clauses.variables, doubts)
                 if patterns or hard:

@@ -17,7 +17,7 @@ Table: TypeAlias = int
 Move: TypeAlias = Callable[[Wire], Wire]  # from a column to its value at some other position
 
 MAX_NODES = 1 << 21
-_MAX_MOVES = 16  # one inside another
+_MAX_MOVES = 16  # a source that has been moved this often is replaced, as its wires recurse through every move
 _MAX_DEPTH = 100
 _SHALLOW = 5
 
@@ -82,7 +82,7 @@ class Tables:
         return self.listed(self._bits[plain], (then, otherwise) if is_negated(wire) else (otherwise, then))
 
     def apply(self, function: Callable[..., Hashable], *tables: Table, neutral: Table | None = None) -> Table:
-        """With `neutral`, the function takes two operands, and gives the other where one is that."""
+        """`neutral` is for a function of two operands, as 0 is for a sum: where one is neutral, it gives the other."""
         values, branches = self.values, self.branches
 
         @cache
@@ -151,7 +151,7 @@ class Tables:
         return self.wire(table, {leaf for leaf in self.parts(table)[0] if test(self.values[leaf])})
 
     def moved(self, table: Table, move: Move) -> Table:
-        """It means nothing where the move finds no position."""
+        """The column at the position that the move finds. Where it finds none, the result means nothing."""
         rank = self._ranks.setdefault(move, len(self._ranks) + 1)
 
         def brought(source: Source) -> Source:
@@ -160,33 +160,27 @@ class Tables:
                 self._moved[move, source] = Source((rank, source.rank), source.size, among, source.moves + 1)
             return self._moved[move, source]
 
-        @cache
-        def result(part: Table) -> Table:
-            if part not in self.branches:
-                return part
-            source, usual, others = self.branches[part]
-            return self.branch(brought(source), result(usual), {case: result(row) for case, row in others.items()})
-
-        return result(table)
+        return self._rebuilt(table, lambda leaf: leaf, brought)
 
     def selected(self, selector: Table, option: Callable[[Any], Table]) -> Table:
         """In each case of the selector, the option for its value. The options ask later sources than it does."""
+        return self._rebuilt(selector, lambda leaf: option(self.values[leaf]), lambda source: source)
 
+    def _rebuilt(self, table: Table, at_leaf: Callable[[Table], Table], asked: Callable[[Source], Source]) -> Table:
         @cache
         def result(part: Table) -> Table:
             if part not in self.branches:
-                return option(self.values[part])
+                return at_leaf(part)
             source, usual, others = self.branches[part]
-            return self.branch(source, result(usual), {case: result(row) for case, row in others.items()})
+            return self.branch(asked(source), result(usual), {case: result(row) for case, row in others.items()})
 
-        return result(selector)
+        return result(table)
 
     def compact(self, table: Table, tolerated: int = _SHALLOW) -> Table:
         """A table that makes few values of many sources, as logic does, becomes a source itself."""
         leaves, sources = self.parts(table)
-        if max(len(leaves), tolerated) < self._depths.get(table, 0) or any(
-            source.moves >= _MAX_MOVES for source in sources
-        ):
+        is_deep = self._depths.get(table, 0) > max(len(leaves), tolerated)
+        if is_deep or any(source.moves >= _MAX_MOVES for source in sources):
             return self._as_source(table, leaves)
         return self._bounded(table)
 

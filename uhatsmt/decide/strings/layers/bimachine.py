@@ -110,7 +110,7 @@ class Bimachine:
 
 
 def _facing(table: Table, side: int) -> Table:
-    """With that side's states first; or back again."""
+    """The table with that side's states on its first axis. Doing it twice gives the table back."""
     return table if side < 0 else table.transpose()
 
 
