@@ -14,6 +14,7 @@ from weakref import WeakSet
 import numpy as np
 from numpy.typing import NDArray
 
+from uhatsmt.decide.rows import renumbered
 from uhatsmt.decide.strings.acceptors import Numbering
 from uhatsmt.errors import UndecidedError
 
@@ -21,7 +22,7 @@ S = TypeVar("S", bound=Hashable)
 Table: TypeAlias = NDArray[np.int32]
 
 MAX_CELLS = 1 << 26
-_DENSE = 1 << 16  # up to so many possible codes, counting them is quicker than sorting
+_DENSE = 1 << 16  # with more possible codes than this, those that occur are renumbered before the next column
 
 
 @dataclass(eq=False)
@@ -63,10 +64,11 @@ class Bimachine:
         codes, count = first.table.ravel().astype(np.int64), len(first.values)
         for column in others:
             if count > _DENSE:
-                codes, count = _renumbered(codes, count)
+                distinct, codes = renumbered(codes)
+                count = len(distinct)
             codes, count = codes * len(column.values) + column.table.ravel(), count * len(column.values)
-        codes, count = _renumbered(codes, count)
-        cells = np.empty(count, np.int64)
+        distinct, codes = renumbered(codes)
+        cells = np.empty(len(distinct), np.int64)
         cells[codes] = np.arange(len(codes))
         arguments = [map(column.values.__getitem__, column.table.flat[cells].tolist()) for column in columns]
         numbers = _Numbering()
@@ -112,14 +114,6 @@ class Bimachine:
 def _facing(table: Table, side: int) -> Table:
     """The table with that side's states on its first axis. Doing it twice gives the table back."""
     return table if side < 0 else table.transpose()
-
-
-def _renumbered(codes: Any, count: int) -> tuple[Any, int]:
-    if count > max(_DENSE, len(codes)):
-        distinct, codes = np.unique(codes, return_inverse=True)
-        return codes, len(distinct)
-    numbers = np.cumsum(np.bincount(codes) > 0)
-    return numbers[codes] - 1, int(numbers[-1])
 
 
 def explore(start: S, successors: Callable[[S], Iterable[S]], limit: int = MAX_CELLS) -> tuple[list[S], Table]:
