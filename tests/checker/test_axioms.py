@@ -15,6 +15,7 @@ from uhatsmt.checker.columns import (
     I,
     J,
     N,
+    arbitrary,
     at,
     axiom,
     best,
@@ -126,10 +127,22 @@ def test_what_is_made_of_functions_has_its_value():
     assert rows[4][3] is False
 
 
+def test_a_value_that_need_not_be_whole_is_not_rounded():
+    for term in (call("exp", I), irrational("c", mpq(0), mpq(1)), power(mpq(2), I), letter("x"), arbitrary("a")):
+        assert not follows([term > 0], term >= 1)
+
+
+def test_the_growth_axiom_leads_from_one_position_to_the_next():
+    head = best(ONE, I, THERE > 0, ZERO, True)
+    claim = implies((N >= 1) & at(found(head), N - 1), at(found(head), N))
+    assert follows([axiom(at(head, N), TRUE)], claim)
+
+
 @pytest.mark.parametrize("sign", [1, -1])
-def test_a_constant_lies_where_its_number_does(sign):
-    root = functions.apply("sqrt", mpq(2)) * sign
-    assert constant(root) is call("sqrt", number(2)) * sign
+@pytest.mark.parametrize("square", [mpq(2), mpq(1, 2)])
+def test_a_constant_lies_where_its_number_does(square, sign):
+    root = functions.apply("sqrt", square) * sign
+    assert constant(root) is call("sqrt", number(square)) * sign
     term = constant(root + 3)
     assert term.low < root + 3 < term.high < term.low + mpq(1, 10**9)
 

@@ -8,7 +8,7 @@ from random import Random
 import pytest
 from gmpy2 import mpq
 
-from uhatsmt.checker import clauses
+from uhatsmt.checker import clauses, queries
 from uhatsmt.checker.clauses import follows
 from uhatsmt.checker.columns import I, J, N, arbitrary, at, axiom, call, column, letter, symbol
 from uhatsmt.checker.terms import (
@@ -52,6 +52,8 @@ TRUTHS = {
     "a factor of zero": implies(equal(X * Z, ZERO), equal(X, ZERO) | equal(Z, ZERO)),
     "the range of a remainder": (remainder(I, 3) >= 0) & (remainder(I, 3) <= 2),
     "the remainder before": equal(equal(remainder(I, 3), ZERO), equal(remainder(I - 1, 3), number(2))),
+    "equal remainders": implies(equal(I, N), equal(remainder(I, 3), remainder(N, 3))),
+    "equal products": implies(equal(X, Z), equal(X * Y, Z * Y)),
     "values at equal positions": implies(equal(I, N), equal(Y, at(Y, N))),
     "a truth at equal positions": implies(equal(I, N) & HIGH, at(HIGH, N)),
     "a bound at equal positions": implies(equal(I, ONE) & (Y > 2), at(Y, ONE) > 2),
@@ -160,6 +162,11 @@ def test_a_deep_circuit():
     for k in range(3000):
         gate = all_of([gate, variable(f"input {k}", Sort.BOOL)])
     assert follows([gate], P)
+
+
+def test_cvc5_is_not_asked_for_them(monkeypatch):
+    monkeypatch.setattr(queries, "_answer", lambda _: "unknown")
+    assert queries.ask([I > 1], I > 0) == "unsat"
 
 
 def test_cvc5_is_not_loaded_for_them():

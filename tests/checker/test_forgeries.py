@@ -221,6 +221,11 @@ def test_both_languages_must_read_the_letters(first, second, relation):
         stated(first, second, relation=relation)
 
 
+def test_the_second_language_must_keep_to_the_alphabet():
+    with pytest.raises(RejectedError, match="unknown symbol c"):
+        stated("a", "c", relation="equiv", alphabet=["a", "b"])
+
+
 BOX = [[["1", "3"], ["4", "6"]], [["7", "9"]]]
 ASKED = ROBUST | {"lengths": [[2, 3], [5, 5]], "box": BOX, "inputs": ["x", "y"], "assume": [[".ltl", "x > y"]]}
 

@@ -26,7 +26,10 @@ def test_each_contradiction_has_a_reason_that_is_false_at_any_point(names):
         point = {name: mpq(rng.randint(-3, 3), 2 if name in (X, Z) else 1) for name in names}
         rows, false = [], set()
         for k in range(6):
-            weights = {name: rng.choice([1, -1, 2, -2, 3, mpq(-1, 2)]) for name in rng.sample(names, rng.randint(1, 2))}
+            weights = {
+                name: rng.choice([1, -1, 2, -2, 3, mpq(1, 2), mpq(-1, 2)])
+                for name in rng.sample(names, rng.randint(1, 2))
+            }
             gap, is_strict = rng.choice([0, 0, 0, mpq(1, 7), mpq(1, 7), -1]), rng.random() < 0.3
             rows.append((weights, sum(weight * point[name] for name, weight in weights.items()) - gap, is_strict))
             false |= {k} if gap < 0 or (gap == 0 and is_strict) else set()

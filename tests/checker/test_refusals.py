@@ -3,10 +3,12 @@
 import pytest
 
 from uhatsmt.checker.columns import letter
-from uhatsmt.checker.meaning.formulas import Formulas, PositionRules
-from uhatsmt.checker.terms import RejectedError
+from uhatsmt.checker.meaning import arithmetic, constraints, formulas
+from uhatsmt.checker.meaning.formulas import MAX_WINDOW, Formulas, PositionRules, window
+from uhatsmt.checker.terms import TRUE, RejectedError
 from uhatsmt.errors import UndecidedError
 from uhatsmt.formats.grammar.parsing import parse
+from uhatsmt.programs import nodes
 
 
 def meaning(text, names="xy"):
@@ -28,6 +30,8 @@ def meaning(text, names="xy"):
         ("x[0..1] + y > 0", "a window"),
         ("F x[0..1]", "a window"),
         ("x[0..0]", "a window"),
+        ("abs(x[0..0]) > 0", "a window"),
+        ("max() > 0", "needs an argument"),
         ("x[j] > 0", "must be a number"),
         ("i[1] > 0", "takes no index"),
         ("z > 0", "unknown name"),
@@ -58,3 +62,25 @@ def test_a_huge_exponent_is_not_multiplied_out():
 def test_the_name_of_an_operator_is_no_function():
     with pytest.raises(UndecidedError, match="does not know neg"):
         meaning("neg(x, y) > 0")
+
+
+def test_a_window_may_lie_far_away_but_not_be_huge():
+    assert len(window(2 * MAX_WINDOW, 3 * MAX_WINDOW)) == MAX_WINDOW + 1
+    with pytest.raises(UndecidedError, match="wider"):
+        window(-1, MAX_WINDOW)
+
+
+def test_an_operator_that_is_added_to_the_languages_has_no_meaning_yet():
+    for unknown in (
+        lambda: arithmetic.connective("nand", [TRUE, TRUE]),
+        lambda: formulas._temporal("M", (), TRUE, TRUE),
+        lambda: constraints._operation(nodes.Index(), []),
+    ):
+        with pytest.raises(UndecidedError, match="does not know"):
+            unknown()
+
+
+def test_in_quotes_or_without_a_bracket_a_word_is_a_name():
+    assert meaning("'i' + count + at + next", ["i", "count", "at", "next"]).term is sum(
+        map(letter, ["count", "at", "next"]), letter("i")
+    )

@@ -17,18 +17,19 @@ from support.random_brasp import strings
 from support.random_formulas import formula_text, random_tree
 from support.random_models import as_transformer, random_document, random_word
 from uhatsmt.certifying.lemmas import everything_in
-from uhatsmt.checker.columns import Arbitrary, I
+from uhatsmt.checker.columns import Arbitrary, I, N, at, letter, power
 from uhatsmt.checker.meaning import transformers
 from uhatsmt.checker.meaning.arithmetic import Reading
 from uhatsmt.checker.meaning.formulas import Formulas
 from uhatsmt.checker.statement import Statement, accepts
-from uhatsmt.checker.terms import RejectedError, all_of
+from uhatsmt.checker.terms import FALSE, RejectedError, all_of, number, remainder
 from uhatsmt.errors import InputError, UndecidedError
 from uhatsmt.formats.grammar.parsing import parse
 from uhatsmt.formats.loading import as_language, read_language
 from uhatsmt.languages.language import Signature
 from uhatsmt.languages.language import accepts as runs
-from uhatsmt.languages.transformer import Attention
+from uhatsmt.languages.mismatches import Violation
+from uhatsmt.languages.transformer import Attention, Origin
 from uhatsmt.languages.word import Word
 from uhatsmt.programs.nodes import Tie
 
@@ -81,6 +82,9 @@ def test_bounded_until_on_all_short_words(operator, bounds):
         "wnext(wprev(x)) < 0",
         "wnext(x) + prev(x) > 4",
         "wnext(x)",
+        "wnext(wnext(x)) < 0",
+        "next(x[1]) > 0",
+        "at(x, wnext(i) - 1) < 0",
         "at(x, 5 - i) = 3",
         "at(x, i - 1) != 0",
         "at(x, i + 1) != 0",
@@ -146,6 +150,21 @@ def test_what_the_interpreter_cannot_compute_is_not_defined(text):
     assert not value(all_of(reading.requirements))
 
 
+@pytest.mark.parametrize("text", ["x/0", "i % 0"])
+def test_a_divisor_of_zero_is_defined_nowhere(text):
+    (formulas := Formulas(Reading(NUMBERS).names)).value(parse(text))
+    assert formulas.conditions == [FALSE]
+
+
+def test_what_can_be_is_written_without_a_call():
+    """The axioms say less about calls, so such a statement would be harder to prove."""
+    two, x = power(mpq(2), I), letter("x")
+    half = power(mpq(2), -I)
+    forms = {"sqrt(4)": number(2), "x/2": x * mpq(1, 2), "i % 1": remainder(I, 1), "x^0": number(1), "4^i": two * two}
+    forms |= {"(1/2)^i": half, "x/(3*2^i)": x * half * mpq(1, 3), "at(x, n)": at(x, N)}
+    assert [text for text, term in forms.items() if Formulas({"x": x}).value(parse(text)).term is not term] == []
+
+
 @pytest.mark.parametrize(
     ("text", "suffix", "lengths"),
     [
@@ -206,7 +225,7 @@ def test_random_counting_programs():
         ("ALPHABET: a b\nOut = %1=0 & max(#a, #b) - min(#a, #b) = 1", "crasp"),
         ("alphabet a b\nS = bos\nA = symbol a\nC = symbol c\nout = rightmost(true, S@j | A@j & A@i | C@j)", "brasp"),
         ("alphabet a b\nstart p, r\naccept q, r\np -> p: a\np -> q: b & X a\nq -> q\nr -> r: b", "sfa"),
-        ("alphabet a b\na?b?a|(b|)(ab)+", "re"),
+        ("alphabet a b\na?b?a|(|b)(ab)+|(b|)bb", "re"),
         (
             "; uhatsmt alphabet: b, a\n(declare-const x_1_1 Real)(declare-const x_2_1 Real)(assert (> x_1_1 x_2_1))",
             "smt2",
@@ -223,7 +242,7 @@ def test_languages_of_strings(text, suffix):
 
 def test_each_operation_of_a_constraint():
     body = "(and (not (> (* x_1_1 x_2_1) 2)) (> (ite (> x_1_1 0) (abs x_2_1) (- x_1_1 x_2_1 1)) 0))"
-    for assertion in (body, "true", "false"):
+    for assertion in (body, "(> (ite (> x_1_1 0) 1 3) x_2_1)", "true", "false"):
         text = f"(declare-const x_1_1 Real)(declare-const x_2_1 Real)(assert {assertion})"
         language = read_language(text, "a.smt2")
         term, program = accepts(language, Reading(NUMBERS)), language.program(NUMBERS)
@@ -284,6 +303,7 @@ def test_a_statement_is_about_its_lengths():
     assert (
         list(map(len, failures(statement, [[0] * n for n in range(1, 7)]))) == statement.listed_lengths() == [2, 3, 5]
     )
+    assert replace(statement, lengths=None).listed_lengths() == []
     defined = list(statement.claims().values())[1]
     assert [n for n in range(1, 7) if not on(NUMBERS, [0] * n)(defined)] == [5]
 
@@ -305,6 +325,10 @@ def test_a_symbol_outside_the_alphabet_is_not_taken_for_an_output(text, suffix):
     assert failures(Statement("satisfies", languages, STRINGS), ["a", "ab"]) == ["a", "ab"]
 
 
+def labels_in(claim):
+    return [term.label for term in everything_in([claim]) if isinstance(term, Arbitrary)]
+
+
 TWO_HEADS = "inputs x; end_marker off; position p = i; attend j maximizing x[j]; y = p[j]; attend j maximizing -x[j]"
 
 
@@ -324,12 +348,29 @@ def test_ties_are_about_every_choice_of_a_rule_for_each_head(relation, has_origi
     choices = [dict(zip(heads, each, strict=True)) for each in product(rules, repeat=len(heads))]
     variants = [with_layers(lambda k, layer, ties=ties: replace(layer, tie=ties[k])) for ties in choices]
     claim = Statement(relation, [tied], NUMBERS).claims()["the statement"]
-    labels = [term.label for term in everything_in([claim]) if isinstance(term, Arbitrary)]
+    labels = labels_in(claim)
     assert len(labels) == len(heads) * (len(rules) - 1)
     settings = [dict(zip(labels, signs, strict=True)) for signs in product((0, 1), repeat=len(labels))]
     for letters in ([1, 1], [1, 0], [0, 1, 0], [1, 0, 0]):
         answers = {variant.answer_columns(NUMBERS).on(word_of(NUMBERS, letters)) for variant in variants}
         assert all(on(NUMBERS, letters, setting)(claim) for setting in settings) == (len(answers) == 1), letters
+
+
+def test_ties_are_about_both_rules_and_all_outputs():
+    head = model("inputs x; position p = i; attend rightmost j; y = p[j]; z = x; output y, z")
+    claim = Statement("ties", [head], NUMBERS).claims()["the statement"]
+    (label,) = labels_in(claim)
+    assert [on(NUMBERS, [0], {label: sign})(claim) for sign in (0, 1)] == [True, False]
+
+
+def test_layers_choose_their_rules_alike_only_if_they_come_from_one_head():
+    weights = {"query": {"weights": [[1]]}, "key": {"weights": [[1]]}, "output": {"weights": [[0, 1]]}}
+    layers = [{"kind": "attention"} | weights] * 2
+    matrices = as_transformer({"format": "uhat/1", "dimension": 1, "position": [], "layers": layers, "accept": [1]})
+    for origins in product([None, Origin(0), Origin(1)], repeat=2):
+        heads = tuple(replace(layer, origin=origin) for layer, origin in zip(matrices.layers, origins, strict=True))
+        claim = Statement("ties", [replace(matrices, layers=heads)], NUMBERS).claims()["the statement"]
+        assert len(labels_in(claim)) == (1 if origins[0] and origins[0] == origins[1] else 2)
 
 
 def test_a_head_that_only_moves_vectors_keeps_its_rule():
@@ -367,3 +408,12 @@ def test_a_relation_that_does_not_apply_is_rejected(relation, languages, keys, c
 def test_gelu_has_no_meaning():
     with pytest.raises(UndecidedError, match="no axioms"):
         accepts(model("alphabet a, b; accept gelu(a) > 0"), Reading(STRINGS))
+
+
+def test_another_kind_of_language_has_no_meaning():
+    with pytest.raises(UndecidedError, match="no meaning"):
+        accepts(Violation(SIGN, as_language("accepted")), Reading(NUMBERS))
+
+
+def test_there_is_a_vector_before_each_layer_and_after_the_last():
+    assert [len(vector) for vector in transformers.vectors(STEP, Reading(NUMBERS))] == STEP.widths
