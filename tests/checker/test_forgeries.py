@@ -280,3 +280,8 @@ def test_a_statement_about_other_words_or_another_relation_is_rejected():
     ]:
         with pytest.raises(RejectedError, match=cause):
             require_as_strong(weaker, asked)
+
+
+def test_an_assumption_without_its_text_is_not_passed_over():
+    with pytest.raises(ValueError, match="shorter"):
+        require_as_strong(replace(stated(assume=[[".ltl", "false"]]), assumed_texts=()), stated())
