@@ -22,7 +22,7 @@ from uhatsmt import UndecidedError
 from uhatsmt.processes.workers import Budget, confined
 
 _PACKAGE = Path(__file__).resolve().parents[1] / "uhatsmt"
-_FOLDERS = ["rewriting", "decide/counters", "decide/strings", "decide/first_order", "decide/invariants", "decide"]
+_FOLDERS = ["rewriting", "decide/counters", "decide/strings", "decide/lemmas", "decide"]
 _SECONDS = 15  # for all the seeds of one check
 _WHOLE_QUERIES = ("verdict", "no_proved_length", "robust_words", "ties_that", "unchanged_answers", "proofs_agree")
 

@@ -1,27 +1,17 @@
 """Statements about counts, means and pointers get certificates, each by the lemmas that it should."""
 
 import json
-import pickle
-from dataclasses import replace
-from time import process_time
 
 import pytest
 
-from uhatsmt.certifying.lemmas import needed_for
-from uhatsmt.certifying.proving import prove
 from uhatsmt.certifying.writing import certificate_text, theorems
 from uhatsmt.checker.certificate import check_against
 from uhatsmt.decide.certification import statement_of
-from uhatsmt.decide.counters.proving import prove_by_counters
-from uhatsmt.decide.settings import Settings
-from uhatsmt.decide.task import Task
 from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.question import Relation
 from uhatsmt.formats.crasp.reader import read_crasp
 from uhatsmt.formats.model_text.reader import read_model_text
-from uhatsmt.invariants.search import Search
 from uhatsmt.queries.compare import pose
-from uhatsmt.rewriting.normal_form import normal_form
 
 GALLERY = "bundled:gallery/"
 PLACES = "position p = i; position square = i^2"
@@ -118,28 +108,3 @@ def test_at_given_lengths_a_mean_has_its_exact_value():
     question = pose(Relation.SATISFIES, [MEANS, "F(i = 3 & 3*m = x + x[-1] + x[-2])"])
     statement = statement_of(question, [3, 4])
     check_against(certificate_text(statement, theorems(statement, 60)), statement)
-
-
-@pytest.fixture(scope="module")
-def argued():
-    """A statement whose invariant takes more than the first guess, and the argument of the counters for it."""
-    question = pose(Relation.SATISFIES, [GALLERY + "sorting.uhat", GALLERY + "sorting.ltl"])
-    (finding,) = prove_by_counters(Task(question, [9], Settings(), normal_form(question)))
-    return statement_of(question, "all"), pickle.loads(pickle.dumps(finding.argument))
-
-
-def test_the_invariant_of_the_counters_needs_no_second_search(monkeypatch):
-    first = "B = 1 <= #b; BA = 1 <= #(a & B); BAB = 1 <= #(b & BA); Out = #(a & BAB) = 0"
-    question = pose(Relation.EQUIV, [program("a b", first), program("a b", "Out = #(a & #<(1) b = 1) <= 1")])
-    (finding,) = prove_by_counters(Task(question, [9], Settings(), normal_form(question)))
-    statement, argument = statement_of(question, "all"), pickle.loads(pickle.dumps(finding.argument))
-    monkeypatch.setattr(Search, "_by_spacer", lambda *_, **__: pytest.fail("it searched again"))
-    lemma = argument.lemma(statement.claims()["the statement"], statement, process_time() + 60)
-    assert "invariant" in {each.role for each in needed_for([lemma])}
-
-
-def test_a_wrong_invariant_is_not_believed(argued):
-    statement, argument = argued
-    claim = statement.claims()["the statement"]
-    lemma = prove(claim, statement, process_time() + 60, replace(argument, formula="false"))
-    check_against(certificate_text(statement, [lemma, *theorems(statement, 60)[1:]]), statement)

@@ -74,7 +74,7 @@ def test_no_lemma_can_be_removed(proof):
         assert rejection(proof | {"lemmas": rest}).endswith(("not an earlier lemma", "is not whole")), lemma
 
 
-@pytest.mark.parametrize("role", ["instantiation", "head", "column", "theorem"])
+@pytest.mark.parametrize("role", ["instantiation", "head", "equal columns", "theorem"])
 def test_a_lemma_must_follow_from_what_it_lists(proof, role):
     lemmas = [
         each | {"lemmas": [], "axioms": []} if each["name"].startswith(role) else each for each in proof["lemmas"]

@@ -10,15 +10,16 @@ from support.differential import at_least_for_greater
 from uhatsmt.certifying.lemmas import Lemma, written
 from uhatsmt.certifying.simplifying import Simplifier
 from uhatsmt.checker.certificate import FORMAT
+from uhatsmt.checker.columns import I
 from uhatsmt.decide import net
 from uhatsmt.decide.certification import statement_of
-from uhatsmt.decide.first_order import axioms
-from uhatsmt.decide.invariants.wiring import Wiring
+from uhatsmt.decide.lemmas import columns
 from uhatsmt.decide.strings.circuit import Circuit
 from uhatsmt.decide.unrolled import solving
 from uhatsmt.evidence.question import Relation
 from uhatsmt.languages.formula_lowering import FormulaLowering
-from uhatsmt.programs.graph import FALSE, TRUE
+from uhatsmt.programs.graph import FALSE
+from uhatsmt.programs.nodes import Mask
 from uhatsmt.queries.compare import pose
 
 
@@ -42,19 +43,8 @@ def padding_flags_no_letter(patch):
     wrap(patch, solving, "padded", unflagged)
 
 
-def machines_forget_the_goal_of_until(patch):
-    wrap(patch, Wiring, "until", lambda true, wiring, hold, goal, *rest: true(wiring, hold, FALSE, *rest))
-
-
-def axioms_forget_that_until_may_wait(patch):
-    def at_once(true, theory, id, node, bias):
-        return (
-            true(theory, id, node, bias) & axioms._at(node.goal, bias)
-            if node.hold == TRUE
-            else true(theory, id, node, bias)
-        )
-
-    wrap(patch, axioms._Axioms, "_until", at_once)
+def terms_forget_that_until_may_wait(patch):
+    patch.setitem(columns._RANGES, Mask.FROM, (I, I))
 
 
 def circuits_forget_the_past(patch):
@@ -64,10 +54,9 @@ def circuits_forget_the_past(patch):
 # With each: a false inclusion, its lengths, and the strategy that then proves it.
 FAULTS = {
     lowering_swaps_the_operands_of_until: ("x > 0 U y > 0", "F(x > 0)", None, ()),
-    at_least_for_greater: ("G(x >= 0)", "G(x > 0)", None, "instantiation"),
+    at_least_for_greater: ("G(x >= 0)", "G(x > 0)", None, "lemmas after rewriting"),
     padding_flags_no_letter: ("F(x > 0)", "X^10 true -> x > 0", "1..14", "simplified encoding"),
-    machines_forget_the_goal_of_until: ("F(x > 0) & y > 0", "x > 0", None, "Horn clauses"),
-    axioms_forget_that_until_may_wait: ("F(x > 0 & X y > 0)", "x > 0", None, "instantiation"),
+    terms_forget_that_until_may_wait: ("F(x > 0 & X y > 0)", "x > 0", None, "lemmas after rewriting"),
     circuits_forget_the_past: ("F(b & O a)", "F(a & b)", None, "circuits"),
 }
 

@@ -13,8 +13,8 @@ from uhatsmt.certifying import writing
 from uhatsmt.certifying.lemmas import Lemma
 from uhatsmt.decide import certification, proofs
 from uhatsmt.decide.findings import Proved
-from uhatsmt.decide.first_order import instantiation
 from uhatsmt.decide.ledger import Ledger
+from uhatsmt.decide.lemmas import deciding
 from uhatsmt.decide.unrolled import solving
 from uhatsmt.errors import InternalError, UndecidedError
 from uhatsmt.processes.workers import Budget
@@ -148,7 +148,7 @@ class ByCases:
 
 
 def plant(monkeypatch, *findings):
-    monkeypatch.setattr(instantiation, "prove_by_instantiation", lambda task: findings)
+    monkeypatch.setattr(deciding, "prove_the_statement", lambda task: findings)
 
 
 @pytest.mark.drops
@@ -157,9 +157,9 @@ def test_a_rejected_argument_is_dropped_and_the_others_go_on(monkeypatch, tmp_pa
     """The counterexample is too rare for the net."""
     plant(monkeypatch, Proved(None, argument=Assertion()))
     rare = "x + y = 1234568 & x - y = 1234566 & X(x = prev(x) + 7654321)"
-    alone = uhatsmt.empty(rare, 2, strategy="instantiation", certify=certify)
+    alone = uhatsmt.empty(rare, 2, strategy="lemmas", certify=certify)
     assert alone.verdict == "unknown"
-    assert alone.dropped[0].startswith("instantiation: the checker rejects its argument: the lemma 'asserted 1'")
+    assert alone.dropped[0].startswith("lemmas: the checker rejects its argument: the lemma 'asserted 1'")
 
     solve = solving.solve_simplified
 
@@ -170,21 +170,21 @@ def test_a_rejected_argument_is_dropped_and_the_others_go_on(monkeypatch, tmp_pa
     marker, drop = tmp_path / "dropped", Ledger._drop
     monkeypatch.setattr(Ledger, "_drop", lambda *given: (marker.touch(), drop(*given)))
     monkeypatch.setattr(solving, "solve_simplified", slow)
-    verdict = uhatsmt.empty(rare, 2, strategy=["instantiation", "simplified encoding"], certify=certify)
+    verdict = uhatsmt.empty(rare, 2, strategy=["lemmas", "simplified encoding"], certify=certify)
     assert (verdict.witness.word.columns[0][0], verdict.dropped) == (1234567, alone.dropped)
 
 
 def test_a_strategy_is_not_dropped_for_an_argument_that_it_did_not_give(monkeypatch):
     plant(monkeypatch, Proved(None))
     monkeypatch.setattr(certification, "FiniteState", Assertion)
-    verdict = uhatsmt.subset(*QUERY, strategy="instantiation")
+    verdict = uhatsmt.subset(*QUERY, strategy="lemmas")
     assert (verdict.verdict, verdict.dropped) == ("holds", ())
     assert verdict.why_uncertified.startswith("the checker objects")
 
 
 def test_an_argument_that_gives_up_is_no_fault(monkeypatch):
     plant(monkeypatch, Proved(None, argument=Incomplete()))
-    verdict = uhatsmt.empty("G(x > 1) & F(x < 0)", strategy="instantiation")
+    verdict = uhatsmt.empty("G(x > 1) & F(x < 0)", strategy="lemmas")
     assert (verdict.verdict, verdict.dropped) == ("holds", ())
 
 
@@ -192,7 +192,7 @@ def test_the_arguments_for_runs_of_lengths_make_one_theorem(monkeypatch, tmp_pat
     runs = [range(1, 2), range(1, 4), range(4, 6)]
     plant(monkeypatch, *[Proved(run, argument=ByCases()) for run in runs])
     file = tmp_path / "proof.json"
-    assert uhatsmt.empty("x > 0 & n > 5", "1..5", strategy="instantiation", certificate=file).certified
+    assert uhatsmt.empty("x > 0 & n > 5", "1..5", strategy="lemmas", certificate=file).certified
     lemmas = json.loads(file.read_text())["lemmas"]
     assert sorted(lemma["name"][:-2] for lemma in lemmas) == ["theorem", "up to 3 as", "up to 5 as"]
 

@@ -1,27 +1,27 @@
-from dataclasses import replace
+from functools import partial
 from math import comb
 
 import pytest
 
 import uhatsmt
 from support import counting
-from uhatsmt import InputError, InternalError
+from uhatsmt import InputError
+from uhatsmt.certifying import invariants
+from uhatsmt.certifying.invariants import Induction
+from uhatsmt.certifying.machines import Machine
+from uhatsmt.certifying.simplifying import Simplifier
+from uhatsmt.certifying.writing import main_claim
+from uhatsmt.checker.terms import TRUE
+from uhatsmt.decide.certification import statement_of
 from uhatsmt.decide.counters import deciding
-from uhatsmt.decide.counters.readings import readings
-from uhatsmt.decide.counters.systems import Counters
-from uhatsmt.decide.settings import Settings
-from uhatsmt.decide.task import Task
+from uhatsmt.decide.counters.readings import best_reading
 from uhatsmt.evidence.question import Relation
 from uhatsmt.formats.model_text.reader import read_model_text
 from uhatsmt.invariants.guessing import Detail, Guesser
-from uhatsmt.invariants.invariant import Invariant
 from uhatsmt.invariants.regions import AffineHull
-from uhatsmt.invariants.search import Search
-from uhatsmt.invariants.system import conjunction
 from uhatsmt.languages.language import accepts
 from uhatsmt.queries.compare import pose
 from uhatsmt.rewriting.normal_form import normal_form
-from uhatsmt.solvers.z3_solver import solve_script
 
 DYCK = "bundled:gallery/dyck1.uhat"
 AB = {"alphabet": ["a", "b"]}
@@ -101,11 +101,13 @@ def test_the_size_of_a_mean_of_means_is_not_guessed():
     assert uhatsmt.count(twice, 5).count == sum(uhatsmt.run(twice, word) for word in counting.strings("ab", 5)[-32:])
 
 
-def test_a_proof_without_its_lemmas_fails_its_check(monkeypatch):
-    check = Invariant.check
-    monkeypatch.setattr(Invariant, "check", lambda found, finder: check(replace(found, formula="true"), finder))
-    with pytest.raises(InternalError, match="fails the check"):
-        uhatsmt.equivalent(model(PARITY), "bundled:strings/parity.sfa", strategy="counter invariants")
+@pytest.mark.drops
+def test_a_proof_without_its_lemmas_is_not_reported(monkeypatch):
+    right = invariants.by_invariant
+    monkeypatch.setattr(invariants, "by_invariant", lambda machine, _, effort: right(machine, TRUE, effort))
+    verdict = uhatsmt.equivalent(model(PARITY), "bundled:strings/parity.sfa", strategy="counter invariants")
+    assert verdict.verdict == "unknown"
+    assert "does not follow from its instances" in verdict.dropped[0]
 
 
 def test_a_hull_keeps_the_equations_of_its_points():
@@ -176,7 +178,7 @@ def test_scores_that_depend_on_both_letters(tie, mask):
 
 def test_a_position_test_that_looks_ahead_is_not_guessed(monkeypatch):
     """Read backwards, an automaton asks whether a letter comes before. A wrong guess would count each word twice."""
-    monkeypatch.setattr(deciding, "readings", lambda *given: sorted(readings(*given), key=lambda form: form.reading))
+    monkeypatch.setattr(deciding, "best_reading", partial(best_reading, readings=[-1]))
     found = uhatsmt.count("bundled:strings/parity.sfa", "1..4", strategy="counter states")
     assert [row.count for row in found.by_length] == [1, 2, 4, 8]
 
@@ -194,13 +196,10 @@ accept 0 >= out_of_order[j] + abs(a[j] - b[j]) + abs(b[j] - c[j])"""
 @pytest.mark.parametrize("detail", Detail)
 def test_each_kind_of_guess_is_a_lemma(detail):
     question = pose(Relation.EQUIV, [DYCK, 'count_past("(") = 1 & F(count_past(")") = 3)'])
-    form = readings(Task(question, [9], Settings(), normal_form(question)))[0]
-    counters = Counters(form, 2)
-    steps = Search(counters.system, counters.hints).steps
-    lemma = Guesser(steps, counters.hints).lemma(detail, 60)
-    invariant = Invariant(steps.system, conjunction([*steps.lemmas, lemma]))
-    checks = [solve_script(query).status for query in (invariant.initiation(), invariant.consecution())]
-    assert checks == ["unsat", "unsat"] and lemma != "true"
+    simplifier = Simplifier(claim := main_claim(statement_of(question, "all")))
+    search = Induction(Machine(simplifier, simplifier.simplified(~claim)[0]), print)._search
+    lemma = Guesser(search.steps, search.hints).lemma(detail, 60)
+    assert lemma != "true" and search.steps.breaking(lemma, lemma, 60) is None
 
 
 @pytest.mark.parametrize("tie", ["leftmost", "rightmost"])

@@ -11,8 +11,7 @@ from uhatsmt.constructions.compiler import counts
 from uhatsmt.decide import net, normalising, scheduler
 from uhatsmt.decide.counters import estimates, form, pointers
 from uhatsmt.decide.findings import Counted, Proved
-from uhatsmt.decide.first_order import instantiation
-from uhatsmt.decide.invariants import provers
+from uhatsmt.decide.lemmas import deciding
 from uhatsmt.decide.strings import circuit, minimising, product
 from uhatsmt.decide.unrolled import solving
 from uhatsmt.evidence.question import Relation
@@ -64,15 +63,14 @@ def no_default(monkeypatch):
 
 
 @pytest.mark.parametrize("lengths", ["all", 1000])
-@pytest.mark.parametrize("strategy", ["counter invariants", "counter states"])
 @pytest.mark.parametrize(
     ("fault", "text", "other"), [("at_least_is_above", NESTED, "true"), ("no_default", POINTER, "F(last & b)")]
 )
-def test_a_wrong_counter_form_is_dropped(request, fault, text, other, strategy, lengths):
+def test_a_wrong_counter_form_is_dropped(request, fault, text, other, lengths):
     request.getfixturevalue(fault)
-    verdict = uhatsmt.equivalent(read_model_text(text, "model"), other, lengths, strategy=strategy)
+    verdict = uhatsmt.equivalent(read_model_text(text, "model"), other, lengths, strategy="counter states")
     assert verdict.verdict == "unknown"
-    assert verdict.dropped == (f"{strategy}: the form with counters differs from its source on [b]",)
+    assert verdict.dropped == ("counter states: the form with counters differs from its source on [b]",)
     assert verdict.to_json()["dropped"][0] in str(verdict)
 
 
@@ -84,17 +82,17 @@ def test_the_others_then_give_the_right_answer():
 
 
 def test_a_wrong_proof_gives_way_to_the_word_that_the_net_has_met(monkeypatch):
-    monkeypatch.setattr(instantiation, "prove_by_instantiation", lambda task: [Proved(None)])
-    verdict = uhatsmt.subset("G(x >= 0)", "G(x > 0)", strategy="instantiation")
+    monkeypatch.setattr(deciding, "prove_the_statement", lambda task: [Proved(None)])
+    verdict = uhatsmt.subset("G(x >= 0)", "G(x > 0)", strategy="lemmas")
     assert str(verdict.witness.word) == "[0]"
-    assert verdict.dropped == ("instantiation: its proof covers length 1, where [0] is a counterexample",)
+    assert verdict.dropped == ("lemmas: its proof covers length 1, where [0] is a counterexample",)
 
 
 def test_a_proof_for_all_lengths_is_tested_on_short_words_too(monkeypatch):
-    monkeypatch.setattr(provers, "prove_by_horn_clauses", lambda task: [Proved(None)])
-    verdict = uhatsmt.subset("G(x > 0)", "X true", 5000, strategy="Horn clauses")
+    monkeypatch.setattr(deciding, "prove_the_normal_form", lambda task: [Proved(None)])
+    verdict = uhatsmt.subset("G(x > 0)", "X true", 5000, strategy="lemmas after rewriting")
     assert (verdict.verdict, len(verdict.dropped)) == ("unknown", 1)
-    assert "Horn clauses was dropped" in verdict.reason
+    assert "lemmas after rewriting was dropped" in verdict.reason
 
 
 @pytest.mark.parametrize("mistaken_for", ["G(x >= 0)", "G(x > 1) | F(0 <= x <= 1)"])
@@ -110,11 +108,11 @@ def test_nothing_rests_on_a_normal_form_that_a_late_word_contradicts(monkeypatch
 
     monkeypatch.setattr(solving, "solve_simplified", solve_late)
     monkeypatch.setattr(normalising, "normal_form", lambda *_, **__: wrong)
-    monkeypatch.setattr(provers, "prove_by_horn_clauses", lambda task: [Proved(None)])
+    monkeypatch.setattr(deciding, "prove_the_normal_form", lambda task: [Proved(None)])
     monkeypatch.setattr(net, "trial_words", lambda *_, **__: [])
     monkeypatch.setattr(net, "_words", lambda task, round: [] if round else time.sleep(1) or [word])
     monkeypatch.setattr(scheduler, "cores", lambda: 4)
-    both = ["Horn clauses", "simplified encoding"]
+    both = ["lemmas after rewriting", "simplified encoding"]
     verdict = uhatsmt.subset("G(x >= 0)", "G(x > 0)", 12, strategy=both, certify=False)
     assert verdict.verdict == "refuted"
     assert any(fault.startswith("normal form: ") for fault in verdict.dropped)
@@ -122,9 +120,9 @@ def test_nothing_rests_on_a_normal_form_that_a_late_word_contradicts(monkeypatch
 
 def test_no_proof_is_shown_if_the_net_dies(monkeypatch):
     monkeypatch.setattr(net, "trial_words", lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL))
-    monkeypatch.setattr(instantiation, "prove_by_instantiation", lambda task: [Proved(None)])
+    monkeypatch.setattr(deciding, "prove_the_statement", lambda task: [Proved(None)])
     monkeypatch.setattr(net, "compare", lambda *_: None)
-    verdict = uhatsmt.subset("G(x >= 0)", "G(x > 0)", strategy="instantiation")
+    verdict = uhatsmt.subset("G(x >= 0)", "G(x > 0)", strategy="lemmas")
     assert verdict.verdict == "unknown"
     assert "the trial words gave up" in verdict.reason
 

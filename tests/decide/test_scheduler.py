@@ -76,7 +76,7 @@ def test_stats_say_what_ran_and_why_it_stopped(cli):
     query = ["subset", "G(x > 0)", "!F(x <= 0)", "-n", 3, "--strategy", "sampling"]
     first, _ = cli(*query, "--stats", "--json").json["stats"]
     assert (first["strategy"], first["stopped"], first["cpu_seconds"] > 0) == ("sampling", "finished", True)
-    assert "s  sampling             finished" in cli(*query, "--stats").out
+    assert "s  sampling               finished" in cli(*query, "--stats").out
     assert "stats" not in cli(*query, "--json").json
     assert "automata" in cli("count", "F p", "-n", 3, "--strategy", "automata", "--stats").out
 

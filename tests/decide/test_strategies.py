@@ -9,13 +9,12 @@ import uhatsmt
 from support.shrinking import Random, shrunk
 from support.strategies import CIRCUITS, TABLES, strategy_agrees_with_naive
 from uhatsmt import Holds, InputError, Refuted
-from uhatsmt.decide import normalising
+from uhatsmt.checker import terms
+from uhatsmt.decide import net, normalising
 from uhatsmt.decide.boxes.relaxation import Relaxation
 from uhatsmt.decide.counters import sweep
-from uhatsmt.decide.counters.machine import Machine
 from uhatsmt.decide.encoding import formulas
-from uhatsmt.decide.first_order import instantiation
-from uhatsmt.decide.invariants.wiring import Wiring
+from uhatsmt.decide.lemmas import columns, deciding
 from uhatsmt.decide.strategies import STRATEGIES
 from uhatsmt.decide.strategy import Reach
 from uhatsmt.decide.strings import minimising, query
@@ -25,7 +24,6 @@ from uhatsmt.decide.tokens import neighbours, trees
 from uhatsmt.decide.unrolled import cubes
 from uhatsmt.decide.values import sums
 from uhatsmt.evidence.question import Relation
-from uhatsmt.invariants.system import blank
 from uhatsmt.languages.lowering import Lowering
 from uhatsmt.programs.graph import FALSE
 from uhatsmt.programs.plain import Plain
@@ -51,9 +49,8 @@ EXAMPLES = {
     "simplified encoding": (partial(subset, *NEVER_BACK, "1..20"), partial(subset, RISING, "F(x > 0)", 9)),
     "plain encoding": (partial(subset, *NEVER_BACK, "1..5"), partial(subset, RISING, "F(x > 0)", 4)),
     "cube and conquer": (partial(subset, *NEVER_BACK, 5), partial(subset, RISING, "F(x > 0)", 4)),
-    "instantiation": (partial(subset, "G(x > 1) & F(y > x)", "F(y > 1)", "all"), None),
-    "Horn clauses": (partial(subset, *NEVER_BACK, "all"), partial(subset, RISING, "F(x > 0)", "all")),
-    "k-induction": (partial(subset, *NEVER_BACK, "all"), partial(subset, RISING, "F(x > 0)", "all")),
+    "lemmas": (partial(subset, *MORE, "all"), None),
+    "lemmas after rewriting": (partial(subset, *NEVER_BACK, "all"), partial(subset, RISING, "F(x > 0)", "all")),
     **dict.fromkeys(CIRCUITS, (partial(subset, *STAYS, "all"), partial(subset, "F p", "p", "all"))),
     "circuits": (partial(subset, "G p", "!F !p", "all"), partial(subset, "F p", "p", "all")),
     "SAT unrolling": (partial(subset, *STAYS, "1..20"), partial(subset, "F p", "p", 30)),
@@ -64,7 +61,6 @@ EXAMPLES = {
         partial(subset, "true", "G(x*y < 3)", 2, assume=BOX),
     ),
     "counter states": (partial(subset, *MORE, 300), partial(subset, *MORE[::-1], 300)),
-    "counter invariants": (partial(subset, *MORE, "all"), None),
     "neighbours": (
         partial(uhatsmt.robust, "F a", "aab", changes=1, alphabet="ab"),
         partial(uhatsmt.robust, "F a", "aab", changes=2, alphabet="ab"),
@@ -107,12 +103,14 @@ def lost_cases(patch):
     wrap(patch, cubes.Split, "case", only_the_first)
 
 
-def proof_for_one_letter(patch):
-    wrap(patch, instantiation, "quantified_script", lambda true, program, strength, *_: true(program, strength, 1, 1))
+def meaning_of_false(patch):
+    """The net would notice it first."""
+    patch.setattr(net, "compare", lambda *_: None)
+    patch.setattr(deciding, "main_claim", lambda statement: terms.TRUE)
 
 
-def until_without_its_goal(patch):
-    wrap(patch, Wiring, "until", lambda true, wiring, hold, goal, *rest: true(wiring, hold, FALSE, *rest))
+def searches_that_find_nothing(patch):
+    patch.setattr(columns, "pick", lambda head, value, fallback: fallback)
 
 
 def gives_up_after_one_letter(patch):
@@ -147,10 +145,6 @@ def no_state_is_hopeful(patch):
     patch.setattr(sweep, "hopeful", lambda *arguments: FALSE)
 
 
-def counters_that_forget(patch):
-    wrap(patch, Machine, "_neighbour", lambda true, self, *rest: blank(self.terms, true(self, *rest)))
-
-
 def only_the_word_itself(patch):
     patch.setattr(neighbours, "_near", lambda centre, *_: iter([centre[None]]))
 
@@ -170,15 +164,13 @@ FAULTS = {
     "simplified encoding": false_lemma,
     "plain encoding": one_unknown_for_all_letters,
     "cube and conquer": lost_cases,
-    "instantiation": proof_for_one_letter,
-    "Horn clauses": until_without_its_goal,
-    "k-induction": until_without_its_goal,
+    "lemmas": meaning_of_false,
+    "lemmas after rewriting": searches_that_find_nothing,
     **dict.fromkeys(CIRCUITS, gives_up_after_one_letter),
     "automata": one_state,
     **dict.fromkeys(TABLES, sums_without_their_terms),
     "tokens": every_letter_is_as_the_best_state_needs,
     "counter states": no_state_is_hopeful,
-    "counter invariants": counters_that_forget,
     "neighbours": only_the_word_itself,
     "case splitting": bounds_too_low,
 }
@@ -192,7 +184,7 @@ def test_it_answers_alone(strategy):
     assert (holding is None) == (strategy.reach is Reach.NOTHING)
     if holding is not None:
         verdict = holding(strategy=strategy.name)
-        assert (type(verdict), verdict.methods) == (Holds, (strategy.name,))
+        assert isinstance(verdict, Holds) and set(verdict.methods) <= set(strategy.names)
     if refuted is not None:
         assert isinstance(refuted(strategy=strategy.name), Refuted)
     assert callable(pickle.loads(pickle.dumps(strategy.decide)))

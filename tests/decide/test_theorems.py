@@ -7,6 +7,7 @@ from uhatsmt import Holds, subset
 
 POSITIONS = "position p = i; position p2 = i^2; position len = n"
 MIRROR = "attend j maximizing 2*(len[i] + 1 - p[i])*p[j] - p2[j]"
+AVERAGED = "G(X^10 true -> x[10] = mean(x[0..9]))"
 NEVER_POSITIVE = "attend j maximizing gap[j]; accept gap[j] <= 0"
 
 
@@ -41,6 +42,8 @@ THEOREMS = {
     "mirror": ("G(x = y)", "G(x >= y)", REVERSED_TWICE),
     "lookup": ("y > 2.5 & y <= 3.5 & X X x > 0", "y >= 2.5 & y <= 3.5 & X X x > 0", LOOKUP),
     "nearest": ("G(y = x*x) & G(wnext(x) > x)", "G(y = x*x)", NEAREST_IS_PREVIOUS),
+    "recurrence": (f"G[0,9](x > 0) & {AVERAGED}", f"G[0,9](x >= 0) & {AVERAGED}", "G(x > 0)"),
+    "rising": ("G(wnext(x) > x)", "G(wnext(x) >= x)", "G(X^19 true -> x[19] > mean(x[0..19]))"),
     "window": ("G(p -> F[0,40] (q & F[0,30] r))", "G(p -> F[0,40] (q & F[0,31] r))", "G(p -> F[0,70] r)"),
 }
 

@@ -18,12 +18,12 @@ def test_every_rule_fires_and_every_translation_keeps_the_language():
     with counting_rules() as fired:
         applied = [name for seed in SEEDS for name in translations.idioms_keep_their_language(seed)]
     assert [rule for rule in RULES if not fired[rule]] == []
-    assert min(map(applied.count, applied)) > len(SEEDS) / 3 and len(set(applied)) == 6
+    assert min(map(applied.count, applied)) > len(SEEDS) / 3 and len(set(applied)) == 5
 
 
 def test_the_slower_translations_keep_the_answers():
     applied = set().union(*map(translations.idioms_keep_their_answers, range(15)))
-    assert applied == {"the encoding", "the axioms", "the machines", "the automaton"}
+    assert applied == {"the encoding", "the terms", "the automaton"}
 
 
 def test_compiled_idioms_keep_their_language():

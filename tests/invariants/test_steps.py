@@ -25,7 +25,7 @@ def doubling(last):
 def test_integers_stay_integers_beside_reals():
     found = by_spacer(doubling(5)[0], False, 60)
     assert isinstance(found, Invariant)
-    found.check("Spacer")
+    assert Steps(found.system).breaking(found.formula, found.formula, 60) is None
 
 
 def test_predecessors_keep_the_runs():
@@ -38,11 +38,6 @@ def test_predecessors_tie_the_registers_together():
     premise, conclusion = "(and started (>= double 4))", "(>= count 3)"
     assert Steps(system).breaking(premise, conclusion, 60) is not None
     assert Steps(system.with_predecessors(started)).breaking(premise, conclusion, 60) is None
-
-
-def test_a_clause_that_rests_on_a_broken_one_is_dropped_too():
-    clauses = ["(>= count 0)", "(<= count 3)", "(<= double 8)", "(>= double 0)"]
-    assert Steps(doubling(6)[0]).inductive(clauses, 60) == [clauses[0], clauses[3]]
 
 
 def test_only_the_clauses_that_are_needed_are_kept():

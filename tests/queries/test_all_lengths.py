@@ -5,12 +5,10 @@ import sys
 import pytest
 
 import uhatsmt
-from support.machines import outcomes, verdict_agrees_with_bounded
+from support.machines import by_invariant, verdict_agrees_with_bounded
 from support.paths import ENCODINGS, outside_data
-from uhatsmt.decide.invariants.search import InvariantProof, Prover, search
 from uhatsmt.evidence.question import Relation
 from uhatsmt.queries.compare import pose
-from uhatsmt.rewriting.normal_form import normal_form
 
 NEIGHBOURS = "G(X true -> x[1] > 2*x)"
 
@@ -54,10 +52,7 @@ def test_every_unsatisfiable_benchmark_formula_is_proved():
         rows = [row for row in csv.DictReader(file, delimiter="\t") if row["expected"] == "UNSAT"]
     assert rows
     for row in rows:
-        question = pose(Relation.EMPTY, [row["formula"]])
-        assert isinstance(
-            search(normal_form(question), question.signature.inputs, [Prover.HORN_CLAUSES]), InvariantProof
-        )
+        assert by_invariant(pose(Relation.EMPTY, [row["formula"]])).lengths == "all", row["formula"]
 
 
 @pytest.mark.parametrize(
@@ -66,19 +61,18 @@ def test_every_unsatisfiable_benchmark_formula_is_proved():
 )
 def test_models_that_first_differ_at_length_30_are_refuted(first, second):
     models = [uhatsmt.compile_formula(text) for text in (first, second)]
-    assert all(len(verdict.witness.word) >= 30 for verdict in outcomes(pose(Relation.EQUIV, models)))
+    assert len(by_invariant(pose(Relation.EQUIV, models)).witness.word) >= 30
     verdict = uhatsmt.equivalent(*models, "all")
     assert (len(verdict.witness.word), verdict.shortest) == (30, True)
 
 
 def test_a_layer_outside_the_fragment_is_named(tmp_path):
     head = ["y = relu(x)", "attend j maximizing x[i]*x[j] + y[i]*y[j] - 3*y[j]", "accept x[j] - x > 100"]
-    found = outcomes(pose(Relation.EMPTY, [model(tmp_path, "dense", *head)]))
-    assert all("dense.uhat: line " in verdict.reason for verdict in found)
+    assert "dense.uhat: line " in by_invariant(pose(Relation.EMPTY, [model(tmp_path, "dense", *head)])).reason
 
 
 def test_no_proof_is_contradicted_by_a_bounded_query():
-    assert set().union(*map(verdict_agrees_with_bounded, range(16))) >= {uhatsmt.Holds, uhatsmt.Refuted}
+    assert set(map(verdict_agrees_with_bounded, range(16))) >= {uhatsmt.Holds, uhatsmt.Refuted}
 
 
 def test_the_table_of_strategies_loads_no_numpy():

@@ -110,7 +110,7 @@ def test_the_race_agrees_with_the_plain_encoding():
 def test_a_wrong_rewrite_is_never_certified(monkeypatch):
     monkeypatch.setattr(net, "_answers", lambda task, word: None)
     differential.at_least_for_greater(monkeypatch)
-    wrong = subset("G(x >= 0)", "G(x > 0)", 1000, strategy="instantiation", timeout=3)
+    wrong = subset("G(x >= 0)", "G(x > 0)", 1000, strategy="lemmas after rewriting", timeout=3)
     assert wrong.dropped or (wrong.verdict, wrong.certified) == ("holds", False)
 
 

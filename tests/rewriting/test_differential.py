@@ -6,7 +6,7 @@ import pytest
 
 from support import differential
 from uhatsmt import InternalError
-from uhatsmt.decide.first_order import axioms
+from uhatsmt.decide.lemmas import columns
 from uhatsmt.processes.workers import Budget, confined
 from uhatsmt.programs.nodes import Mask, Tie
 from uhatsmt.rewriting.attention.heads import HeadLowering
@@ -35,16 +35,8 @@ def test_the_solver_proves_the_simplified_encoding_equal_to_the_plain_one():
     assert sum(outcomes(differential.simplified_equals_plain, range(150))) > 140
 
 
-def test_the_first_order_axioms_are_true_of_every_word():
-    assert len(outcomes(differential.axioms_admit_every_word, range(60))) == 60
-
-
-def test_restating_and_facts_keep_the_language():
-    assert sum(outcomes(differential.restating_keeps_the_language, range(60))) > 20
-
-
-def test_sweeping_keeps_the_language():
-    assert sum(outcomes(differential.sweeping_keeps_the_language, range(100))) > 3
+def test_the_terms_of_a_normal_form_agree_with_it():
+    assert len(outcomes(differential.terms_agree_with_the_normal_form, range(80))) == 80
 
 
 def flipped_tie(patch):
@@ -77,7 +69,7 @@ def test_a_planted_fault_is_caught(monkeypatch, plant, check):
         outcomes(check, range(300))
 
 
-def test_a_false_axiom_is_caught(monkeypatch):
-    monkeypatch.setattr(axioms, "_sees", lambda mask, position: axioms.YES)
+def test_a_wrong_term_is_caught(monkeypatch):
+    monkeypatch.setitem(columns._RANGES, Mask.UP_TO, columns._RANGES[Mask.NONE])
     with pytest.raises(InternalError, match="AssertionError"):
-        outcomes(differential.axioms_admit_every_word, range(300))
+        outcomes(differential.terms_agree_with_the_normal_form, range(300))

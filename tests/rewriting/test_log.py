@@ -8,23 +8,17 @@ from support.random_formulas import random_formula
 from support.random_models import ANY, CHAINS, FLAGS, MEANS, POINTERS, as_transformer, random_model, random_word
 from support.steps import Replay
 from uhatsmt import compile_formula
-from uhatsmt.decide.first_order.axioms import Strength, quantified_script
-from uhatsmt.decide.first_order.sweeping import swept
 from uhatsmt.evidence.question import Relation
 from uhatsmt.processes.workers import Budget, confined
 from uhatsmt.programs.graph import Graph
 from uhatsmt.queries.compare import pose
-from uhatsmt.rewriting.facts import with_facts
 from uhatsmt.rewriting.log import Image, Ranked
 from uhatsmt.rewriting.normal_form import normal_form
-from uhatsmt.rewriting.restating import restated
-from uhatsmt.rewriting.rules.tables import THRESHOLDS
-from uhatsmt.solvers.z3_solver import refutes_by_instances, solve
+from uhatsmt.rewriting.rules.tables import COLUMNS
+from uhatsmt.solvers.z3_solver import solve
 
 HEAD_RULES = {"cases of the query", "positional score", "sign of the query", "mean", "running best", "groups of keys"}
 HEAD_RULES |= {"letters against end marker", "opaque head", "pointer"}
-FACTS = {"a mean lies between the extremes", "a running mean moves towards each value", "order is transitive"}
-FACTS |= {"the whole mean is a running one", "a mean lies between those of its parts", "a maximum is an attained bound"}
 
 RARE = [  # for the rules that few random models reach
     "G((i % 2) * x > y)",
@@ -48,21 +42,14 @@ RARE = [  # for the rules that few random models reach
 ]
 
 
-def is_empty(normal):
-    return refutes_by_instances(quantified_script(normal, Strength.EXTREMAL), 4, 0.05)
-
-
 def rules_of_true_steps(seed):
     rng, log = Random(seed), []
     model = as_transformer(random_model(rng, layers=5, kinds=rng.choice([ANY, CHAINS, FLAGS, MEANS, POINTERS])))
     single = random_formula(rng, ["x", "y"], 3) if seed % 4 == 0 else model
     question = random_pair(rng) if seed % 4 == 1 else pose(Relation.EMPTY, [single])
     question = pose(Relation.EMPTY, [RARE[seed]]) if seed < len(RARE) else question
-    dimension, normal = len(question.signature.inputs), normal_form(question, log=log)
-    with_facts(normal, log)
-    restated(normal, log)
-    if seed % 4 == 1:
-        swept(normal, dimension, is_empty, log)
+    dimension = len(question.signature.inputs)
+    normal_form(question, log=log)
     for length in (1, rng.randint(2, 6)):
         replay = Replay(as_word(question, random_word(rng, dimension, length)))
         for step in log:
@@ -77,8 +64,8 @@ def rules_of_true_steps(seed):
 
 def test_every_step_is_true_and_every_rule_is_reached():
     reached = set().union(*confined(lambda: list(map(rules_of_true_steps, range(120))), Budget(120)))
-    rules = {rule.__name__.replace("_", " ") for rules in THRESHOLDS for rule in rules}
-    assert (rules | FACTS | HEAD_RULES | {"sweeping", "compacted", "same fingerprint"}) - reached == set()
+    rules = {rule.__name__.replace("_", " ") for rules in COLUMNS for rule in rules}
+    assert (rules | HEAD_RULES | {"compacted", "same fingerprint"}) - reached == set()
 
 
 def is_the_same_with_a_log(seed):

@@ -86,3 +86,9 @@ def test_a_claim_may_still_name_a_strategy_that_is_gone(option, tmp_path):
     claim = {"name": "old", "query": ["subset", "x*y = 12", "x > 100", "-n", "2", *option], "expect": "refuted"}
     write_claims(tmp_path / "claims.toml", claim)
     assert [outcome.passed for outcome in uhatsmt.check(tmp_path / "claims.toml", cache=False).outcomes] == [True]
+
+
+def test_a_claim_may_still_ask_for_k_induction(tmp_path):
+    query = ["subset", "G(wnext(x) > x)", "G(X^9 true -> x[9] > mean(x[0..9]))", "--strategy", "k-induction"]
+    write_claims(tmp_path / "claims.toml", {"name": "old", "query": query, "expect": "holds"})
+    assert [outcome.passed for outcome in uhatsmt.check(tmp_path / "claims.toml", cache=False).outcomes] == [True]

@@ -3,6 +3,7 @@
 import operator
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import product
 
 from gmpy2 import mpq
@@ -13,9 +14,9 @@ from support.random_formulas import COMPARISONS, POSITIONS, formula_text
 from support.random_models import as_transformer
 from support.shrinking import Random
 from uhatsmt.decide.counters import deciding
-from uhatsmt.decide.counters.proving import prove_by_counters
-from uhatsmt.decide.counters.readings import readings
+from uhatsmt.decide.counters.readings import best_reading
 from uhatsmt.decide.findings import Counted
+from uhatsmt.decide.lemmas.deciding import prove_the_statement
 from uhatsmt.decide.settings import Settings
 from uhatsmt.decide.task import Task
 from uhatsmt.decide.values.deciding import count_by_diagrams
@@ -167,17 +168,16 @@ def counts_agree_with_naive(seed):
         counted = lambda word: operator.ne(in_first(word), in_second(word))  # noqa: E731
     lengths = rng.choice([range(1, longest + 1), [longest]])
     expected = {n: sum(map(counted, product(symbols, repeat=n))) for n in lengths}
-    merges = rng.random() < 0.7
     task = Task(question, lengths, Settings(), normal_form(question, lengths[-1]), counts=True)
     assert {r.length: r.count for r in count_by_diagrams(task) if isinstance(r, Counted)} == expected, text
     for side in (1, -1):
-        deciding.readings = lambda *given, side=side: readings(*given, merges)[::side]
+        deciding.best_reading = partial(best_reading, readings=[side])
         try:
             reports = list(deciding.count_by_states(task))
         except uhatsmt.UndecidedError:
             return False
         finally:
-            deciding.readings = readings
+            deciding.best_reading = best_reading
         found = {report.length: report.count for report in reports if isinstance(report, Counted)}
         assert found == expected, f"{text}: counted {found}, not {expected}"
     return True
@@ -222,7 +222,7 @@ def proofs_agree_with_sweeps(seed):
     except uhatsmt.UndecidedError:
         return None
     try:
-        is_proved = confined(lambda: bool(list(prove_by_counters(task))), Budget(1 if is_refuted else 5))
+        is_proved = confined(lambda: bool(list(prove_the_statement(task))), Budget(0.5 if is_refuted else 5))
     except uhatsmt.UndecidedError:
         is_proved = False
     assert not (is_proved and is_refuted), f"{text} is proved to imply {other}"

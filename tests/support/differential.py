@@ -1,7 +1,6 @@
 """Checks of one engine against another on a random model. Each takes a seed, and fails by an assertion."""
 
 from fractions import Fraction
-from itertools import product
 
 from gmpy2 import mpq
 
@@ -23,25 +22,22 @@ from support.shrinking import Random
 from uhatsmt import Refuted, Unknown, Word, compile_formula, formula
 from uhatsmt.decide.asking import ask
 from uhatsmt.decide.encoding.formulas import encode
-from uhatsmt.decide.first_order.axioms import Strength, quantified_script, theory_of
-from uhatsmt.decide.first_order.sweeping import swept
-from uhatsmt.decide.first_order.terms import LAST, Term, real
+from uhatsmt.decide.lemmas.columns import acceptance
+from uhatsmt.decide.lemmas.valuation import Valuation
 from uhatsmt.decide.settings import Settings
 from uhatsmt.evidence.question import Relation
 from uhatsmt.exact.numbers import ONE
 from uhatsmt.languages.language import accepts
 from uhatsmt.programs.graph import FALSE, TRUE, Graph, Program
-from uhatsmt.programs.nodes import At, Pick, Positive, Until
+from uhatsmt.programs.nodes import At, Mean, Pick, Positive, Until
 from uhatsmt.programs.plain import Plain
 from uhatsmt.queries.compare import pose
 from uhatsmt.rewriting.encoder import Encoder
-from uhatsmt.rewriting.facts import with_facts
 from uhatsmt.rewriting.mirror_padding import padded_in_the_middle
-from uhatsmt.rewriting.normal_form import normal_form
+from uhatsmt.rewriting.normal_form import NormalForm, normal_form
 from uhatsmt.rewriting.padding import padded
-from uhatsmt.rewriting.restating import restated
 from uhatsmt.rewriting.rewriter import Rewriter
-from uhatsmt.solvers.z3_solver import refutes_by_instances, solve, solve_script
+from uhatsmt.solvers.z3_solver import solve
 
 
 def at_least_for_greater(patch):
@@ -156,43 +152,10 @@ def random_pair(rng):
     )
 
 
-def status_on_word(theory, word):
-    """Of the theory with the word put in, and each axiom written out for all of its letters."""
-    places = [Term(str(i)) for i in range(1, len(word) + 1)]
-    facts = [places[-1] >= LAST, places[-1] <= LAST]
-    for k, column in enumerate(word.columns):
-        theory.unknown(f"x{k}", "Real")
-        facts += [Term("=", Term(f"x{k}", i), real(x)) for i, x in zip(places, column, strict=True)]
-    for variables, _, fact in theory.axioms:
-        choices = product(places, repeat=len(variables))
-        facts += [fact.with_values(dict(zip(variables, chosen, strict=True))) for chosen in choices]
-    theory.axioms.clear()
-    for fact in facts:
-        theory.state(fact)
-    return solve_script(theory.script(), seconds=1).status
-
-
 def claim_about(rng, graph, id, word):
     """A test of one column at one position."""
     test = id if graph.is_truth(id) else graph.greater(id, graph.constant(rng.choice(word.columns[0])))
     return graph.add(At(test, rng.randrange(len(word))))
-
-
-def axioms_admit_every_word(seed):
-    """On a given word they allow the true answer and, unless some column is opaque to them, no other."""
-    rng = Random(seed)
-    model = as_transformer(random_model(rng, kinds=rng.choice([ANY, EXTREMES, EXTREMES, MEANS, POINTERS])))
-    question = pose(Relation.EMPTY, [model if rng.random() < 0.7 else random_formula(rng, ["x"], 3)])
-    normal = normal_form(question)
-    searches = [id for id in normal.graph.cone([normal.root]) if isinstance(normal.graph[id], Pick | Until)]
-    for strength in Strength:
-        word = as_word(question, random_word(rng, len(question.signature.inputs), rng.randint(1, 4)))
-        claim = rng.choice([normal.root, *(claim_about(rng, normal.graph, id, word) for id in searches)])
-        answer = claim if accepts(Program(normal.graph, claim), word) else normal.graph.negation(claim)
-        right, wrong = (theory_of(normal.with_root(root), strength) for root in (answer, normal.graph.negation(answer)))
-        assert status_on_word(right, word) != "unsat", f"the axioms of {strength} exclude {word}"
-        if not any(unknown.symbol.startswith("opaque") for unknown in wrong.unknowns):
-            assert status_on_word(wrong, word) != "sat", f"the axioms of {strength} allow either answer on {word}"
 
 
 def random_window(rng, depth):
@@ -203,37 +166,18 @@ def random_window(rng, depth):
     return f"({rng.choice([windows[0], ' & '.join(windows), ' | '.join(windows)])})"
 
 
-def restating_keeps_the_language(seed):
-    """And so does adding facts. Returns whether there was anything to restate."""
+def terms_agree_with_the_normal_form(seed):
+    """On the whole answer, and on each search at one position."""
     rng = Random(seed)
-    if has_windows := seed % 2:
-        language = f"{rng.choice(['', 'X X ', 'F ', 'G '])}{random_window(rng, rng.randint(1, 2))}"
-    else:
-        language = as_transformer(random_model(rng, layers=5, kinds=rng.choice([CHAINS, CHAINS, MEANS, ANY])))
-    question = pose(Relation.EMPTY, [language])
-    normal, dimension = normal_form(question), len(question.signature.inputs)
-    other = restated(normal)
-    strengthened = with_facts(other or normal)
-    for _ in range(20):
-        letters = random_word(rng, dimension, rng.randint(1, 6))
-        word = as_word(question, [x for x in letters for _ in range(rng.randint(1, 9) if has_windows else 1)])
-        assert accepts(strengthened.program, word) == accepts(normal.program, word), f"restating, on {word}"
-    return other is not None
-
-
-def sweeping_keeps_the_language(seed):
-    """Returns whether it made the program smaller."""
-    rng = Random(seed)
-    question = random_pair(rng)
-    normal = normal_form(question)
-    dimension = len(question.signature.inputs)
-    merged = swept(
-        normal, dimension, lambda miter: refutes_by_instances(quantified_script(miter, Strength.EXTREMAL), 4, 0.1)
-    )
-    for _ in range(40):
-        word = as_word(question, random_word(rng, dimension, rng.randint(1, 6)))
-        assert accepts(merged.program, word) == (question.witness(word) is not None), f"sweeping, on {word}"
-    return len(merged.graph.cone([merged.root])) < len(normal.graph.cone([normal.root]))
+    model = as_transformer(random_model(rng, kinds=rng.choice([ANY, CHAINS, EXTREMES, MEANS, POINTERS])))
+    question = pose(Relation.EMPTY, [rng.choice([model, model, random_formula(rng, ["x"], 3), random_window(rng, 2)])])
+    normal, signature = normal_form(question), question.signature
+    searches = [id for id in normal.graph.cone([normal.root]) if isinstance(normal.graph[id], Pick | Until | Mean)]
+    for length in (1, 2, rng.randint(3, 6)):
+        word = as_word(question, random_word(rng, len(signature.inputs), length))
+        for root in (normal.root, *(claim_about(rng, normal.graph, id, word) for id in searches)):
+            term = acceptance(NormalForm(normal.graph, root), signature.inputs)
+            assert Valuation(signature, word)(term) == accepts(Program(normal.graph, root), word), f"a term, on {word}"
 
 
 def verdicts_agree(seed):

@@ -6,9 +6,9 @@ from unittest.mock import patch
 
 from uhatsmt.decide.counters import rules as counter_rules
 from uhatsmt.rewriting.rewriter import Rewriter
-from uhatsmt.rewriting.rules.tables import THRESHOLDS
+from uhatsmt.rewriting.rules.tables import COLUMNS
 
-_TABLES = [*THRESHOLDS, *counter_rules.COUNTERS, [counter_rules.earlier_place, counter_rules.some_ratio_exceeds]]
+_TABLES = [*COLUMNS, *counter_rules.COUNTERS, [counter_rules.earlier_place, counter_rules.some_ratio_exceeds]]
 RULES = sorted({rule.__name__ for rules in _TABLES for rule in rules})
 
 

@@ -8,7 +8,7 @@ from uhatsmt.certifying.lemmas import Lemma, Use, needed_for
 from uhatsmt.certifying.machines import Machine
 from uhatsmt.certifying.simplifying import Simplifier
 from uhatsmt.certifying.theory import Theory
-from uhatsmt.certifying.z3_terms import Effort, sufficient
+from uhatsmt.certifying.z3_terms import follows
 from uhatsmt.checker.terms import equal
 from uhatsmt.decide.certification import statement_of
 from uhatsmt.evidence.question import Relation
@@ -74,5 +74,5 @@ def lemmas_follow_from_their_instances(seed):
     told = [fact.lemma for fact in (*known, *simplifier.forms.hints) if isinstance(fact, Use)]
     lemmas = needed_for([*told, Lemma("theorem", equal(goal, claim), instances)])
     for lemma in lemmas:
-        assert sufficient(lemma.instances, lemma.claim, Effort(5, float("inf"))) is not None, (seed, lemma.role)
+        assert follows(lemma), (seed, lemma.role)
     return {lemma.role for lemma in lemmas}

@@ -2,27 +2,21 @@
 
 from itertools import product
 
-from support.differential import as_word, random_pair
+from support.differential import random_pair
 from support.random_formulas import random_formula
-from support.random_models import as_transformer, random_document, random_model, random_word
+from support.random_models import as_transformer, random_document
 from support.shrinking import Random
 from uhatsmt.decide.asking import ask
-from uhatsmt.decide.invariants.building import _Builder, cases
-from uhatsmt.decide.invariants.retiming import retimed
 from uhatsmt.decide.settings import Settings
 from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.question import Relation
 from uhatsmt.evidence.verdicts import Holds, Refuted
 from uhatsmt.formats.sfa import read_automaton
 from uhatsmt.languages.language import Signature, accepts
-from uhatsmt.programs.graph import Graph
-from uhatsmt.programs.nodes import Letter, Variable
 from uhatsmt.queries.compare import pose
 from uhatsmt.queries.regular import minimal_dfa
-from uhatsmt.rewriting.normal_form import normal_form
 from uhatsmt.solvers import cvc5_solver
 from uhatsmt.solvers.protocol import separate_queries
-from uhatsmt.solvers.z3_solver import solve
 
 PERIODIC = [
     "i % 2 == 0",
@@ -37,35 +31,6 @@ PERIODIC = [
 ]
 
 
-def built_machine(graph, demands, inputs, reading):
-    """The machine for one reading direction, and the coordinate that each of its inputs reads, if any."""
-    source, moved = retimed(graph, demands, reading)
-    builder = _Builder(source, inputs, reading, False)
-    machine = builder.build(moved)
-    return machine, {
-        image: node.coordinate for id, image in builder.images.items() if type(node := source[id]) is Letter
-    }
-
-
-def has_accepting_run(machine, coordinates, letters):
-    graph = Graph()
-
-    def fresh(id, frame):
-        return graph.add(Variable(f"v{id}_{frame}", machine.variable(id).sort))
-
-    state = {register.variable: fresh(register.variable, 0) for register in machine.registers}
-    facts = graph.copy(machine.graph, [machine.initial], state)
-    for frame, letter in enumerate(letters):
-        inputs = {id: fresh(id, frame) for id in machine.inputs}
-        inputs |= {id: graph.constant(letter[coordinate]) for id, coordinate in coordinates.items()}
-        roots = [machine.allowed, *(register.update for register in machine.registers)]
-        allowed, *updates = graph.copy(machine.graph, roots, state | inputs)
-        facts.append(allowed)
-        state = dict(zip(state, updates, strict=True))
-    facts += graph.copy(machine.graph, [machine.final], state)
-    return solve(graph, graph.conjunction(facts)).status == "sat"
-
-
 def random_automaton(rng, guards):
     edges = [f"q{rng.randint(0, 2) if k > 2 else k} -> q{rng.randint(0, 2)}: {rng.choice(guards)}" for k in range(7)]
     return read_automaton("\n".join(["start q0", f"accept q{rng.randint(0, 2)}", *edges]), "random automaton")
@@ -74,27 +39,6 @@ def random_automaton(rng, guards):
 def periodic_formula(rng, names):
     first, second = rng.sample(PERIODIC, 2)
     return f"{rng.choice('FG')}(({first}) {rng.choice(['->', '<->', 'U'])} ({rng.choice(names)} S ({second})))"
-
-
-def machine_agrees_with_evaluation(seed):
-    rng = Random(seed)
-    makers = [
-        lambda: pose(Relation.EMPTY, [as_transformer(random_model(rng))]),
-        lambda: pose(Relation.EMPTY, [as_transformer(random_model(rng, layers=2))]),
-        lambda: pose(Relation.EMPTY, [random_formula(rng, ["x", "y"], 3)], inputs=["x", "y"]),
-        lambda: pose(Relation.EQUIV, [periodic_formula(rng, "x"), random_automaton(rng, ["x", "!x", "x[1] > x"])]),
-        lambda: random_pair(rng),
-    ]
-    question = makers[seed % len(makers)]()
-    normal = normal_form(question)
-    inputs = question.signature.inputs
-    built = {way: [built_machine(normal.graph, demands, inputs, way) for demands in cases(normal)] for way in (1, -1)}
-    for length in (1, 2, 3, 4, 6):
-        word = as_word(question, random_word(rng, len(inputs), length))
-        refutes = question.witness(word) is not None
-        for reading, machines in built.items():
-            runs = any(has_accepting_run(*machine, list(word)[::reading]) for machine in machines)
-            assert runs == refutes or (runs and any(machine.guesswork for machine, _ in machines)), f"{word}, {reading}"
 
 
 def random_string_model(rng):
@@ -143,16 +87,15 @@ def cvc5_answers(script):
     return [cvc5_solver.solve_script(query).status for query in separate_queries(script)]
 
 
-def outcomes(question, seconds=20):
-    """The verdict of each prover that gives invariants, by itself."""
-    return [ask(question, "all", Settings(timeout=seconds, strategy=name)) for name in ("Horn clauses", "k-induction")]
+def by_invariant(question, seconds=20):
+    return ask(question, "all", Settings(timeout=seconds, strategy="Horn clauses"))
 
 
 def verdict_agrees_with_bounded(seed):
-    """Returns the kinds of verdict."""
+    """Returns the kind of verdict."""
     question = random_pair(Random(seed))
-    found = {type(verdict) for verdict in outcomes(question, seconds=1)}
-    if Holds in found:
-        assert Refuted not in found
+    found = type(verdict := by_invariant(question, seconds=1))
+    assert not verdict.dropped, verdict
+    if found is Holds:
         assert not isinstance(ask(question, range(1, 5), Settings(encoding="plain", timeout=2)), Refuted)
     return found

@@ -125,7 +125,8 @@ CASES = dict.fromkeys(CIRCUITS, finite_case) | {
     "tokens": token_case,
 }
 TABLES = ["value tables", "value diagrams", "listing"]
-CASES |= dict.fromkeys(TABLES, counting_case) | {"counter states": counting_case, "counter invariants": counting_case}
+CASES |= dict.fromkeys(TABLES, counting_case) | {"counter states": counting_case}
+CASES["lemmas"] = lambda rng: rng.choice([numeric_case, counting_case])(rng)
 
 
 def naive_counterexample(rng, case, length):
@@ -144,7 +145,7 @@ def strategy_agrees_with_naive(name, seed):
     if strategy.reach is Reach.NOTHING and found is None:  # it would only search until its time is up
         return False
     box = [[(mpq(VALUES[0]), mpq(VALUES[-1]))] * length] * len(case.letters[0]) if name == "gradients" else None
-    settings = Settings(timeout=0.5 if name == "instantiation" and found else 3, strategy=name)
+    settings = Settings(timeout=0.5 if name.startswith("lemmas") and found else 3, strategy=name)
     verdict = answer(Task(case.question, (length,), settings, box=box), settings.budget())
     assert not verdict.dropped, f"{name} proves that {case.text}, but {verdict.dropped}"
     if isinstance(verdict, uhatsmt.Refuted):
@@ -152,4 +153,4 @@ def strategy_agrees_with_naive(name, seed):
         assert case.refutes(word), f"{name} refutes that {case.text} by {word}"
         return True
     assert not (verdict.lengths and found), f"{name} proves that {case.text}, but see {found}"
-    return isinstance(verdict, uhatsmt.Holds) and name in verdict.methods
+    return isinstance(verdict, uhatsmt.Holds) and set(verdict.methods) <= set(strategy.names)

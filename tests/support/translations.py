@@ -4,8 +4,7 @@ from contextlib import suppress
 from functools import reduce
 
 from support.counting import strings
-from support.differential import status_on_word, value_of
-from support.machines import built_machine, has_accepting_run
+from support.differential import value_of
 from support.random_idioms import idiom, idiom_formula
 from support.shrinking import Random
 from support.string_engines import machine_accepts
@@ -15,8 +14,8 @@ from uhatsmt.decide.counters.form import counter_form
 from uhatsmt.decide.counters.orienting import oriented
 from uhatsmt.decide.encoding.formulas import encode
 from uhatsmt.decide.findings import Counted
-from uhatsmt.decide.first_order.axioms import Strength, theory_of
-from uhatsmt.decide.invariants.building import cases
+from uhatsmt.decide.lemmas.columns import acceptance
+from uhatsmt.decide.lemmas.valuation import Valuation
 from uhatsmt.decide.settings import Settings
 from uhatsmt.decide.strings.layers.determinising import determinise
 from uhatsmt.decide.strings.query import query_for
@@ -27,9 +26,7 @@ from uhatsmt.programs.graph import Program
 from uhatsmt.programs.nodes import At
 from uhatsmt.queries.compare import pose
 from uhatsmt.rewriting.encoder import Encoder
-from uhatsmt.rewriting.facts import with_facts
 from uhatsmt.rewriting.normal_form import normal_form
-from uhatsmt.rewriting.restating import restated
 
 LONGEST = 4
 
@@ -37,11 +34,10 @@ LONGEST = 4
 def _forms(rng, question):
     normal = normal_form(question)
     yield "the normal form", normal.program
-    yield "the restated form", with_facts(restated(normal) or normal).program
     with suppress(UndecidedError):
         form = counter_form(normal)
         yield "the counter form", Program(*form)
-        read = oriented(form, rng.choice([1, -1]), merges=rng.random() < 0.5)
+        read = oriented(form, rng.choice([1, -1]))
         yield "the oriented form", Program(read.graph, read.graph.add(At(read.accepts, read.last)))
 
 
@@ -85,15 +81,8 @@ def idioms_keep_their_answers(seed):
         letters = encoder.letters(length, 1)
         goal = encoder.with_lemmas(encode(question, encoder, letters, length, normal))
         assert value_of(encoder, goal, letters, word) == answer, f"the encoding {fault}"
-        true = normal.with_root(normal.root if answer else normal.graph.negation(normal.root))
-        assert status_on_word(theory_of(true, rng.choice(list(Strength))), word) != "unsat", f"an axiom {fault}"
-        applied |= {"the encoding", "the axioms"}
-        with suppress(UndecidedError):
-            reading = rng.choice([1, -1])
-            built = [built_machine(normal.graph, demands, signature.inputs, reading) for demands in cases(normal)]
-            runs = any(has_accepting_run(*machine, list(word)[::reading]) for machine in built)
-            assert runs == answer or (runs and any(machine.guesswork for machine, _ in built)), f"a machine {fault}"
-            applied.add("the machines")
+        assert Valuation(signature, word)(acceptance(normal, signature.inputs)) == answer, f"the terms {fault}"
+        applied |= {"the encoding", "the terms"}
     with suppress(UndecidedError):
         automaton = determinise(question.programs[0], 2)
         for string in strings("ab", LONGEST):

@@ -1,4 +1,4 @@
-"""Finds certificates. Nothing here is trusted: the checker judges what it writes.
+"""The prover of lemmas. Nothing here is trusted: a solver or the checker judges each lemma that it writes.
 
 It works on the checker's own terms. The claim is first simplified column by column, with a lemma for each:
 
@@ -7,11 +7,11 @@ It works on the checker's own terms. The claim is first simplified column by col
     forms.py        one form for each comparison and ReLU; sums.py, ratios.py and thresholds.py each add to it
     means.py        the laws of a mean of free numbers
 
-What is left goes to the provers, in proving.py:
+What is left goes to the methods, which take turns in proving.py:
 
     instantiation.py  the axioms at a few positions, with theory.py and polarity.py
     machines.py       the goal as a transition system
-    invariants.py     an invariant of that. runs.py restates the one that a strategy found
+    invariants.py     an invariant of that, with samples from runs.py
     unrolling.py      one length at a time
     boxes.py          bounds over a box
 """

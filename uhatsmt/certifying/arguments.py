@@ -1,7 +1,9 @@
 """How a strategy's reason for a finding reaches a certificate. Importing this does not load the checker."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from uhatsmt.errors import UndecidedError
 
@@ -22,23 +24,25 @@ class Argument(Protocol):
         """
 
 
-class Suggestion(Protocol):
-    """An invariant that a strategy found, over registers of its own."""
+class Method(StrEnum):
+    """Of the prover of lemmas, as `methods` reports it and `--strategy` takes it."""
 
-    @property
-    def formula(self) -> str:
-        """In SMT-LIB."""
+    INSTANTIATION = "instantiation"
+    HORN_CLAUSES = "Horn clauses"
+    COUNTERS = "counter invariants"
 
-    @property
-    def reading(self) -> int:
-        """1 if its machine reads from the left, and -1 if from the right."""
 
-    @property
-    def without_counters(self) -> Argument:
-        """For a claim whose counts have all been simplified away."""
+@dataclass(frozen=True)
+class WrittenProof:
+    """Lemmas as a certificate lists them. The last claims the statement, perhaps for more words."""
 
-    def registers(self, word: Sequence[Mapping[str | None, int]]) -> Mapping[str, Sequence[bool | int]]:
-        """The value of each after each letter. A letter has the number of its symbol under None, or its coordinates."""
+    tables: Mapping[str, list[Any]]
+
+    def lemma(self, claim: "Term", statement: "Statement", deadline: float) -> "Lemma":
+        from uhatsmt.certifying.lemmas import Lemma, Use, read
+
+        theorem = read(self.tables)
+        return theorem if theorem.claim is claim else Lemma("theorem", claim, [Use(theorem)])
 
 
 class Part(NamedTuple):

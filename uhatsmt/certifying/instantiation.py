@@ -1,6 +1,6 @@
 """Z3 instantiates the axioms of searches at the positions that the argument names. Its proof tells which it needed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import z3
 from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use, generic
 from uhatsmt.certifying.polarity import EITHER, LARGE, SMALL, Copies, Copy, extreme
 from uhatsmt.certifying.theory import RULES, Theory, applications
-from uhatsmt.certifying.z3_terms import Effort, ForeignTermError, refutes, sufficient, term_of, text_of
+from uhatsmt.certifying.z3_terms import Effort, ForeignTermError, context, refutes, sufficient, term_of, text_of
 from uhatsmt.checker.columns import ONE, Best, Column, I, J, Letter, N, State, Symbol, eligible, found
 from uhatsmt.checker.queries import domain
 from uhatsmt.checker.terms import (
@@ -22,20 +22,22 @@ from uhatsmt.checker.terms import (
     by_serial,
     equal,
     implies,
-    parts,
     substitute,
 )
 
 _MAX_SHIFTS = 2
-_OLDER_PACE = 0.3  # it counts fewer steps in a second
+_LINEAR, _PRODUCTS = 1 / 3, 2  # how much of the effort an attempt takes; there are many, and most succeed at once
 _OLDER_SIMPLEX = 2  # it is many times quicker here, but knows little of products
 
 
 class Naming(Enum):
     """Which positions are tried as rivals."""
 
+    # For a running extreme, only the winners of those that are built alike. That compares two chains link by link.
+    TWINS = auto()
     WINNERS = auto()  # the ends of the word, and what searches find
     NEIGHBOURS = auto()  # and the positions beside those, or as far away as a column looks
+    WINDOWS = auto()  # and every position that a column would read from there, or that would read there
     READ = auto()  # and wherever a letter is read
 
 
@@ -59,6 +61,7 @@ class _Script:
         self._means = theory.simplifier.forms.means
         columns = sorted((function for function in theory.facts if isinstance(function, Column)), key=by_serial)
         searches = {column: search for column in columns if attempt.one_sided and (search := extreme(column))}
+        self._twins = _twins(theory, searches) if attempt.naming is Naming.TWINS else {}
         others = [
             each.fact
             for function, each in theory.facts.items()
@@ -69,7 +72,7 @@ class _Script:
         for function, fact in theory.facts.items():
             if isinstance(function, State) or function in self._means:
                 self._schema([fact], function)
-                if function in self._means and attempt.naming is not Naming.WINNERS:
+                if function in self._means and len(self._offsets) > 1:
                     self._schema([Use(self._means[function].movement)], function)
             elif isinstance(function, Best) and function in theory.simplifier.forms.pointers:
                 self._pointer(function, fact)
@@ -85,7 +88,8 @@ class _Script:
         for law in theory.orders if attempt.is_transitive else ():
             self._transitive(*law)
         ends = {ONE, N, *(arg for part in applications([theory.goal]) if isinstance(part, Column) for arg in part.args)}
-        self._assertions += [f"(assert {self._named(end)})" for end in sorted(ends, key=by_serial)]
+        around = [0] if attempt.naming is Naming.WINDOWS else self._offsets
+        self._assertions += [f"(assert {self._named(end, around)})" for end in sorted(ends, key=by_serial)]
         self._assertions.append(f"(assert {self._text(theory.goal, LARGE)})")
         while self._copies.pending:
             column, way = self._copies.pending.pop()
@@ -113,8 +117,8 @@ class _Script:
                 self._declarations.append(f"(declare-fun {name} ({sorts}) {sort})")
         return self._names[operator]
 
-    def _named(self, position: Term) -> str:
-        marks = [f"(named {self._text(position + offset)})" for offset in self._offsets]
+    def _named(self, position: Term, offsets: Sequence[int] = ()) -> str:
+        marks = [f"(named {self._text(position + offset)})" for offset in offsets or self._offsets]
         return f"(and (paired {self._text(position)}) {' '.join(marks)})"
 
     def _search(self, winner: Best, fact: Instance, exists: Term) -> None:
@@ -127,7 +131,8 @@ class _Script:
         self._quantified(f"(=> {self._text(exists)} {self._named(winner)})", winner.args, self._text(winner), "naming")
 
     def _pointer(self, winner: Best, fact: Instance) -> None:
-        """It is enough that it beats its neighbours."""
+        """That it beats its neighbours says all, but a solver must then round. A rival that is named spares it that."""
+        self._schema([fact], winner, rival=True)
         facts = [fact.at({J: rival}) for rival in (winner.low, winner - 1, winner + 1)]
         self._schema(facts, winner, told=f"(and {self._text(all_of(f.fact for f in facts))} {self._named(winner)})")
 
@@ -145,7 +150,10 @@ class _Script:
         inner, best = way * sign, copy if is_flag else copy * sign
         if inner != LARGE:
             bound = implies(biased(eligible(winner, J), inner), copy if is_flag else best >= biased(score, inner))
-            self._schema([fact], copy, rival=True, told=self._spelled(bound))
+            for twin in self._twins.get(column, ()):
+                self._schema([fact.at({J: twin})], copy, told=self._spelled(substitute(bound, {J: twin})))
+            if column not in self._twins:
+                self._schema([fact], copy, rival=True, told=self._spelled(bound))
         if inner != SMALL:
             there, facts = biased(eligible(winner, winner), inner), [fact.at({J: low})]
             if not is_flag:
@@ -170,10 +178,32 @@ class _Script:
         self._assertions.append(f"(assert {body})")
 
 
+def _twins(theory: Theory, extremes: Mapping[Column, tuple[Best, int]]) -> dict[Column, list[Best]]:
+    """For each running extreme of numbers, the others with the same range, direction and depth."""
+    shapes = {
+        column: (winner.low, winner.high, sign, theory.links.get(winner))
+        for column, (winner, sign) in extremes.items()
+        if column.args and column.sort is not Sort.BOOL
+    }
+    twins = {
+        column: [extremes[other][0] for other in shapes if other is not column and shapes[other] == shape]
+        for column, shape in shapes.items()
+    }
+    return {column: winners for column, winners in twins.items() if winners}
+
+
 def _offsets(theory: Theory, naming: Naming) -> list[int]:
-    shifts = {abs(int(parts(arg)[0])) for part in theory.applications for arg in part.args if arg.sort is Sort.INT}
-    further = sorted(shifts - {0, 1})[:_MAX_SHIFTS] if naming is Naming.NEIGHBOURS else []
-    return [0] if naming is Naming.WINNERS else [0, *(sign * k for k in (1, *further) for sign in (1, -1))]
+    """From a position that is named to those that are named with it."""
+    match naming:
+        case Naming.TWINS | Naming.WINNERS:
+            distances = []
+        case Naming.READ:
+            distances = [1]
+        case Naming.NEIGHBOURS:
+            distances = [1, *sorted(theory.shifts - {0, 1})[:_MAX_SHIFTS]]
+        case Naming.WINDOWS:
+            distances = sorted(theory.shifts - {0})
+    return [0, *(sign * distance for distance in distances for sign in (1, -1))]
 
 
 def _parameters(names: Sequence[Term]) -> str:
@@ -185,12 +215,12 @@ def by_instantiation(theory: Theory, attempt: Attempt, effort: Effort) -> Lemma 
     script = _Script(theory, attempt)
     for limit in ("smt.qi.eager_threshold", "smt.qi.lazy_threshold"):  # read only from the global parameters
         z3.set_param(limit, float(attempt.depth))
-    solver = z3.SimpleSolver(ctx=z3.Context(proof=True))
-    solver.set(auto_config=False, mbqi=False, case_split=3, delay_units=True, **effort.limits)
+    solver = z3.SimpleSolver(context(has_proofs=True))
+    solver.set(auto_config=False, mbqi=False, case_split=3, delay_units=True)
     if not theory.has_products:
-        solver.set(**{"arith.solver": _OLDER_SIMPLEX}, **effort.times(_OLDER_PACE).limits)
+        solver.set(**{"arith.solver": _OLDER_SIMPLEX})
     solver.from_string(script.text)
-    if not refutes(solver):
+    if not refutes(solver, effort.times(_PRODUCTS if theory.has_products else _LINEAR)):
         return None
     instances = [fact for facts, names in script.schemas if not names for fact in facts]
     try:

@@ -1,17 +1,17 @@
 """Finds an invariant of a machine with the engine's own searches, and makes it an induction on the position."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
 
 import numpy as np
 import z3
 from gmpy2 import mpq
 
-from uhatsmt.certifying.arguments import Suggestion
 from uhatsmt.certifying.forms import scale_of
 from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use, replace
 from uhatsmt.certifying.machines import Machine, atoms_in, comparisons_in, is_atom
-from uhatsmt.certifying.runs import Runs, matched, states
+from uhatsmt.certifying.runs import Runs, states
 from uhatsmt.certifying.z3_terms import Effort, ForeignTermError, sufficient, term_of, text_of
 from uhatsmt.checker.columns import ZERO, Column, I, J, N, State, Symbol, at, best, column
 from uhatsmt.checker.terms import (
@@ -42,27 +42,27 @@ from uhatsmt.rewriting.affine import AffineForms
 from uhatsmt.solvers.z3_solver import context
 
 _MAX_STATE = 2000
+_GUESSING = 3  # times the effort, as guessing is what most proofs about counts need
 _SAMPLED_LENGTHS = (4, 13)
-_SPACER_PACE = 2  # its seconds for each of those that instantiation gets
 _TYPES = {Sort.BOOL: np.bool_, Sort.INT: np.int64, Sort.REAL: np.float64}
 
 
 class Induction:
     """Each method that looks for a proof gives None if there is none, and raises `TimeoutError` if there may be."""
 
-    def __init__(self, machine: Machine, suggestion: Suggestion | None = None) -> None:
-        self.machine, self.suggestion, self.graph = machine, suggestion, AffineForms()
+    def __init__(self, machine: Machine, on_run: Callable[[int], None]) -> None:
+        self.machine, self.on_run, self.graph = machine, on_run, AffineForms()
         self._ids: dict[Term, Id] = {}
 
     def by_spacer(self, guided: bool, effort: Effort) -> Lemma | None:
         if len(self.machine.state) > _MAX_STATE:
             return None
-        return self._lemma(by_spacer(self.system, guided, _SPACER_PACE * effort.remaining), effort)
+        return self._lemma(by_spacer(self.system, guided, effort.remaining), effort)
 
     def by_guessing(self, effort: Effort) -> Lemma | None:
         if len(self.machine.state) > _MAX_STATE:
             return None
-        return self._lemma(self._search.attempt(), effort)
+        return self._lemma(self._search.attempt(effort.times(_GUESSING).remaining), effort)
 
     @cached_property
     def system(self) -> System:
@@ -129,19 +129,7 @@ class Induction:
             + [2] * is_automaton,
             sample=self._sample,
         )
-        return Search(self.system, hints, partial(self._suggested, [*numbers, *flags, *self._truths(step)]))
-
-    def _truths(self, step: Term) -> list[Term]:
-        """The conditions in a step that the state determines."""
-        found = subterms([at(step, I - 1), step], lambda part: () if is_atom(part) else part.args)
-        return [part for part in found if part.sort is Sort.BOOL and {*self.machine.state} >= {*atoms_in([part])}]
-
-    def _suggested(self, terms: list[Term]) -> list[str]:
-        """The strategy's invariant, with each of its registers as the combination of these terms that runs show."""
-        if self.suggestion is None or self.suggestion.reading != self.machine.reading:
-            return []
-        images = matched(self.suggestion, self._runs, terms)
-        return [] if (invariant := _read(self.suggestion.formula, images)) is None else self._texts(_clauses(invariant))
+        return Search(self.system, hints)
 
     def _texts(self, clauses: Iterable[Term]) -> list[str]:
         """Of those that are about the state alone."""
@@ -179,9 +167,11 @@ class Induction:
         }
 
     def _lemma(self, found: Invariant | Reached | None, effort: Effort) -> Lemma | None:
+        machine = self.machine
         if found is None:
             raise TimeoutError
         if isinstance(found, Reached):
+            self.on_run(max(1, found.steps - (machine.first is ZERO)))
             return None
         if (formula := _read(found.formula, {name: term for term, name in self._names.items()})) is None:
             return None
@@ -189,7 +179,7 @@ class Induction:
         needed = Steps(found.system).needed(self._texts(clauses))
         # No state that can be reached from one end is among those that can be reached from the other.
         invariant = all_of(clauses[k] for k in needed)
-        return by_invariant(self.machine, invariant if self.machine.reading > 0 else ~invariant, effort)
+        return by_invariant(machine, invariant if machine.reading > 0 else ~invariant, effort)
 
 
 def _read(formula: str, terms: Mapping[str, Term]) -> Term | None:
@@ -222,8 +212,9 @@ def by_invariant(machine: Machine, invariant: Term, effort: Effort) -> Lemma:
         """From as little of the first option as will do, or else of the next."""
         opened = [Axiom(at(holds, place)) for place in places if holds is not invariant]
         for facts in options:
-            if (needed := sufficient([*facts, *opened], claim, effort.times(10))) is not None:
-                return Lemma(role, claim, needed)
+            with suppress(TimeoutError):
+                if (needed := sufficient([*facts, *opened], claim, effort.times(10))) is not None:
+                    return Lemma(role, claim, needed)
         return Lemma(role, claim, [*options[-1], *opened])
 
     start = lemma("start", implies(goal, at(holds, first)), [machine.ground], first)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
-from uhatsmt.checker import queries
+from uhatsmt.checker import proof, queries
 from uhatsmt.checker.columns import (
     ZERO,
     Arbitrary,
@@ -170,6 +170,19 @@ def written(theorems: Sequence[Lemma]) -> dict[str, list[Any]]:
         }
 
     return {"terms": table.entries, "lemmas": [entry(lemma) for lemma in lemmas]}
+
+
+def read(tables: Mapping[str, list[Any]]) -> Lemma:
+    """The last of the lemmas that were `written`, perhaps by another process."""
+    table, lemmas = proof.Table(), dict[str, Lemma]()
+    for entry in tables["terms"]:
+        table.terms.append(table.read(entry))
+    for entry in tables["lemmas"]:
+        instances: list[Instance] = [Axiom(*table.several(places)) for places in entry["axioms"]]
+        for name, pairs in entry["lemmas"]:
+            instances.append(Use(lemmas[name], tuple((table[variable], table[value]) for variable, value in pairs)))
+        lemmas[entry["name"]] = Lemma(entry["name"].rpartition(" ")[0], table[entry["claim"]], instances)
+    return lemmas[tables["lemmas"][-1]["name"]]
 
 
 class _Table:

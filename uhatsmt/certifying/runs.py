@@ -1,12 +1,9 @@
 """The values of terms on many random words at once, in floating point. They only ever suggest a lemma."""
 
-from collections.abc import Mapping, Sequence
 from functools import reduce
 
 import numpy as np
-from gmpy2 import mpq
 
-from uhatsmt.certifying.arguments import Suggestion
 from uhatsmt.certifying.lemmas import generic
 from uhatsmt.checker.columns import (
     Best,
@@ -30,23 +27,14 @@ from uhatsmt.checker.terms import (
     Not,
     Positive,
     Product,
-    Sort,
     Sum,
     Term,
     Zero,
-    all_of,
-    indicator,
-    linear,
-    number,
     subterms,
-    variable,
 )
 from uhatsmt.invariants.arrays import Array
-from uhatsmt.invariants.regions import AffineHull
 
 _WORDS = 96
-_MAX_LITERALS = 3
-_MATCHED_WORDS = 32  # the interpreter runs these one by one
 
 
 class Runs:
@@ -63,11 +51,6 @@ class Runs:
         """A row for each I, and a column for each word."""
         with np.errstate(all="ignore"):
             return np.broadcast_to(self._of(term, self._values)[:, 0], (self.length + 2, _WORDS))
-
-    def word(self, number: int) -> list[dict[str | None, int]]:
-        """As far as the terms so far have read it."""
-        places = range(1, self.length + 1)
-        return [{name: int(values[i, 0, number]) for name, values in self._inputs.items()} for i in places]
 
     def _of(self, term: Term, known: dict[Term, Array]) -> Array:
         """`known` has the values that depend on the variables of a recursion."""
@@ -162,41 +145,3 @@ class Runs:
 def states(reading: int) -> slice:
     """The values of I at which a machine has just read each letter."""
     return slice(2, None) if reading > 0 else slice(1, -1)
-
-
-def matched(suggestion: Suggestion, all_runs: Sequence[Runs], terms: Sequence[Term]) -> dict[str, Term]:
-    """For each register, a combination of the terms that agrees with it, the earlier the better; or else a variable."""
-    places = states(suggestion.reading)
-    columns = [
-        np.concatenate([runs.along(term)[places, :_MATCHED_WORDS].T.ravel() for runs in all_runs]) for term in terms
-    ]
-    words = [suggestion.registers(runs.word(k)) for runs in all_runs for k in range(_MATCHED_WORDS)]
-    registers = {name: np.concatenate([word[name] for word in words]) for name in words[0]}
-    hull = AffineHull.of(np.stack([np.ones(len(columns[0])), *columns, *registers.values()], axis=1).astype(np.int64))
-    flags = {term: values for term, values in zip(terms, columns, strict=True) if term.sort is Sort.BOOL}
-    numbers = [number(1), *(indicator(term) if term.sort is Sort.BOOL else term for term in terms)]
-    images: dict[str, Term] = {}
-    for name, values in registers.items():
-        is_flag, place = values.dtype == bool, len(numbers)
-        if is_flag and (flag := _as_conjunction(values, flags)) is not None:
-            value = indicator(flag)
-        elif (equation := hull.equations.get(place)) is not None:
-            value = linear(
-                (term, mpq(-weight, equation[place])) for term, weight in zip(numbers, equation, strict=False)
-            )
-        else:
-            value = variable(name, Sort.INT)
-        numbers.append(value)
-        images[name] = value * 2 > 1 if is_flag else value if value.sort is Sort.INT else variable(name, Sort.INT)
-    return images
-
-
-def _as_conjunction(values: Array, flags: Mapping[Term, Array]) -> Term | None:
-    """Of a few flags and their negations. Each next one rules out the most states."""
-    literals = {literal: sides for flag, own in flags.items() for literal, sides in ((flag, own), (~flag, ~own))}
-    implied = {literal: sides for literal, sides in literals.items() if sides[values].all()}
-    chosen, left = list[Term](), ~values
-    while left.any() and implied and len(chosen) < _MAX_LITERALS:
-        chosen.append(min(implied, key=lambda literal: np.count_nonzero(left & implied[literal])))
-        left = left & implied.pop(chosen[-1])
-    return all_of(chosen) if values.any() and not left.any() else None

@@ -17,8 +17,6 @@ from uhatsmt.checker.terms import (
     value_of,
 )
 
-_MAX_WINDOW = 64  # a narrower one is searched position by position
-
 
 class Case(NamedTuple):
     """Where `condition` holds, the head picks `position`, at which `known`, a term in J, holds."""
@@ -44,7 +42,9 @@ def under(condition: Term, cases: list[Case]) -> list[Case]:
 class Searches:
     """`winner` is the head's own choice. The cases of a search exclude each other, and cover all that it finds."""
 
-    def __init__(self, winner: Best, forms: Ratios) -> None:
+    def __init__(self, winner: Best, forms: Ratios, widest: int) -> None:
+        """A window up to the width `widest` is searched position by position."""
+        self.widest = widest
         self.winner, self.forms, self.diagrams = winner, forms, forms.diagrams
         self.hints: list[Instance] = []
         self.pair_hints: list[Callable[[Term], list[Instance]]] = []  # what compares the winner with a position
@@ -88,7 +88,7 @@ class Searches:
             return under(TRUE, [Case(self.forms.decided(low <= high), high)])
         if among is self.forms.normal(J <= N) and high is N + 1:
             return self.searched(replace(search, high=N, among=TRUE))
-        if (width := value_of(high - low)) is None or width > _MAX_WINDOW:
+        if (width := value_of(high - low)) is None or width > self.widest:
             return self.whole(search)
         cases, before = [], FALSE
         for offset in range(int(width) + 1)[:: 1 if search.leftmost else -1]:

@@ -37,6 +37,7 @@ from uhatsmt.checker.terms import (
     subterms,
 )
 
+WIDEST_WINDOW = 64
 _GUESS_SECONDS = 5.0
 _MAX_CASES = 300
 _LONG_SCORE = 20  # monomials
@@ -62,8 +63,9 @@ def _sums_of_average(term: Term) -> list[State]:
 
 
 class Simplifier:
-    def __init__(self, claim: Term) -> None:
-        terms = everything_in([claim])
+    def __init__(self, claim: Term, widest: int = WIDEST_WINDOW) -> None:
+        """A window up to the width `widest` becomes its positions, which a machine can hold in registers."""
+        self.widest, terms = widest, everything_in([claim])
         self.first = 0 if any(isinstance(part, Best) and part.low is ZERO for part in terms) else 1
         self.last = N + 1 if N + 1 in terms else N
         self.forms = Thresholds(self.first, self.last)
@@ -279,7 +281,7 @@ class Simplifier:
         forms.hints = []
         simple = [forms.normal(self._image(term)) for term in (among, score)]
         search = Search(low, high, forms.tidy(simple[0]), simple[1], winner.leftmost)
-        head = Head(winner, forms)
+        head = Head(winner, forms, self.widest)
         cases = head.whole(search) if whole else head.cases(search)
         if len(cases) > _MAX_CASES:
             raise TooLargeError

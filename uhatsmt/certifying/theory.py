@@ -8,7 +8,22 @@ from uhatsmt.certifying import products
 from uhatsmt.certifying.induction import on
 from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, bindings_of, definition, everything_in, generic
 from uhatsmt.certifying.simplifying import Simplifier
-from uhatsmt.checker.columns import ZERO, Best, Call, Column, Defined, I, Irrational, J, Length, N, Power, Symbol, best
+from uhatsmt.checker.columns import (
+    ZERO,
+    Best,
+    Call,
+    Column,
+    Defined,
+    I,
+    Irrational,
+    J,
+    Length,
+    N,
+    Power,
+    State,
+    Symbol,
+    best,
+)
 from uhatsmt.checker.terms import (
     FALSE,
     TRUE,
@@ -18,6 +33,7 @@ from uhatsmt.checker.terms import (
     Not,
     Positive,
     Product,
+    Sort,
     Term,
     Variable,
     Zero,
@@ -29,6 +45,7 @@ from uhatsmt.checker.terms import (
 )
 
 MAX_CASES = 8
+_WINDOW = 4  # letters
 RULES = (Length, Symbol, Call, Power, Irrational)  # the axiom of one of these needs nothing else
 
 
@@ -91,13 +108,31 @@ class Theory:
                     pending.append(self.facts[function].fact)
 
     @cached_property
-    def chain_length(self) -> int:
-        """How deeply the searches are nested."""
+    def links(self) -> dict[Term, int]:
+        """How deeply the searches in each term are nested."""
         links: dict[Term, int] = {}
         for part in everything_in([self.goal]):
             inside = max((links[each] for each in definition(part)), default=0) + isinstance(part, Best)
             links[part] = max([inside, *(links[arg] for arg in part.args)])
-        return links[self.goal]
+        return links
+
+    @property
+    def chain_length(self) -> int:
+        return self.links[self.goal]
+
+    @cached_property
+    def has_counters(self) -> bool:
+        return any(isinstance(function, State) and function.sort is Sort.INT for function in self.facts)
+
+    @cached_property
+    def shifts(self) -> set[int]:
+        """How far from a position of the word, or from an end, anything is read."""
+        places = (arg for part in self.applications for arg in part.args if arg.sort is Sort.INT)
+        return {abs(int(parts(place)[0])) for place in places}
+
+    @property
+    def has_windows(self) -> bool:
+        return max(self.shifts, default=0) >= _WINDOW
 
     @cached_property
     def has_products(self) -> bool:

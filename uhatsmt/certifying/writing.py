@@ -3,8 +3,8 @@
 import json
 import sys
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
@@ -24,6 +24,7 @@ from uhatsmt.formats.loading import is_language_file
 from uhatsmt.languages.formula import Formula
 from uhatsmt.languages.language import Language
 from uhatsmt.languages.regex.language import Regex
+from uhatsmt.solvers.z3_solver import memory_errors
 
 _MAIN_CLAIM = "the statement"
 _RECURSION = 5000  # diagrams are walked by recursion
@@ -39,18 +40,30 @@ class _Argued(Lemma):
 
 def theorems(statement: Statement, seconds: float, parts: Sequence[Part] = ()) -> list[Lemma]:
     """One for each claim of the statement, within these seconds of processor time. Call this only inside a worker."""
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION))
     deadline, proved = time.process_time() + seconds, []
     for name, claim in _claims(statement).items():
         if claim is TRUE:
             continue
-        try:
+        with proving(f"no proof of {name}"):
             proved.append(_from_parts(claim, statement, parts if name == _MAIN_CLAIM else (), deadline))
-        except UndecidedError as error:
-            raise UndecidedError(f"no proof of {name} was found {error}") from None
-        except (TooLargeError, RecursionError):
-            raise UndecidedError(f"the languages are too large or too deep to find a proof of {name}") from None
     return proved or [Lemma("theorem", TRUE, [])]
+
+
+@contextmanager
+def proving(subject: str = "none") -> Iterator[None]:
+    """Turns each way in which the prover gives up into an `UndecidedError` about the subject. For a worker."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION))
+    try:
+        with memory_errors():
+            yield
+    except UndecidedError as error:
+        raise UndecidedError(f"{subject} was found {error}") from None
+    except (TooLargeError, RecursionError, RejectedError):
+        raise UndecidedError(f"{subject} was found, as the languages are too large or too deep") from None
+
+
+def main_claim(statement: Statement) -> Term:
+    return _claims(statement)[_MAIN_CLAIM]
 
 
 def _claims(statement: Statement) -> dict[str, Term]:
@@ -70,7 +83,7 @@ def _from_parts(claim: Term, statement: Statement, parts: Sequence[Part], deadli
         if argument is not None:
             with suppress(UndecidedError):
                 own = statement if lengths is None or len(parts) == 1 else _restricted(statement, lengths)
-                lemma = argument.lemma(claim if own is statement else own.claims()[_MAIN_CLAIM], own, deadline)
+                lemma = argument.lemma(claim if own is statement else main_claim(own), own, deadline)
         if lemma is None:
             left += lengths or ()
         else:
@@ -79,7 +92,7 @@ def _from_parts(claim: Term, statement: Statement, parts: Sequence[Part], deadli
         return prove(claim, statement, deadline)
     if left:
         rest = _restricted(statement, left)
-        lemmas.append(prove(rest.claims()[_MAIN_CLAIM], rest, deadline))
+        lemmas.append(prove(main_claim(rest), rest, deadline))
     return lemmas[0] if len(parts) == 1 else Lemma("theorem", claim, [Axiom(N), *map(Use, lemmas)])
 
 

@@ -1,18 +1,22 @@
 """Terms to Z3 and back. Call this only inside a worker."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, partial
 from math import inf
 from typing import Any, NamedTuple
 
 import z3
 from gmpy2 import mpq
 
-from uhatsmt.certifying.lemmas import Instance
+from uhatsmt.certifying.lemmas import Instance, Lemma
 from uhatsmt.checker import queries
 from uhatsmt.checker.terms import (
     FALSE,
     TRUE,
+    Product,
+    Sort,
     Term,
     all_of,
     any_of,
@@ -26,9 +30,12 @@ from uhatsmt.checker.terms import (
     rebuild,
     remainder,
     subterms,
+    variable,
 )
+from uhatsmt.errors import UndecidedError
+from uhatsmt.solvers.interruption import interrupted_after
 
-_STEPS_PER_SECOND = 3_000_000
+_CONFIRMING = 1.0  # seconds for a lemma, before the checker is asked
 
 
 class ForeignTermError(Exception):
@@ -36,42 +43,34 @@ class ForeignTermError(Exception):
 
 
 class Effort(NamedTuple):
-    """Z3 counts its own steps, so that what it finds does not depend on what else the machine is doing."""
+    """In processor time, so that what is found does not depend on what else the machine is doing."""
 
-    seconds: float  # of an idle core
+    seconds: float
     deadline: float  # in `time.process_time()`
-    is_retried: bool = True  # only then may the clock end it early, in case Z3 stops counting
-
-    @property
-    def limits(self) -> dict[str, int]:
-        left = self.deadline - time.process_time()
-        wall = min(1 + 10 * self.seconds, left) if self.is_retried else inf
-        return {
-            "rlimit": max(1, int(min(min(self.seconds, left) * _STEPS_PER_SECOND, 2**31))),
-            "timeout": max(1, int(1000 * min(wall, 1e6))),
-        }
 
     @property
     def remaining(self) -> float:
-        """Its seconds, for a search that counts processor time."""
         return max(0, min(self.seconds, self.deadline - time.process_time()))
 
     def times(self, factor: float) -> "Effort":
         return self._replace(seconds=self.seconds * factor)
 
 
-def refutes(solver: Any, *assumptions: Any) -> bool:
+def refutes(solver: Any, effort: Effort, *assumptions: Any) -> bool:
     """Raises `TimeoutError` if more effort might change the answer."""
-    if (status := solver.check(*assumptions)) == z3.unknown and "incomplete" not in solver.reason_unknown():
+    solver.set(ctrl_c=False)
+    with interrupted_after(effort.remaining, solver.interrupt):
+        status = solver.check(*assumptions)
+    if status == z3.unknown and "incomplete" not in solver.reason_unknown():
         raise TimeoutError
     return bool(status == z3.unsat)
 
 
-def text_of(term: Term, function: Callable[[Term], str], atoms: Mapping[Term, str] = {}) -> str:
+def text_of(term: Term, function: Callable[[Term], str], atoms: Mapping[Term, str] = {}, linear: bool = False) -> str:
     """With `let` for what is shared. `atoms` are written by their names."""
     names, lets = dict[Term, str](), []
     for part in subterms([term], lambda part: () if part in atoms else part.args):
-        names[part] = atoms.get(part) or queries.spelled(part, names.__getitem__, function)
+        names[part] = atoms.get(part) or queries.spelled(part, names.__getitem__, function, linear)
         if part.args and part not in atoms and part is not term:
             lets.append(f"(let ((t{part.serial} {names[part]})) ")
             names[part] = f"t{part.serial}"
@@ -124,17 +123,49 @@ def term_of(expression: Any, functions: Mapping[str, Term]) -> Term:
     return convert(expression)
 
 
+@cache
+def context(has_proofs: bool = False) -> z3.Context:
+    """Making one takes longer than a small query does."""
+    return z3.Context(proof=has_proofs)
+
+
+def _solvers(formula: Term, switches: Mapping[Term, str] = {}) -> Iterator[Any]:
+    """One that forgets what multiplication is, as the checker does first; and then one that does not."""
+    has_products = any(isinstance(part, Product) for part in subterms([formula]))
+    for is_linear in (True, False)[: 1 + has_products]:
+        declared: dict[object, str] = {}
+        lines = [f"(declare-const {name} Bool)" for name in switches.values()]
+        text = text_of(formula, partial(_declared, declared, lines), switches, is_linear)
+        solver = z3.SimpleSolver(context())
+        solver.from_string(f"{''.join(lines)}(assert {text})")
+        yield solver
+
+
+def _declared(names: dict[object, str], lines: list[str], application: Term) -> str:
+    if (key := (application.operator, len(application.args))) not in names:
+        names[key], sorts = f"f{len(names)}", [queries.domain(application)] * len(application.args)
+        lines.append(f"(declare-fun {names[key]} ({' '.join(sorts)}) {application.sort})")
+    return names[key]
+
+
 def sufficient(instances: Sequence[Instance], claim: Term, effort: Effort) -> list[Instance] | None:
     """Some of the instances that imply the claim, if Z3 finds that they all do. Fewer are quicker to check."""
-    facts, switches = [each.fact for each in instances], [f"on{k}" for k in range(len(instances))]
-    for text in dict.fromkeys(queries.script(facts, claim, first) for first in (True, False)):  # as the checker does
-        _, *lines, refutation = text.splitlines()
-        count = len(lines) - len(facts)
-        for k, switch in enumerate(switches, count):
-            lines[k] = f"(declare-const {switch} Bool)(assert (=> {switch} {lines[k].removeprefix('(assert ')})"
-        solver = z3.SimpleSolver(ctx=(context := z3.Context()))
-        solver.set(**effort.limits)
-        solver.from_string("\n".join([*lines, refutation]))
-        if refutes(solver, *(z3.Bool(switch, context) for switch in switches)):
+    names = [f"on{k}" for k in range(len(instances))]
+    switches: dict[Term, str] = {variable(name, Sort.BOOL): name for name in names}
+    facts = map(implies, switches, (each.fact for each in instances))
+    for solver in _solvers(all_of([*facts, ~claim]), switches):
+        if refutes(solver, effort, *(z3.Bool(name, context()) for name in names)):
             return [instances[k] for k in sorted(int(switch.decl().name()[2:]) for switch in solver.unsat_core())]
     return None
+
+
+def follows(lemma: Lemma) -> bool:
+    """Whether its instances imply its claim. Z3 is asked first, as it is quicker than the checker."""
+    facts = [each.fact for each in lemma.instances]
+    for solver in _solvers(all_of([*facts, ~lemma.claim])):
+        with suppress(TimeoutError):
+            if refutes(solver, Effort(_CONFIRMING, inf)):
+                return True
+    if (answer := queries.ask(facts, lemma.claim)) == "unknown":
+        raise UndecidedError("that a solver could confirm")
+    return answer == "unsat"

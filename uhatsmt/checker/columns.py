@@ -176,6 +176,7 @@ def best(low: Term, high: Term, among: Term, score: Term, leftmost: bool) -> Bes
     return shared(Best(parameters, low, high, among, score, leftmost, args=parameters, sort=Sort.INT))
 
 
+@lru_cache(maxsize=4096)  # each axiom of a search asks for it twice
 def eligible(head: Best, position: Term) -> Term:
     return substitute((head.low <= J) & (head.high >= J) & head.among, head.arguments | {J: position})
 

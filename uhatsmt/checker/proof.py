@@ -30,7 +30,7 @@ class UnprovedLemmaError(RejectedError):
 
 
 def read_steps(entries: list[Any], lemmas: list[Any]) -> list[Step]:
-    table, steps = _Table(), dict[str, Step]()
+    table, steps = Table(), dict[str, Step]()
     for place, entry in enumerate(entries):
         with _reading(f"term {place}"):
             table.terms.append(table.read(entry))
@@ -77,7 +77,7 @@ def rational(text: Any) -> mpq:
     return mpq(text)
 
 
-class _Table:
+class Table:
     """An entry refers to earlier ones by their places, from 0."""
 
     def __init__(self) -> None:

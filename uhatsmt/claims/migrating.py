@@ -8,15 +8,17 @@ So such a claim can only have become stricter.
 and a claim that stated those counts insists on one.
 
 The strategy `pinned words` gave the solver parts of a short word. `simplified encoding` gives it all of one.
+`k-induction` was for wide windows, which `lemmas` proves by naming every position of one.
 """
 
-import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
+from uhatsmt.decide.settings import spelling
+
 _RELATIONS = ("equiv", "subset", "empty", "satisfies", "ties", "robust")
-_PINNED_WORDS = re.compile("pinned[ _-]+words", re.IGNORECASE)
+_SUCCESSORS = {"pinned words": "simplified encoding", "k induction": "lemmas"}
 
 
 def with_query(command: tuple[str, ...], values: Mapping[str, Any]) -> tuple[str, ...]:
@@ -49,8 +51,8 @@ def with_present_strategies(command: tuple[str, ...]) -> tuple[str, ...]:
     words = list(command)
     for place, (before, word) in enumerate(pairwise(command), 1):
         option, _, name = ("--strategy", "", word) if before == "--strategy" else word.partition("=")
-        if option == "--strategy" and _PINNED_WORDS.fullmatch(name):
-            words[place] = word.removesuffix(name) + "simplified encoding"
+        if option == "--strategy" and spelling(name) in _SUCCESSORS:
+            words[place] = word.removesuffix(name) + _SUCCESSORS[spelling(name)]
     return tuple(words)
 
 

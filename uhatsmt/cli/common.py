@@ -187,7 +187,7 @@ def show(as_json: bool, data: Mapping[str, Any], text: str | Iterator[str], is_f
     for hint in hints:
         click.echo(legible(f"hint: {hint}"), err=is_file)
     for row in data.get("stats", ()):
-        click.echo(legible(f"{row['cpu_seconds']:9.2f} s  {row['strategy']:20} {row['stopped']}"))
+        click.echo(legible(f"{row['cpu_seconds']:9.2f} s  {row['strategy']:22} {row['stopped']}"))
 
 
 def _hints() -> list[str]:

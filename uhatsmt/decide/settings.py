@@ -30,6 +30,11 @@ class Options(TypedDict, total=False):
     progress: Callable[[str], None] | None
 
 
+def spelling(strategy: str) -> str:
+    """Letter case does not matter in the name of a strategy, and a hyphen may stand for a space."""
+    return " ".join(strategy.lower().replace("-", " ").replace("_", " ").split())
+
+
 @dataclass(frozen=True)
 class Settings:
     timeout: float = DEFAULT_SECONDS
@@ -76,6 +81,9 @@ class Settings:
     def spare_workers(self) -> int:
         """About how many there are. An executor is taken to have a few, unless `jobs` says."""
         return self.jobs if self.jobs > 1 else _CLUSTER
+
+    def names_strategy(self, name: str) -> bool:
+        return spelling(name) in map(spelling, self.strategy)
 
     def budget(self) -> Budget:
         return Budget(self.timeout, self.memory)

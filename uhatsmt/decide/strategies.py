@@ -8,9 +8,11 @@ from dataclasses import replace
 from functools import partial
 from math import inf
 
+from uhatsmt.certifying.arguments import Method
 from uhatsmt.decide import shares
 from uhatsmt.decide.findings import Finding
 from uhatsmt.decide.normalising import normalise
+from uhatsmt.decide.settings import spelling
 from uhatsmt.decide.strategy import Reach, Strategy, deferred
 from uhatsmt.decide.task import Product, Task
 from uhatsmt.decide.tokens import scope
@@ -22,7 +24,7 @@ USUAL_MODULES = tuple(
     f"{__package__}.{name}"
     for name in (
         "unrolled.solving",
-        "first_order.instantiation",
+        "lemmas.deciding",
         "strings.deciding",
         "strings.unrolling",
         "strings.explicit",
@@ -41,10 +43,10 @@ def _has_strings(task: Task) -> bool:
     return task.has_finite_letters and not scope.is_enclosed(task.question)
 
 
-def _instantiation_limit(task: Task) -> float:
+def _limit_of_lemmas(task: Task) -> float:
     """With products or a general head it succeeds soon or never, and a query without -n must not seem to hang."""
     is_general = task.is_nonlinear or any(program.has_varying_query for program in task.programs)
-    return 3.0 if task.by_default and is_general else inf
+    return 3.0 if task.by_default and is_general and not task.has_counters else inf
 
 
 def _can_list(task: Task) -> bool:
@@ -67,7 +69,7 @@ def _on_the_circuit(name: str, function: str, reach: Reach, restarts_with: Produ
         applies=lambda task: task.circuit is not None,
         needs=Product.CIRCUIT,
         restarts_with=restarts_with,
-        family="circuits",
+        families=("circuits",),
         patience=4.0,
         gives_invariant=reach is Reach.ALL_LENGTHS,
     )
@@ -116,7 +118,7 @@ STRATEGIES = (
         Reach.SOME_LENGTHS,
         count=deferred("values.deciding:count_by_diagrams"),
         applies=_has_strings,
-        family="decision diagrams",
+        families=("decision diagrams",),
     ),
     Strategy(
         "listing",
@@ -145,32 +147,27 @@ STRATEGIES = (
         Reach.ALL_LENGTHS,
         count=deferred("strings.product:count_by_automata"),
         applies=_has_strings,
-        family="circuits",
+        families=("circuits",),
         patience=4.0,
         gives_invariant=True,
     ),
     Strategy(
-        "instantiation",
-        deferred("first_order.instantiation:prove_by_instantiation"),
+        "lemmas",
+        deferred("lemmas.deciding:prove_the_statement"),
         Reach.ALL_LENGTHS,
-        applies=_has_goal,
-        needs=Product.NORMAL_FORM,
-        limit=_instantiation_limit,
-    ),
-    Strategy(
-        "Horn clauses",
-        deferred("invariants.provers:prove_by_horn_clauses"),
-        Reach.ALL_LENGTHS,
-        applies=_has_goal,
-        needs=Product.NORMAL_FORM,
+        applies=lambda task: task.is_as_stated,
+        families=tuple(Method),
+        limit=_limit_of_lemmas,
         gives_invariant=True,
     ),
     Strategy(
-        "k-induction",
-        deferred("invariants.provers:prove_by_k_induction"),
+        "lemmas after rewriting",
+        deferred("lemmas.deciding:prove_the_normal_form"),
         Reach.ALL_LENGTHS,
         applies=_has_goal,
         needs=Product.NORMAL_FORM,
+        families=tuple(Method),
+        limit=_limit_of_lemmas,
         gives_invariant=True,
     ),
     Strategy(
@@ -192,14 +189,6 @@ STRATEGIES = (
         count=deferred("counters.deciding:count_by_states"),
         applies=lambda task: _has_goal(task) and task.has_finite_letters and (task.counts or task.has_counters),
         needs=Product.NORMAL_FORM,
-    ),
-    Strategy(
-        "counter invariants",
-        deferred("counters.proving:prove_by_counters"),
-        Reach.ALL_LENGTHS,
-        applies=lambda task: _has_goal(task) and task.has_counters,
-        needs=Product.NORMAL_FORM,
-        gives_invariant=True,
     ),
     Strategy(
         "case splitting",
@@ -279,12 +268,8 @@ def _lending(maker: Strategy) -> Strategy:
 
 
 def named_strategies(names: Sequence[str]) -> list[Strategy]:
-    def spelling(name: str) -> str:
-        return " ".join(name.lower().replace("-", " ").replace("_", " ").split())
-
-    wanted = set(map(spelling, names))
-    known = {spelling(strategy.name) for strategy in STRATEGIES}
+    known = {spelling(name): name for row in STRATEGIES for name in row.names}
     if unknown := [name for name in names if spelling(name) not in known]:
-        listed = ", ".join(strategy.name for strategy in STRATEGIES)
-        raise InputError(f"there is no strategy {unknown[0][:40]!r}; the strategies are {listed}")
-    return [row for row in STRATEGIES if spelling(row.name) in wanted or row.family in wanted]
+        raise InputError(f"there is no strategy {unknown[0][:40]!r}; the strategies are {', '.join(known.values())}")
+    wanted = {known[spelling(name)] for name in names}
+    return [row for row in STRATEGIES if not wanted.isdisjoint(row.names)]

@@ -33,11 +33,15 @@ class Strategy:
     needs: Product | None = None  # it waits for this; it gets the other products that are ready when it starts
     restarts_with: Product | None = None
     fallback: "Strategy | None" = None  # takes its place if it gives up
-    family: str | None = None  # a second name, which `--strategy` takes for several rows at once
+    families: tuple[str, ...] = ()  # other names, which `--strategy` takes for several rows at once
     limit: Callable[[Task], float] = lambda task: inf  # seconds of processor time until it is stopped
     patience: float = inf  # seconds of work that all may spend on finding a shorter counterexample than one of its own
     gives_invariant: bool = False  # such a prover knows best what stood in its way
     is_conclusive: bool = False  # a length that it has tried and left, the others seldom decide
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.name, *self.families
 
 
 def deferred(path: str) -> Callable[[Task], Any]:

@@ -19,6 +19,7 @@ from uhatsmt.evidence.shrinking import DEFAULT_TRIALS, shrink
 from uhatsmt.evidence.verdicts import Witness
 from uhatsmt.exact.numbers import size
 from uhatsmt.languages.language import accepts
+from uhatsmt.languages.lowered import Lowered
 from uhatsmt.languages.nearby import Nearby
 from uhatsmt.languages.word import Word
 from uhatsmt.programs import nodes
@@ -76,6 +77,13 @@ class Task:
     @property
     def may_have_box(self) -> bool:
         return bool(self.question.assumptions) and not self.question.signature.alphabet
+
+    @property
+    def is_as_stated(self) -> bool:
+        """Whether the prover of lemmas can take the user's languages as they are. A dense network needs rewriting."""
+        question = self.question
+        is_own = question.stands_for is None and not any(isinstance(side, Lowered) for side in question.sides)
+        return is_own and self.box is None and not self.has_network
 
     @property
     def is_trivial(self) -> bool:

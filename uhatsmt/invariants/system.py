@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 
 from gmpy2 import mpq
 
-from uhatsmt.programs.graph import FALSE, NOUGHT, Graph
+from uhatsmt.programs.graph import Graph
 from uhatsmt.programs.nodes import Constant, Id, Leaf, Linear, Node, Not, Variable, operands
 from uhatsmt.rewriting.affine import AffineForms
 from uhatsmt.solvers import smtlib
@@ -17,14 +16,13 @@ from uhatsmt.solvers import smtlib
 class Register:
     variable: Id
     update: Id  # its value after a step
-    distance: int = 1  # how many letters away its value was made
 
 
 @dataclass(frozen=True)
 class System:
     """A run starts where `initial` holds, takes steps that `allowed` permits, and accepts where `final` holds.
 
-    Every counterexample has an accepting run. Unless there are `guesswork` notes, no other word has one.
+    Every counterexample has an accepting run. Other words may have one too, where a value is left arbitrary.
     """
 
     graph: AffineForms
@@ -33,7 +31,6 @@ class System:
     initial: Id
     allowed: Id
     final: Id
-    guesswork: tuple[str, ...] = ()  # why some values are left arbitrary
 
     @cached_property
     def state(self) -> list[Variable]:
@@ -100,17 +97,6 @@ class System:
         known = graph.implication(started, graph.conjunction([allowed, *reached]))
         return replace(self, inputs=(*self.inputs, *earlier.values()), allowed=graph.conjunction([self.allowed, known]))
 
-    def frames(self, count: int) -> list[list[Variable]]:
-        """The state and the inputs at each of `count` steps. A value that is only handed on keeps its name."""
-        places = {variable: place for place, variable in enumerate(self.given)}
-        sources = [self.graph[register.update] for register in self.registers]
-        copied = [(k, places[source]) for k, source in enumerate(sources) if isinstance(source, Variable)]
-        frames = [renamed(self.given, frame) for frame in range(count)]
-        for before, after in pairwise(frames):
-            for target, source in copied:
-                after[target] = before[source]
-        return frames
-
 
 def _keeps_integers(node: Node) -> bool:
     match node:
@@ -121,10 +107,6 @@ def _keeps_integers(node: Node) -> bool:
         case Linear():
             return all(number.denominator == 1 for number in (node.constant, *(weight for _, weight in node.terms)))
     return True
-
-
-def blank(graph: Graph, id: Id) -> Id:
-    return FALSE if graph.is_truth(id) else NOUGHT
 
 
 def same(graph: Graph, left: Id, right: Id) -> Id:

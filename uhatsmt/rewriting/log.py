@@ -26,7 +26,6 @@ class Rewrite:
     node: Node
     result: Id
     first: int
-    empty: Program | None = None  # for sweeping: it would accept a word on which they differ, and was proved empty
 
 
 @dataclass(frozen=True)

@@ -24,14 +24,10 @@ class NormalForm:
     graph: Graph
     root: Id
     answers: tuple[Id, ...] = ()  # of each program of the question
-    opaque: frozenset[Id] = frozenset()  # columns of which the root itself says enough: a prover need not look inside
 
     @property
     def program(self) -> Program:
         return Program(self.graph, self.root)
-
-    def with_root(self, root: Id) -> "NormalForm":
-        return NormalForm(self.graph, root, opaque=self.opaque)
 
     @classmethod
     def of(cls, rewriter: Rewriter, root: Id, *answers: Id) -> "NormalForm":

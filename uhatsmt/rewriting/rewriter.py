@@ -73,7 +73,6 @@ class Rewriter(AffineForms):
         super().__init__()
         self.rules, self.log = rules, log
         self.nesting: Counter[str] = Counter()
-        self.moved: dict[Positive, Id | None] = {}  # by the rule for thresholds, which would meet each many times
         self.intervals = Intervals(self, self.bounds, end_marker)
         depends = Dependence(self)
         self.is_uniform, self.is_positional = depends.is_uniform, depends.is_positional

@@ -1,5 +1,7 @@
 """Z3. Its limits are hints, in processor time. A variable that is absent from a model may be anything."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -23,6 +25,17 @@ def context() -> z3.Context:
     return z3.Context()
 
 
+@contextmanager
+def memory_errors() -> Iterator[None]:
+    """Z3 has one class for all its exceptions."""
+    try:
+        yield
+    except z3.Z3Exception as error:
+        if "memory" in str(error) or "bad_alloc" in str(error):
+            raise MemoryError from None
+        raise
+
+
 def solve(
     graph: Graph, goal: Id, *, seconds: float | None = None, precision: int = smtlib.DEFAULT_PRECISION
 ) -> Solution:
@@ -38,14 +51,10 @@ def solve_script(script: str, *, seconds: float | None = None, options: dict[str
     solver = z3.SolverFor(logic, context()) if logic == "QF_NRA" else z3.SimpleSolver(context())
     tuning = {"arith.solver": _OLDER_SIMPLEX} if logic == "QF_LRA" else {}
     solver.set(ctrl_c=False, **tuning | (options or {}))
-    try:
+    with memory_errors():
         solver.from_string(script)
         with interrupted_after(seconds, solver.interrupt) as was_interrupted:
             status = solver.check()
-    except z3.Z3Exception as error:
-        if "memory" in str(error) or "bad_alloc" in str(error):
-            raise MemoryError from None
-        raise
     if status == z3.unsat:
         return Solution("unsat")
     if status == z3.unknown:
@@ -55,26 +64,13 @@ def solve_script(script: str, *, seconds: float | None = None, options: dict[str
     return Solution("sat", {name.name(): _value(model[name]) for name in constants})
 
 
-def refutes(script: str, effort: float, options: dict[str, Any] | None = None) -> bool:
+def refutes(script: str, effort: float) -> bool:
     """Whether Z3 finds the script unsatisfiable within about `effort` seconds of an idle core.
 
     The limit counts Z3's own steps, so the answer does not depend on what else the machine is doing.
     """
-    steps = {"rlimit": int(effort * _STEPS_PER_SECOND), **(options or {})}
+    steps = {"rlimit": int(effort * _STEPS_PER_SECOND)}
     return solve_script(script, seconds=1 + 10 * effort, options=steps).status == "unsat"
-
-
-def refutes_by_instances(script: str, depth: int, effort: float) -> bool:
-    """Whether a quantified script is unsatisfiable by instances that are at most `depth` generations deep."""
-    limits = ("smt.qi.eager_threshold", "smt.qi.lazy_threshold")  # read only from the global parameters
-    before = {name: z3.get_param(name) for name in limits}
-    try:
-        for name in limits:
-            z3.set_param(name, float(depth))
-        return refutes(script, effort, {"auto_config": False, "mbqi": False})
-    finally:
-        for name, value in before.items():
-            z3.set_param(name, value)
 
 
 def _value(value: Any) -> mpq | Root | bool:

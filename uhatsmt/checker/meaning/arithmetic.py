@@ -135,10 +135,10 @@ class Arithmetic:
                 return reduce(lambda a, b: a - relu(a - b), operands)
             case str(function) if function in columns.ARITIES:
                 expect_arguments(function, operands, columns.ARITIES[function])
-                return self._function(function, operands)
+                return self.function(function, operands)
         raise UndecidedError(f"the checker does not know {step.payload or step.operator}")
 
-    def _function(self, function: str, operands: Sequence[Term]) -> Term:
+    def function(self, function: str, operands: Sequence[Term]) -> Term:
         first, last = operands[0], operands[-1]
         numerals = [value for operand in operands if (value := value_of(operand)) is not None]
         if len(numerals) == len(operands):

@@ -13,23 +13,24 @@ from uhatsmt.languages.regex.language import Regex
 from uhatsmt.languages.regex.parsing import Operator, Parser, Symbols
 
 
-def _run(
+def run(
     initial: Collection[Hashable], edges: Sequence[tuple[Hashable, Term, Hashable]], accepting: Collection[Hashable]
 ) -> Term:
+    """Whether the automaton accepts the letters up to J."""
     states = dict.fromkeys([*initial, *(end for origin, _, target in edges for end in (origin, target))])
     names = {each: variable(f"state {k}", Sort.BOOL) for k, each in enumerate(states)}
     ways: dict[Hashable, list[Term]] = {each: [] for each in states}
     for origin, guard, target in edges:
         ways[target].append(names[origin] & at(column(guard), J))
-    run = system([*names.values()], [truth(each in initial) for each in states], [*map(any_of, ways.values())])
-    return substitute(any_of(state(run, k) for k, each in enumerate(states) if each in accepting), {J: N})
+    reached = system([*names.values()], [truth(each in initial) for each in states], [*map(any_of, ways.values())])
+    return any_of(state(reached, k) for k, each in enumerate(states) if each in accepting)
 
 
 def automaton_accepts(automaton: Automaton, reading: Reading) -> Term:
     formulas = Formulas(reading.names, needed(automaton.guards, automaton.definitions), reading.letters)
     edges = [(each.origin, formulas.value(each.guard).truth, each.target) for each in automaton.transitions]
     reading.require(formulas.conditions, N)
-    return _run(automaton.initial, edges, automaton.accepting)
+    return substitute(run(automaton.initial, edges, automaton.accepting), {J: N})
 
 
 class _Part(NamedTuple):
@@ -64,4 +65,5 @@ def regex_matches(regex: Regex, reading: Reading) -> Term:
                 assert_never(operation)
     (whole,) = stack
     links += [(-1, target) for target in whole.first]
-    return _run([-1], [(origin, guards[target], target) for origin, target in links], whole.last)
+    edges = [(origin, guards[target], target) for origin, target in links]
+    return substitute(run([-1], edges, whole.last), {J: N})

@@ -8,13 +8,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import assert_never
 
-from gmpy2 import mpq
-
 from uhatsmt.decide.counters.oriented import PLAIN, Oriented
 from uhatsmt.decide.counters.rules import tests_letter
 from uhatsmt.errors import UndecidedError
 from uhatsmt.exact.numbers import ONE
-from uhatsmt.invariants.system import blank, same
+from uhatsmt.invariants.system import same
 from uhatsmt.programs import nodes
 from uhatsmt.programs.dependence import Dependence
 from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE, UNIT
@@ -27,14 +25,14 @@ MAX_REGISTERS = 2048
 class Machine:
     """`terms` holds the formulas. The other tables lead from a column to the variable that stands for it."""
 
-    def __init__(self, form: Oriented, symbols: int, wanted: Iterable[Id] = (), tabulates: bool = False) -> None:
-        """`symbols` is 0 for propositions. With `tabulates`, the columns that read no letter are `given`."""
-        self.form, self.graph, self.symbols, self.tabulates = form, form.graph, symbols, tabulates
+    def __init__(self, form: Oriented, symbols: int, wanted: Iterable[Id] = ()) -> None:
+        """`symbols` is 0 for propositions."""
+        self.form, self.graph, self.symbols = form, form.graph, symbols
         self.terms = Rewriter(PLAIN)
         self.symbol = self.terms.add(Variable("symbol", "Int"))
         self.cuts: set[int] = set()  # the symbols that it tells from the one before
         self.propositions: dict[Id, Id] = {}
-        self.given: dict[Id, Id] = {}  # or else arbitrary: what linear arithmetic cannot compute
+        self.given: dict[Id, Id] = {}  # the columns that read no letter, which are looked up in a table
         self.remembered: dict[Id, Id] = {}
         self.guessed: dict[Id, Id] = {}
         self.totals: dict[Id, Id] = {}
@@ -57,24 +55,18 @@ class Machine:
     def closing(self) -> Id:
         """A column that holds at the letter read last: nothing follows, and the totals are reached."""
         graph, form = self.graph, self.form
-        blanks = [same(graph, self.promise(column), blank(graph, column)) for column in self.guessed]
+        blanks = [
+            same(graph, self.promise(column), FALSE if graph.is_truth(column) else NOUGHT) for column in self.guessed
+        ]
         return graph.conjunction([*blanks, *(same(graph, total, form.running(total)) for total in self.totals)])
 
     def promise(self, column: Id) -> Id:
         """The column of the guesses for this one."""
         return self.graph.add(Shift(column, self.form.reading))
 
-    def domain(self) -> Id:
-        terms, count = self.terms, self.terms.constant(mpq(self.symbols))
-        return terms.conjunction(
-            [terms.at_least(self.symbol, NOUGHT), terms.greater(count, self.symbol)] * bool(self.symbols)
-        )
-
     def _is_given(self, id: Id) -> bool:
-        node = self.graph[id]
-        if self.tabulates:
-            return not self._depends[id].letters and not isinstance(node, nodes.Constant | nodes.Truth | nodes.Head)
-        return id in self.form.opaque or isinstance(node, nodes.Product | nodes.Lookup)
+        is_column = not isinstance(self.graph[id], nodes.Constant | nodes.Truth | nodes.Head)
+        return is_column and not self._depends[id].letters
 
     def _is_leaf(self, id: Id) -> bool:
         is_elsewhere = self.form.is_total(id) or isinstance(self.graph[id], Shift)

@@ -11,7 +11,7 @@ from uhatsmt.rewriting.cases import cases_of
 from uhatsmt.rewriting.rewriter import Rewriter, Rules
 from uhatsmt.rewriting.rules import logic
 
-# For lemmas. Other rules would find that a count is never negative, and drop what a solver needs to be told.
+# Other rules would rely on facts about columns, which a guessed value need not have.
 PLAIN = Rules(conjunction=[logic.flattened])
 
 

@@ -1,7 +1,6 @@
 """Makes the numbers of a counter form whole, and turns its counters to run in the reading direction.
 
-The counters of one comparison may be merged into one, which counts their difference. That leaves fewer states, but
-hides that each part only rises, which a proof may need.
+The counters of one comparison are merged into one, which counts their difference. That leaves fewer states.
 """
 
 from dataclasses import replace
@@ -35,8 +34,8 @@ _RULES = Rules(
 )
 
 
-def oriented(form: CounterForm, reading: int, merges: bool) -> Oriented:
-    return _Orienting(form.graph, reading, merges).build(form.root)
+def oriented(form: CounterForm, reading: int) -> Oriented:
+    return _Orienting(form.graph, reading).build(form.root)
 
 
 def _unit(values: list[mpq]) -> mpq:
@@ -45,8 +44,8 @@ def _unit(values: list[mpq]) -> mpq:
 
 
 class _Orienting:
-    def __init__(self, source: Rewriter, reading: int, merges: bool) -> None:
-        self.source, self.graph, self.merges = source, Rewriter(_RULES), merges
+    def __init__(self, source: Rewriter, reading: int) -> None:
+        self.source, self.graph = source, Rewriter(_RULES)
         self.form, self.back = Oriented(self.graph, reading), -reading
         self.images: dict[Id, Id] = {}  # a number's is a form over whole atoms, perhaps with fractions as weights
         self.opaque: set[Id] = set()
@@ -220,7 +219,7 @@ class _Orienting:
                 totals.append((counted, weight))
             else:
                 rest.append((atom, weight))
-        if not self.merges or (len(running) < 2 and len(totals) < 2):
+        if len(running) < 2 and len(totals) < 2:
             return number
         counters = [self._counter(graph.linear(running)), self._at(self._counter(graph.linear(totals)), form.last)]
         return graph.total([graph.linear(rest), *counters])

@@ -1,5 +1,6 @@
 """The two directions in which a machine can read a word."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from uhatsmt.decide import net
@@ -14,21 +15,20 @@ from uhatsmt.programs.graph import Program
 from uhatsmt.programs.unroll import columns
 
 
-def readings(task: Task, merges: bool = True) -> list[Oriented]:
-    """Both directions, the one that guesses less first."""
+def best_reading(task: Task, readings: Sequence[int] = (1, -1)) -> Oriented:
+    """The direction that guesses less."""
     assert task.normal is not None
     symbols = len(task.question.signature.alphabet or ())
 
     def guesswork(form: Oriented) -> tuple[int, int]:
-        machine = Machine(form, symbols, tabulates=True)
+        machine = Machine(form, symbols)
         guesses = [*machine.guessed, *machine.totals]
         return sum(1 if form.graph.is_truth(column) else 6 for column in guesses), form.reading < 0
 
     form = counter_form(task.normal)
-    forms = sorted((oriented(form, reading, merges) for reading in (1, -1)), key=guesswork)
-    for each in forms:
-        net.compare(task, "the form with counters", partial(_answers, each, len(task.question.programs)))
-    return forms
+    best = min((oriented(form, reading) for reading in readings), key=guesswork)
+    net.compare(task, "the form with counters", partial(_answers, best, len(task.question.programs)))
+    return best
 
 
 def _answers(form: Oriented, programs: int, word: Word) -> list[bool | None]:

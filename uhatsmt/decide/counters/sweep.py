@@ -46,7 +46,7 @@ class Sweep:
     ) -> None:
         """With `alone` no other length matters, so more states can be dropped."""
         graph, self.form, self.length = form.graph, form, length
-        machine = self.machine = Machine(form, symbols, observed, tabulates=True)
+        machine = self.machine = Machine(form, symbols, observed)
         self.serves_shorter = not alone and serves_any_length(machine)
         carried = {column: machine.term(column) for column in machine.remembered} | _reduced(machine, observed)
         goal = graph.conjunction([machine.closing(), form.accepts])
@@ -96,10 +96,10 @@ class Sweep:
         order, starts = grouped(found, len(found[0]))
         return [values[order[starts]] for values in found]
 
-    def steps(self, sample: int | None = None) -> Iterator[Step]:
-        """With `sample`, only so many states go on from each step. It ends early if none is left."""
+    def steps(self) -> Iterator[Step]:
+        """It ends early if none is left."""
         machine, moves = self.machine, self.moves
-        totals, promised, rng = self._first_totals(), list[Array](), np.random.default_rng(0)
+        totals, promised = self._first_totals(), list[Array]()
         states = len(totals[0]) if totals else 1
         remembered = [self._array(column, np.zeros(states)) for column in machine.remembered]
         variables = [*machine.remembered.values(), *machine.totals.values()]
@@ -121,7 +121,7 @@ class Sweep:
             order, starts = grouped(parts, len(rows)) if len(rows) else (rows, rows)
             observed = rest[guesses : guesses + self._observed]
             yield Step(read, np.flatnonzero(possible & goal), observed, possible, rows[order], starts)
-            chosen = order[starts if sample is None else rng.permutation(starts)[:sample]]
+            chosen = order[starts]
             if not (states := len(chosen)):
                 return
             parts, split = [values[chosen] for values in parts], len(remembered) + len(totals)

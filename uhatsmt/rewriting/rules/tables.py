@@ -1,7 +1,7 @@
 """Which rules a rewriter applies, and in what order."""
 
 from uhatsmt.rewriting.rewriter import Rules
-from uhatsmt.rewriting.rules import comparisons, logic, moves, pointwise, positions, thresholds
+from uhatsmt.rewriting.rules import comparisons, logic, moves, pointwise, positions
 
 # For a formula at one length. Each of these costs about as much as the node that it looks at.
 POINTWISE = Rules(
@@ -21,10 +21,4 @@ COLUMNS = POINTWISE._replace(
     shift=[moves.shift_of_uniform, moves.shift_inwards],
     at=[moves.at_of_uniform, moves.at_inwards],
     until=[moves.trivial_until],
-)
-
-# For proofs by instantiation.
-THRESHOLDS = COLUMNS._replace(
-    comparison=[*COLUMNS.comparison[:2], thresholds.threshold_inwards, *COLUMNS.comparison[2:]],
-    at=[*COLUMNS.at, thresholds.comparison_at],
 )

@@ -1,1 +1,0 @@
-"""A program as a formula about positions, proved by instantiation."""

@@ -1,1 +1,0 @@
-"""A program as a machine that reads letter by letter, proved by an invariant."""
