@@ -4,11 +4,11 @@ from support import counting
 from support.any_query import NAMES, random_language
 from support.machines import random_string_model
 from support.shrinking import Random
+from uhatsmt.certifying.confirming import follows
 from uhatsmt.certifying.lemmas import Lemma, Use, needed_for
 from uhatsmt.certifying.machines import Machine
 from uhatsmt.certifying.simplifying import Simplifier
 from uhatsmt.certifying.theory import Theory
-from uhatsmt.certifying.z3_terms import follows
 from uhatsmt.checker.terms import equal
 from uhatsmt.decide.certification import statement_of
 from uhatsmt.evidence.question import Relation

@@ -14,4 +14,6 @@ What is left goes to the methods, which take turns in proving.py:
     invariants.py     an invariant of that, with samples from runs.py
     unrolling.py      one length at a time
     boxes.py          bounds over a box
+
+confirming.py asks Z3 about single lemmas, and writing.py turns them into a certificate.
 """

@@ -13,9 +13,10 @@ from typing import Any, NamedTuple
 from gmpy2 import mpq
 
 from uhatsmt.certifying import products
+from uhatsmt.certifying.confirming import sufficient
 from uhatsmt.certifying.forms import relu_operand
 from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use, definition
-from uhatsmt.certifying.z3_terms import Effort, sufficient
+from uhatsmt.certifying.z3_terms import Effort
 from uhatsmt.checker.columns import Best, Call, Column, Irrational, J, N, column, letter
 from uhatsmt.checker.statement import Statement
 from uhatsmt.checker.terms import (

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import z3
 
+from uhatsmt.certifying.confirming import sufficient
 from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use, generic
 from uhatsmt.certifying.polarity import EITHER, LARGE, SMALL, Copies, Copy, extreme
 from uhatsmt.certifying.theory import RULES, Theory, applications
-from uhatsmt.certifying.z3_terms import Effort, ForeignTermError, context, refutes, sufficient, term_of, text_of
+from uhatsmt.certifying.z3_terms import Effort, ForeignTermError, context, refutes, term_of, text_of
 from uhatsmt.checker.columns import ONE, Best, Column, I, J, Letter, N, State, Symbol, eligible, found
 from uhatsmt.checker.queries import domain
 from uhatsmt.checker.terms import (

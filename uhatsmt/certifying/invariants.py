@@ -8,11 +8,12 @@ import numpy as np
 import z3
 from gmpy2 import mpq
 
+from uhatsmt.certifying.confirming import sufficient
 from uhatsmt.certifying.forms import scale_of
 from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use, replace
 from uhatsmt.certifying.machines import Machine, atoms_in, comparisons_in, is_atom
 from uhatsmt.certifying.runs import Runs, states
-from uhatsmt.certifying.z3_terms import Effort, ForeignTermError, sufficient, term_of, text_of
+from uhatsmt.certifying.z3_terms import Effort, ForeignTermError, term_of, text_of
 from uhatsmt.checker.columns import ZERO, Column, I, J, N, State, Symbol, at, best, column
 from uhatsmt.checker.terms import (
     And,

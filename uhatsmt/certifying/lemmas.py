@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
-from uhatsmt.checker import proof, queries
+from uhatsmt.checker import proof
 from uhatsmt.checker.columns import (
     ZERO,
     Arbitrary,
@@ -39,7 +39,6 @@ from uhatsmt.checker.terms import (
     substitute,
     subterms,
 )
-from uhatsmt.processes.workers import MAX_SECONDS, Budget, attempted
 
 _PLAIN_ENTRIES: dict[type[Term], str] = {
     Length: "length",
@@ -89,11 +88,6 @@ class Lemma:
 
     def at(self, bindings: Mapping[Term, Term]) -> Use:
         return Use(self).at(bindings)
-
-    def passes(self, seconds: float) -> bool:
-        """For a lemma that was guessed. The seconds are processor time, which cvc5 cannot be told to count."""
-        facts = [each.fact for each in self.instances]
-        return attempted(lambda: queries.ask(facts, self.claim), seconds, Budget(MAX_SECONDS)) == "unsat"
 
 
 def generic(application: T) -> T:

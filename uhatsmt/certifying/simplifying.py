@@ -9,6 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from uhatsmt.certifying import products
+from uhatsmt.certifying.confirming import is_confirmed
 from uhatsmt.certifying.diagrams import TooLargeError
 from uhatsmt.certifying.heads import Head
 from uhatsmt.certifying.induction import by_induction, on, with_symbols
@@ -38,7 +39,6 @@ from uhatsmt.checker.terms import (
 )
 
 WIDEST_WINDOW = 64
-_GUESS_SECONDS = 5.0
 _MAX_CASES = 300
 _LONG_SCORE = 20  # monomials
 
@@ -312,7 +312,7 @@ class Simplifier:
             lemma = Lemma("head", claim, with_symbols(claim, instances))
         else:
             lemma = Lemma("head", claim, against(positions, claim))
-        if head.is_guess and not lemma.passes(_GUESS_SECONDS):
+        if head.is_guess and not is_confirmed(lemma):
             raise TooLargeError
 
         @cache
@@ -320,6 +320,6 @@ class Simplifier:
             ties = eligible(winner, J) & equal(winner.score, on(winner.score, winner))
             claim = implies(inside & exists & ties, equal(winner, J))
             guess = Lemma("no tie", claim, [Use(lemma), *against([J], claim)])
-            return guess if head.pair_hints and guess.passes(_GUESS_SECONDS) else None
+            return guess if head.pair_hints and is_confirmed(guess) else None
 
         return _Choices(cases, lemma, alone)

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from itertools import product
 
 from uhatsmt.certifying import products
+from uhatsmt.certifying.confirming import sufficient
 from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, replace
 from uhatsmt.certifying.theory import RULES, Theory, applications
-from uhatsmt.certifying.z3_terms import Effort, sufficient
+from uhatsmt.certifying.z3_terms import Effort
 from uhatsmt.checker.columns import Arbitrary, Best, J, Length, Letter, N, Power, State
 from uhatsmt.checker.terms import Product, Term, constant_of, equal, implies, number, rebuild, subterms, value_of
 

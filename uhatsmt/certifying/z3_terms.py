@@ -1,22 +1,17 @@
 """Terms to Z3 and back. Call this only inside a worker."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from functools import cache, partial
-from math import inf
+from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
 import z3
 from gmpy2 import mpq
 
-from uhatsmt.certifying.lemmas import Instance, Lemma
 from uhatsmt.checker import queries
 from uhatsmt.checker.terms import (
     FALSE,
     TRUE,
-    Product,
-    Sort,
     Term,
     all_of,
     any_of,
@@ -30,12 +25,8 @@ from uhatsmt.checker.terms import (
     rebuild,
     remainder,
     subterms,
-    variable,
 )
-from uhatsmt.errors import UndecidedError
 from uhatsmt.solvers.interruption import interrupted_after
-
-_CONFIRMING = 1.0  # seconds for a lemma, before the checker is asked
 
 
 class ForeignTermError(Exception):
@@ -127,45 +118,3 @@ def term_of(expression: Any, functions: Mapping[str, Term]) -> Term:
 def context(has_proofs: bool = False) -> z3.Context:
     """Making one takes longer than a small query does."""
     return z3.Context(proof=has_proofs)
-
-
-def _solvers(formula: Term, switches: Mapping[Term, str] = {}) -> Iterator[Any]:
-    """One that forgets what multiplication is, as the checker does first; and then one that does not."""
-    has_products = any(isinstance(part, Product) for part in subterms([formula]))
-    for is_linear in (True, False)[: 1 + has_products]:
-        declared: dict[object, str] = {}
-        lines = [f"(declare-const {name} Bool)" for name in switches.values()]
-        text = text_of(formula, partial(_declared, declared, lines), switches, is_linear)
-        solver = z3.SimpleSolver(context())
-        solver.from_string(f"{''.join(lines)}(assert {text})")
-        yield solver
-
-
-def _declared(names: dict[object, str], lines: list[str], application: Term) -> str:
-    if (key := (application.operator, len(application.args))) not in names:
-        names[key], sorts = f"f{len(names)}", [queries.domain(application)] * len(application.args)
-        lines.append(f"(declare-fun {names[key]} ({' '.join(sorts)}) {application.sort})")
-    return names[key]
-
-
-def sufficient(instances: Sequence[Instance], claim: Term, effort: Effort) -> list[Instance] | None:
-    """Some of the instances that imply the claim, if Z3 finds that they all do. Fewer are quicker to check."""
-    names = [f"on{k}" for k in range(len(instances))]
-    switches: dict[Term, str] = {variable(name, Sort.BOOL): name for name in names}
-    facts = map(implies, switches, (each.fact for each in instances))
-    for solver in _solvers(all_of([*facts, ~claim]), switches):
-        if refutes(solver, effort, *(z3.Bool(name, context()) for name in names)):
-            return [instances[k] for k in sorted(int(switch.decl().name()[2:]) for switch in solver.unsat_core())]
-    return None
-
-
-def follows(lemma: Lemma) -> bool:
-    """Whether its instances imply its claim. Z3 is asked first, as it is quicker than the checker."""
-    facts = [each.fact for each in lemma.instances]
-    for solver in _solvers(all_of([*facts, ~lemma.claim])):
-        with suppress(TimeoutError):
-            if refutes(solver, Effort(_CONFIRMING, inf)):
-                return True
-    if (answer := queries.ask(facts, lemma.claim)) == "unknown":
-        raise UndecidedError("that a solver could confirm")
-    return answer == "unsat"

@@ -10,10 +10,10 @@ from functools import cache, partial
 from math import inf
 
 from uhatsmt.certifying.arguments import Method, WrittenProof
+from uhatsmt.certifying.confirming import follows
 from uhatsmt.certifying.lemmas import Lemma, needed_for, written
 from uhatsmt.certifying.proving import Prover
 from uhatsmt.certifying.writing import main_claim, proving
-from uhatsmt.certifying.z3_terms import follows
 from uhatsmt.checker.columns import N
 from uhatsmt.checker.statement import Statement
 from uhatsmt.checker.terms import TRUE, RejectedError, Term, implies
