@@ -55,8 +55,7 @@ def rows(questions: Iterator[Question], options: argparse.Namespace, tally: Coun
             for effort in default.answer.get("stats", [])
             if effort["strategy"] != "trial words"
         }
-        methods = default.answer.get("methods", [])
-        winners = [name for name in ran if name in methods or ran[name]["stopped"] == "found the counterexample"]
+        winners = [name for name in ran if ran[name]["stopped"] in ("gave the answer", "found the counterexample")]
         tried = sorted(ran if options.every else winners) if default.cpu_seconds > FREE_SECONDS else []
         seconds = default.cpu_seconds + 1
         alone = {name: cost(asked(question, "--strategy", name, seconds=seconds), default) for name in tried}

@@ -86,3 +86,10 @@ def test_stats_add_up_the_questions_of_one_command(cli, options):
     rows = cli("robust", "G(x > 0)", "[1, 2]", *options, "--stats", "--json").json["stats"]
     assert len(rows) == len({row["strategy"] for row in rows})
     assert any(row["stopped"].startswith("ran in") and "in 1 of" not in row["stopped"] for row in rows)
+
+
+@pytest.mark.parametrize("lengths", ["all", 500])
+def test_stats_name_the_strategy_and_not_its_method(lengths):
+    verdict = uhatsmt.subset("G(x > 1) & F(y > x)", "F(y > 1)", lengths, strategy="lemmas", stats=True)
+    assert verdict.methods == ("instantiation",)
+    assert [effort.strategy for effort in verdict.stats if effort.stopped == "gave the answer"] == ["lemmas"]

@@ -40,6 +40,7 @@ class Ledger:
         self._clear: list[Clear] = []
         self._settled = bytearray(len(self.lengths))
         self._methods: dict[str, None] = {}
+        self._settlers: set[str] = set()
         self._rationals_only = False
         self._cases: dict[int, dict[int, ProvedCase]] = {}
 
@@ -47,6 +48,15 @@ class Ledger:
     def methods(self) -> tuple[str, ...]:
         """The strategies whose findings settled some length."""
         return tuple(self._methods)
+
+    @property
+    def answering(self) -> set[str]:
+        """The strategies whose findings make up the answer, with the methods that they name."""
+        if self.whole is not None and self._whole_part is not None:
+            return {self._whole_part.strategy, *self.whole.methods}
+        if self.first_open() is not None or self.witness is not None:
+            return set()
+        return {*self._methods, *self._settlers}
 
     @property
     def claims_anything(self) -> bool:
@@ -115,6 +125,7 @@ class Ledger:
         if proved.lengths is None:
             self.whole, self._whole_part = proved, Part(None, proved.argument, strategy)
         if self._settle(lengths, proved.methods):
+            self._settlers.add(strategy)
             self._rationals_only |= proved.rationals_only
 
     def _settle(self, lengths: range, methods: Sequence[str]) -> bool:

@@ -273,9 +273,7 @@ class Scheduler:
             return ()
         self._measure(now=True)
         unfinished = "no longer needed" if self.budget.remaining else self.budget.expiry
-
-        is_open = self.ledger.first_open() is not None or self.ledger.witness is not None
-        answering = self.ledger.whole.methods if self.ledger.whole else () if is_open else self.ledger.methods
+        answering = self.ledger.answering
 
         def effort(turn: Turn) -> Effort:
             if any(witness is self.ledger.witness for witness in turn.witnesses):
