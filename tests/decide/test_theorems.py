@@ -44,6 +44,7 @@ THEOREMS = {
     "nearest": ("G(y = x*x) & G(wnext(x) > x)", "G(y = x*x)", NEAREST_IS_PREVIOUS),
     "recurrence": (f"G[0,9](x > 0) & {AVERAGED}", f"G[0,9](x >= 0) & {AVERAGED}", "G(x > 0)"),
     "rising": ("G(wnext(x) > x)", "G(wnext(x) >= x)", "G(X^19 true -> x[19] > mean(x[0..19]))"),
+    "chained": ("G(wnext(x) >= 2*x)", "G(wnext(x) >= 1.99*x)", "G(X^10 true -> x[10] >= 1024*x)"),
     "window": ("G(p -> F[0,40] (q & F[0,30] r))", "G(p -> F[0,40] (q & F[0,31] r))", "G(p -> F[0,70] r)"),
 }
 

@@ -39,6 +39,7 @@ class Naming(Enum):
     WINNERS = auto()  # the ends of the word, and what searches find
     NEIGHBOURS = auto()  # and the positions beside those, or as far away as a column looks
     WINDOWS = auto()  # and every position that a column would read from there, or that would read there
+    SPAN = auto()  # and every position in between, so that a law of neighbours can be chained across a window
     READ = auto()  # and wherever a letter is read
 
 
@@ -89,7 +90,7 @@ class _Script:
         for law in theory.orders if attempt.is_transitive else ():
             self._transitive(*law)
         ends = {ONE, N, *(arg for part in applications([theory.goal]) if isinstance(part, Column) for arg in part.args)}
-        around = [0] if attempt.naming is Naming.WINDOWS else self._offsets
+        around = [0] if attempt.naming in (Naming.WINDOWS, Naming.SPAN) else self._offsets
         self._assertions += [f"(assert {self._named(end, around)})" for end in sorted(ends, key=by_serial)]
         self._assertions.append(f"(assert {self._text(theory.goal, LARGE)})")
         while self._copies.pending:
@@ -204,6 +205,8 @@ def _offsets(theory: Theory, naming: Naming) -> list[int]:
             distances = [1, *sorted(theory.shifts - {0, 1})[:_MAX_SHIFTS]]
         case Naming.WINDOWS:
             distances = sorted(theory.shifts - {0})
+        case Naming.SPAN:
+            distances = list(range(1, theory.span + 1))
     return [0, *(sign * distance for distance in distances for sign in (1, -1))]
 
 

@@ -51,6 +51,7 @@ _ATTEMPTS = (
     Attempt(Naming.READ, one_sided=False, depth=4),
 )
 _WINDOWS = Attempt(Naming.WINDOWS, one_sided=False, depth=4)
+_SPAN = Attempt(Naming.SPAN, one_sided=True, depth=4)
 _TRANSITIVE = Attempt(Naming.WINNERS, one_sided=True, depth=6, is_transitive=True)
 
 
@@ -135,6 +136,8 @@ class Prover:
         if theory.has_windows:
             yield Method.INSTANTIATION, partial(by_instantiation, theory, _WINDOWS)
         yield from instantiations[1:3]
+        if theory.skips_letters:
+            yield Method.INSTANTIATION, lambda effort: by_instantiation(theory, _SPAN, effort.times(_GROWTH))
         yield Method.HORN_CLAUSES, lambda effort: inductions()[0].by_spacer(False, effort)
         yield from instantiations[3:]
         yield Method.HORN_CLAUSES, lambda effort: inductions()[0].by_spacer(True, effort)

@@ -45,7 +45,7 @@ from uhatsmt.checker.terms import (
 )
 
 MAX_CASES = 8
-_WINDOW = 4  # letters
+_WINDOW, _LONGEST_SPAN = 4, 400  # letters
 RULES = (Length, Symbol, Call, Power, Irrational)  # the axiom of one of these needs nothing else
 
 
@@ -133,6 +133,15 @@ class Theory:
     @property
     def has_windows(self) -> bool:
         return max(self.shifts, default=0) >= _WINDOW
+
+    @property
+    def span(self) -> int:
+        """The longest of the shifts that is short enough to be crossed letter by letter."""
+        return max((shift for shift in self.shifts if shift <= _LONGEST_SPAN), default=0)
+
+    @property
+    def skips_letters(self) -> bool:
+        return self.span >= _WINDOW and not self.shifts.issuperset(range(1, self.span))
 
     @cached_property
     def has_products(self) -> bool:
