@@ -105,12 +105,13 @@ def _total(summand: Term, low: Term, high: Term) -> Term:
 
 
 def _mean(node: nodes.Mean, given: Sequence[Term]) -> Term:
-    """The candidate after the last letter is position n + 1."""
+    """The candidate after the last letter is position n + 1. Its columns have a meaning only inside the word."""
     width, (low, high) = len(node.query), _RANGES[node.mask]
     queries, keys = given[:width], given[width : 2 * width]
     among, value, *end = given[2 * width :]
     if end:
-        *keys, value = (column(choice(I <= N, own, last)) for own, last in zip([*keys, value], end, strict=True))
+        pairs = zip([*keys, value], end, strict=True)
+        *keys, value = (column(choice(I <= N, own, at(last, ONE))) for own, last in pairs)
         among, high = among | (I > N), N + 1
     score = _score([*queries, *keys])
     head = best(low, high, at(among, J), score, leftmost=True)
