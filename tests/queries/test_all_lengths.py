@@ -39,6 +39,18 @@ def test_inclusions_are_proved(first, second):
     assert uhatsmt.subset(first, second, "all", strategy="Horn clauses").lengths == "all"
 
 
+def test_a_long_length_does_not_distract_the_search_for_an_invariant():
+    alternating, odd = "G(wnext(x) = -x) & x > 0", "G(x > 0 <-> i % 2 = 1)"
+    assert isinstance(uhatsmt.subset(alternating, odd, 10_000, strategy="Horn clauses", timeout=10), uhatsmt.Holds)
+
+
+@pytest.mark.parametrize("strategy", ["lemmas", "lemmas after rewriting"])
+def test_what_fails_on_short_words_is_proved_at_a_long_length(strategy):
+    query = "G(wnext(x) >= x + 1) & x >= 0", "F(x >= 3)"
+    assert isinstance(uhatsmt.subset(*query, 1000, strategy=strategy), uhatsmt.Holds)
+    assert not isinstance(uhatsmt.subset(*query, range(3, 1000), strategy=strategy, timeout=1), uhatsmt.Holds)
+
+
 def test_running_extremes_from_opposite_ends_agree(tmp_path):
     worst = ["attend j maximizing fall[j]", "accept 15 - fall[j] > 0"]
     peak = model(tmp_path, "peak", "attend j <= i maximizing x[j]", "fall = x[j] - x", *worst)

@@ -26,7 +26,7 @@ from uhatsmt.certifying.unrolling import at_length
 from uhatsmt.certifying.z3_terms import Effort
 from uhatsmt.checker.columns import Best, Call, Irrational, N
 from uhatsmt.checker.statement import Statement
-from uhatsmt.checker.terms import FALSE, TRUE, If, Product, Term, equal, subterms, value_of
+from uhatsmt.checker.terms import FALSE, TRUE, If, Product, Term, equal, implies, subterms, value_of
 from uhatsmt.errors import UndecidedError
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ _ATTEMPTS = (
     Attempt(Naming.READ, one_sided=False, depth=4),
 )
 _WINDOWS = Attempt(Naming.WINDOWS, one_sided=False, depth=4)
-_SPAN = Attempt(Naming.SPAN, one_sided=True, depth=4)
+_SPAN = Attempt(Naming.SPAN, one_sided=False, depth=4)
 _TRANSITIVE = Attempt(Naming.WINNERS, one_sided=True, depth=6, is_transitive=True)
 
 
@@ -69,6 +69,7 @@ class Prover:
     methods: Collection[Method] = tuple(Method)
     favourite: Method | None = None  # it goes first in each round, until another has proved a case
     deadline: float = inf  # in `time.process_time()`
+    asked: Term = TRUE  # a condition on n, without which the claim may be false
     lengths: Sequence[int] = ()  # if the claim is about these alone, and they may be unrolled
     # It is told when a machine accepts after so many letters, as some word of that length may then be a counterexample.
     on_run: Callable[[int], None] = lambda length: None
@@ -76,29 +77,29 @@ class Prover:
     used: dict[Method, None] = field(default_factory=dict)  # the methods that have proved a case
 
     def lemma(self, claim: Term) -> Lemma:
-        """Raises `UndecidedError` with the part that it could not prove."""
+        """That the claim holds where it is asked. Raises `UndecidedError` with the part that it could not prove."""
         if Method.INSTANTIATION in self.methods and _has_wide_window(claim):
             # As a search, a window costs the same at any width. Only instantiation can use it so.
             deadline = min(self.deadline, time.process_time() + _WINDOW_SECONDS)
             with suppress(UndecidedError):
-                brief = Prover([Method.INSTANTIATION], deadline=deadline, used=self.used)
+                brief = Prover([Method.INSTANTIATION], deadline=deadline, asked=self.asked, used=self.used)
                 return brief._by_cases(claim, Simplifier(claim, _NARROW_WINDOW))
         return self._by_cases(claim, Simplifier(claim))
 
     def _by_cases(self, claim: Term, simplifier: Simplifier) -> Lemma:
         goal, instances = simplifier.simplified(~claim)
-        theory = Theory(simplifier, goal)
+        theory, claim = Theory(simplifier, goal), implies(self.asked, claim)
         if self.by_circuit is not None and not theory.has_counters and goal is not FALSE:
             with suppress(UndecidedError):
                 lemma = self.by_circuit(~goal)
                 self.used[Method.COUNTERS] = None
                 return Lemma("theorem", claim, [*instances, Use(lemma)])
         cases = _smaller_cases(theory) if theory.has_counters else _ways(simplifier, goal)
-        instances += [Use(self._refuted(Theory(simplifier, case))) for case in cases]
+        instances += [Use(self._refuted(Theory(simplifier, case & self.asked), case)) for case in cases]
         return Lemma("theorem", claim, instances)
 
-    def _refuted(self, theory: Theory) -> Lemma:
-        tries = [(method, attempt) for method, attempt in self._tries(theory) if method in self.methods]
+    def _refuted(self, theory: Theory, general: Term) -> Lemma:
+        tries = [(method, attempt) for method, attempt in self._tries(theory, general) if method in self.methods]
         tries.sort(key=lambda pair: pair[0] is not self.favourite)
         effort = Effort(_FIRST_SECONDS, self.deadline)
         while tries and time.process_time() < self.deadline:
@@ -113,9 +114,9 @@ class Prover:
                 tries = [(method, attempt) for method, attempt in tries if method is not Method.INSTANTIATION]
         raise UndecidedError(("in the time allowed" if tries else "by instantiation or an invariant") + _cause(theory))
 
-    def _tries(self, theory: Theory) -> Iterator[tuple[Method, _Try]]:
-        """The likeliest come first."""
-        inductions = cache(partial(self._inductions, theory))
+    def _tries(self, theory: Theory, general: Term) -> Iterator[tuple[Method, _Try]]:
+        """The likeliest come first. `general` is the goal at any length: told of one, Spacer would count up to it."""
+        inductions = cache(partial(self._inductions, theory.simplifier, general))
         instantiations = [(Method.INSTANTIATION, partial(by_instantiation, theory, each)) for each in _ATTEMPTS]
 
         def from_the_left(effort: Effort) -> Lemma | None:
@@ -143,13 +144,19 @@ class Prover:
         yield Method.HORN_CLAUSES, lambda effort: inductions()[0].by_spacer(True, effort)
         if not theory.has_counters:
             yield Method.HORN_CLAUSES, from_the_left
+        if general is not theory.goal:
+            bounded = cache(partial(self._inductions, theory.simplifier, theory.goal))
+            if theory.has_counters:
+                yield Method.COUNTERS, lambda effort: bounded()[0].by_guessing(effort)
+            yield Method.HORN_CLAUSES, lambda effort: bounded()[0].by_spacer(False, effort)
+            yield Method.HORN_CLAUSES, lambda effort: bounded()[0].by_spacer(True, effort)
 
-    def _inductions(self, theory: Theory) -> list["Induction"]:
+    def _inductions(self, simplifier: Simplifier, goal: Term) -> list["Induction"]:
         """In the reading direction that guesses less, and in the other too if that is from the left."""
         from uhatsmt.certifying.invariants import Induction  # it loads NumPy
 
-        machines = [forwards := Machine(theory.simplifier, theory.goal)]
-        if forwards.guesses and (backwards := Machine(theory.simplifier, theory.goal, -1)).guesses < forwards.guesses:
+        machines = [forwards := Machine(simplifier, goal)]
+        if forwards.guesses and (backwards := Machine(simplifier, goal, -1)).guesses < forwards.guesses:
             machines.insert(0, backwards)
         return [Induction(machine, self.on_run) for machine in machines]
 

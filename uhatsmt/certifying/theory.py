@@ -136,8 +136,9 @@ class Theory:
 
     @property
     def span(self) -> int:
-        """The longest of the shifts that is short enough to be crossed letter by letter."""
-        return max((shift for shift in self.shifts if shift <= _LONGEST_SPAN), default=0)
+        """The longest shift that can be crossed letter by letter. A short one counts twice, as for a period."""
+        longest = max((shift for shift in self.shifts if shift <= _LONGEST_SPAN), default=0)
+        return longest if longest >= _WINDOW else 2 * longest
 
     @property
     def skips_letters(self) -> bool:

@@ -16,7 +16,7 @@ from uhatsmt.certifying.proving import Prover
 from uhatsmt.certifying.writing import main_claim, proving
 from uhatsmt.checker.columns import N
 from uhatsmt.checker.statement import Statement
-from uhatsmt.checker.terms import TRUE, RejectedError, Term, implies
+from uhatsmt.checker.terms import TRUE, RejectedError, Term
 from uhatsmt.decide import net
 from uhatsmt.decide.findings import Finding, Proved
 from uhatsmt.decide.lemmas.columns import acceptance
@@ -64,13 +64,18 @@ def prove_the_normal_form(task: Task) -> Iterator[Finding]:
 
     # The other strategy begins with instantiation, and two of a kind would mostly fail together.
     prover = Prover(_methods(task), Method.HORN_CLAUSES if task.is_as_stated else None, on_run=look_for_a_word)
+    claim = _rewritten_claim(task)
     try:
-        _confirmed(task, prover, _rewritten_claim(task))
+        _confirmed(task, prover, claim)
     except _CounterexampleError as found:
-        if found.word is not None:
-            yield from stretched(task, found.word)
-    else:
-        yield _finding(task, prover)
+        if found.word is None:
+            return
+        yield from stretched(task, found.word)
+        if len(found.word) >= task.lengths[0]:
+            return
+        # What fails on a shorter word may still hold at the lengths that were asked about.
+        _confirmed(task, prover := Prover(prover.methods), claim)
+    yield _finding(task, prover)
 
 
 def _rewritten_claim(task: Task) -> Term:
@@ -95,9 +100,9 @@ def _methods(task: Task) -> list[Method]:
 
 def _confirmed(task: Task, prover: Prover, claim: Term) -> Lemma:
     """That the claim holds from the shortest length that was asked about to the longest."""
-    asked = TRUE if task.endless else (task.lengths[0] <= N) & (task.lengths[-1] >= N)
+    prover.asked = TRUE if task.endless else (task.lengths[0] <= N) & (task.lengths[-1] >= N)
     with proving():
-        theorem = prover.lemma(implies(asked, claim))
+        theorem = prover.lemma(claim)
         net.compare(task, "the claim in the checker's terms", partial(_answers, task, claim))
         for lemma in needed_for([theorem]):
             if not follows(lemma):
