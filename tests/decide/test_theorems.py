@@ -8,6 +8,7 @@ from uhatsmt import Holds, subset
 POSITIONS = "position p = i; position p2 = i^2; position len = n"
 MIRROR = "attend j maximizing 2*(len[i] + 1 - p[i])*p[j] - p2[j]"
 AVERAGED = "G(X^10 true -> x[10] = mean(x[0..9]))"
+PERIODIC = "G(X^3 true -> x[3] = x)"
 NEVER_POSITIVE = "attend j maximizing gap[j]; accept gap[j] <= 0"
 
 
@@ -28,6 +29,7 @@ def alternating(k, chain, added):
 TWINS = [alternating(k, *names) for k in range(6) for names in ("ax", "by")]
 ORDER_IS_KEPT = over_x("a0 = x; b0 = y", *TWINS, "gap = a6 - b6", NEVER_POSITIVE)
 MEAN_BELOW_THREE = over_x("attend average j <= i; gap = x[j] - 3", NEVER_POSITIVE)
+TIES_BELOW_THREE = over_x("attend average j <= i maximizing y[j]; gap = x[j] - 3", NEVER_POSITIVE)
 REVERSED_TWICE = over_x(MIRROR, "r = x[j]", MIRROR, "gap = abs(r[j] - y)", NEVER_POSITIVE)
 LOOKUP = over_x("attend j maximizing 2*y[i]*p[j] - p2[j]; accept x[j] > 0")
 NEAREST_IS_PREVIOUS = over_x(
@@ -39,6 +41,8 @@ THEOREMS = {
     "chain": (rank(8, "j < i"), rank(7, "j < i"), rank(8, "j > i")),
     "twins": ("G(x <= y)", "G(x <= y + 0.1)", ORDER_IS_KEPT),
     "mean": ("G(x <= 3)", "G(x <= 3.1)", MEAN_BELOW_THREE),
+    "ties": ("G(x <= 3)", "G(x <= 3.1)", TIES_BELOW_THREE),
+    "period": (f"x < x[1] & {PERIODIC}", f"x <= x[1] & {PERIODIC}", "G(i % 3 = 2 -> x > x[-1])"),
     "mirror": ("G(x = y)", "G(x >= y)", REVERSED_TWICE),
     "lookup": ("y > 2.5 & y <= 3.5 & X X x > 0", "y >= 2.5 & y <= 3.5 & X X x > 0", LOOKUP),
     "nearest": ("G(y = x*x) & G(wnext(x) > x)", "G(y = x*x)", NEAREST_IS_PREVIOUS),

@@ -1,13 +1,14 @@
 """Means of numbers that the word gives freely. Clearing their denominators would multiply unknowns, so each is a column
 of its own, of which the provers know a few laws that need no arithmetic but the order."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from uhatsmt.certifying import products
 from uhatsmt.certifying.induction import by_induction, on, with_symbols
 from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use
 from uhatsmt.certifying.sums import Sums
-from uhatsmt.checker.columns import ONE, ZERO, I, J, N, at, best, call, column, eligible, found
+from uhatsmt.checker.columns import ONE, ZERO, Best, I, J, N, at, best, call, column, eligible, found
 from uhatsmt.checker.terms import TRUE, Term, all_of, choice, equal, implies
 
 
@@ -29,7 +30,7 @@ class Mean:
         self._inside = (I >= 1) & (sums.last >= I)
 
     def _within(self, total: Term, high: Term) -> Term:
-        return on(total, high) - (on(total, self.low - 1) if self.step > 0 else 0)
+        return on(total, high) - (on(total, self.low - 1) if self.step >= 0 else 0)
 
     def _steps(self, position: Term) -> list[Instance]:
         axioms = [*self.sums.axioms_of(self.total), *self.sums.axioms_of(self.count)]
@@ -91,3 +92,34 @@ class Mean:
             premise = self._inside & eligible(other, other) & ~eligible(search, search)
             facts.append(by_induction("surplus over a mean", claim, steps, premise).at({J: self.high}))
         return Lemma("mean and extremes", implies(self._inside, equal(*map(found, searches))), facts)
+
+
+class MeanOfTies(Mean):
+    """Of the positions that score as well as a head's winner. Each asker has its own, so it has no recurrence."""
+
+    def __init__(
+        self,
+        sums: Sums,
+        head: Best,
+        *,
+        total: Term,
+        count: Term,
+        value: Term,
+        gate: Term,
+        exists: Term,
+        facts: Sequence[Instance],
+    ) -> None:
+        """Where the head has a winner, the facts show that `total` gains `value` and `count` gains 1 at the gate."""
+        self.sums, self.total, self.count, self.step = sums, total, count, 0
+        self.low, self.high, self.value, self.gate, self._facts = head.low, head.high, value, gate, facts
+        self.dividend, self.divisor = self._within(total, self.high), self._within(count, self.high)
+        self._quotient = call("/", self.dividend, self.divisor)
+        self.column = column(self._quotient)
+        self._inside = (I >= 1) & (sums.last >= I) & exists
+
+    def _steps(self, position: Term) -> list[Instance]:
+        return [*super()._steps(position), *(fact.at({J: position}) for fact in self._facts)]
+
+    @cached_property
+    def movement(self) -> Lemma:
+        return Lemma("running mean", TRUE, [])

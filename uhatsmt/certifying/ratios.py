@@ -182,8 +182,7 @@ class Ratios(Sums):
 
     def _with_parts(self, mean: Mean, law: Lemma) -> Use:
         """And, for a mean that looks ahead, how it relates to the one that looks back, if the claim has that too."""
-        past = self._mean(mean.total, mean.count, -1)
-        if mean.step < 0 or mean.count is not J or past.column not in self.means:
+        if mean.step <= 0 or mean.count is not J or (past := self._mean(mean.total, J, -1)).column not in self.means:
             return Use(law)
         split = mean.parts(past)
         return Use(Lemma("laws of a mean", law.claim & split.claim, [Use(law), Use(split)]))

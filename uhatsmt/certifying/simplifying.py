@@ -14,6 +14,7 @@ from uhatsmt.certifying.diagrams import TooLargeError
 from uhatsmt.certifying.heads import Head
 from uhatsmt.certifying.induction import by_induction, on, with_symbols
 from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use, bindings_of, everything_in, generic, replace
+from uhatsmt.certifying.means import MeanOfTies
 from uhatsmt.certifying.polarity import winners_in
 from uhatsmt.certifying.ratios import is_inverse
 from uhatsmt.certifying.searches import Case, Search
@@ -229,13 +230,33 @@ class Simplifier:
         counted, added = (state - on(state, low - 1) for state in (count, total))
         if self._is_average(quotient) or (alone := self._choices(winner).alone()) is None:
             claim = implies(in_range, counted >= indicator(winner <= J))
-            return body, [Axiom(exists), by_induction("ties", claim, axioms, premise).at({J: high})]
+            about_ties: list[Instance] = [Axiom(exists), by_induction("ties", claim, axioms, premise).at({J: high})]
+            if self._is_average(quotient) or (mean := self._mean_of_ties(winner, total, count)) is None:
+                return body, about_ties
+            return choice(exists, mean, fallback), [*about_ties, Axiom(mean)]
         value = (total.step - total.system.names[0]).args[1]
         claim = equal(counted, indicator(winner <= J)) & equal(added, choice(winner <= J, on(value, winner), ZERO))
         lemma = by_induction("ties", implies(in_range, claim), [*axioms, Use(alone)], premise)
         self._column(picked := pick(winner, value, fallback))
         uses: list[Instance] = [lemma.at({J: high}), Axiom(quotient), products.multiple(quotient.args[1] - 1, quotient)]
         return picked, [*uses, Axiom(exists), Axiom(picked)]
+
+    def _mean_of_ties(self, winner: Best, total: State, count: State) -> Term | None:
+        """A column of its own for an average whose sums have no image, so that it gets the laws of a mean."""
+        summand, forms = summand_of(total), self.forms
+        if not winner.args or not isinstance(summand, If) or summand.args[2] is not ZERO:
+            return None
+        self._column(top := pick(winner, winner.score, ZERO))
+        source = [summand.args[1], replace(summand.args[0], {on(winner.score, winner): top}), found(winner)]
+        if summand_of(count) is not indicator(summand.args[0]) or Best in map(type, subterms(source)):
+            return None
+        forms.hints = []
+        value, gate, exists = (forms.normal(self._image(term)) for term in source)
+        facts = [Axiom(top), *self._complete(source)]
+        mean = MeanOfTies(forms, winner, total=total, count=count, value=value, gate=gate, exists=exists, facts=facts)
+        forms.means[mean.column] = mean
+        self._images[mean.column] = _Image(mean.column, Lemma("equal columns", TRUE, []), in_word=False)
+        return mean.column
 
     def _pick(self, function: Column, winner: Best, cases: list[Case]) -> tuple[Term, list[Term]]:
         """Its image, and the terms with the columns that this rests on."""
