@@ -40,6 +40,7 @@ _LONGEST_INSTANTIATION = 5.0  # seconds of effort; it succeeds soon or never
 _BOX_SECONDS = 20.0
 _NARROW_WINDOW, _WINDOW_SECONDS = 4, 0.6
 _LONG_CHAIN = 4
+_USUAL_FACTS = 50
 _GENERATIONS = 5  # for each link of a chain of searches: the instances that find its position, and those that use it
 _MAX_UNROLLED = 300  # the sum of the lengths
 _ATTEMPTS = (
@@ -129,7 +130,9 @@ class Prover:
             twins = Attempt(Naming.TWINS, one_sided=True, depth=_GENERATIONS * theory.chain_length)
             yield Method.INSTANTIATION, partial(by_instantiation, theory, twins)
             yield Method.INSTANTIATION, partial(_by_thresholds, theory)
-        yield instantiations[0]
+        # Each of many rules is tried at the positions that the others name.
+        size = max(1, len(theory.facts) / _USUAL_FACTS)
+        yield Method.INSTANTIATION, lambda effort: by_instantiation(theory, _ATTEMPTS[0], effort.times(size**2))
         if self.lengths:
             yield Method.INSTANTIATION, partial(_length_by_length, theory, self.lengths, {})
         if theory.orders:
