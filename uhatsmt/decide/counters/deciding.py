@@ -8,7 +8,7 @@ from math import log
 import numpy as np
 from gmpy2 import mpq
 
-from uhatsmt.decide.counters.machine import Machine
+from uhatsmt.decide.counters.machine import CounterMachine
 from uhatsmt.decide.counters.readings import best_reading
 from uhatsmt.decide.counters.sweep import Sweep, serves_any_length
 from uhatsmt.decide.findings import Counted, Finding, Progress, Proved
@@ -27,7 +27,7 @@ def _sweeps(task: Task) -> Iterator[tuple[Sweep, Sequence[int]]]:
     """Each with the lengths that it settles."""
     symbols, lengths = len(task.question.signature.alphabet or ()), task.lengths
     form = best_reading(task)
-    is_shared = serves_any_length(Machine(form, symbols))
+    is_shared = serves_any_length(CounterMachine(form, symbols))
     while lengths:
         count = bisect_left(lengths, max(_SHORT, 8 * lengths[0]) + 1) if is_shared else 1
         yield Sweep(form, symbols, lengths[count - 1], alone=count == 1), lengths[:count]

@@ -22,7 +22,7 @@ from uhatsmt.rewriting.rewriter import Rewriter
 MAX_REGISTERS = 2048
 
 
-class Machine:
+class CounterMachine:
     """`terms` holds the formulas. The other tables lead from a column to the variable that stands for it."""
 
     def __init__(self, form: Oriented, symbols: int, wanted: Iterable[Id] = ()) -> None:

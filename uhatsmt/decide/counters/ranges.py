@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from uhatsmt.decide.counters.machine import Machine
+from uhatsmt.decide.counters.machine import CounterMachine
 from uhatsmt.decide.counters.rules import tests_letter
 from uhatsmt.errors import UndecidedError
 from uhatsmt.programs import nodes
@@ -11,7 +11,9 @@ from uhatsmt.programs.nodes import Id, operands
 _LARGEST = 1 << 60  # a sweep computes with 64 bits
 
 
-def ranges(machine: Machine, columns: Sequence[Id], tables: Mapping[Id, Sequence[int]], length: int) -> dict[Id, range]:
+def ranges(
+    machine: CounterMachine, columns: Sequence[Id], tables: Mapping[Id, Sequence[int]], length: int
+) -> dict[Id, range]:
     """For these columns and their operands. No step overflows, even on a wrong guess that is in its range."""
     graph, found = machine.graph, dict[Id, range]()
     for id in graph.cone(columns, stop=lambda id: id in tables or tests_letter(graph, id)):

@@ -5,7 +5,7 @@ from functools import partial
 
 from uhatsmt.decide import net
 from uhatsmt.decide.counters.form import counter_form
-from uhatsmt.decide.counters.machine import Machine
+from uhatsmt.decide.counters.machine import CounterMachine
 from uhatsmt.decide.counters.oriented import Oriented
 from uhatsmt.decide.counters.orienting import oriented
 from uhatsmt.decide.task import Task
@@ -21,7 +21,7 @@ def best_reading(task: Task, readings: Sequence[int] = (1, -1)) -> Oriented:
     symbols = len(task.question.signature.alphabet or ())
 
     def guesswork(form: Oriented) -> tuple[int, int]:
-        machine = Machine(form, symbols)
+        machine = CounterMachine(form, symbols)
         guesses = [*machine.guessed, *machine.totals]
         return sum(1 if form.graph.is_truth(column) else 6 for column in guesses), form.reading < 0
 

@@ -7,7 +7,7 @@ from math import prod
 import numpy as np
 from gmpy2 import mpq
 
-from uhatsmt.decide.counters.machine import Machine
+from uhatsmt.decide.counters.machine import CounterMachine
 from uhatsmt.decide.counters.oriented import Oriented
 from uhatsmt.decide.counters.prospects import hopeful
 from uhatsmt.decide.counters.ranges import ranges
@@ -46,7 +46,7 @@ class Sweep:
     ) -> None:
         """With `alone` no other length matters, so more states can be dropped."""
         graph, self.form, self.length = form.graph, form, length
-        machine = self.machine = Machine(form, symbols, observed)
+        machine = self.machine = CounterMachine(form, symbols, observed)
         self.serves_shorter = not alone and serves_any_length(machine)
         carried = {column: machine.term(column) for column in machine.remembered} | _reduced(machine, observed)
         goal = graph.conjunction([machine.closing(), form.accepts])
@@ -128,7 +128,7 @@ class Sweep:
             remembered, totals, promised = parts[: len(remembered)], parts[len(remembered) : split], parts[split:]
 
 
-def serves_any_length(machine: Machine) -> bool:
+def serves_any_length(machine: CounterMachine) -> bool:
     """Whether its steps are the same at every length."""
     form, graph = machine.form, machine.graph
     for id in graph.cone(machine.given):
@@ -140,7 +140,7 @@ def serves_any_length(machine: Machine) -> bool:
     return all(map(graph.is_truth, [*machine.totals, *machine.guessed]))
 
 
-def _reduced(machine: Machine, observed: Sequence[Id]) -> dict[Id, Id]:
+def _reduced(machine: CounterMachine, observed: Sequence[Id]) -> dict[Id, Id]:
     """What need be remembered of a counter that is only compared with constants, or only taken modulo some."""
     graph, terms, found = machine.graph, machine.terms, dict[Id, Id]()
     users: dict[Id, list[Id]] = {}
