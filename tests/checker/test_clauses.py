@@ -145,6 +145,11 @@ def test_products_and_remainders_that_have_a_solution_are_not_refuted():
         assert not follows([equal(term, substitute(term, point)) for term in numbers], FALSE)
 
 
+def test_a_comparison_is_split_into_its_two_cases():
+    inner = choice(P, X, I)
+    assert clauses._split(inner * 3 + Z > 1, inner) is choice(P, X * 3 + Z > 1, I * 3 + Z > 1)
+
+
 def test_a_power_of_minus_one_alternates():
     for base, exponent in product((-1, -2, 1), (I, X)):
         term = call("^", number(base), exponent)
