@@ -54,14 +54,15 @@ class Induction:
     def __init__(self, machine: Machine, on_run: Callable[[int], None]) -> None:
         self.machine, self.on_run, self.graph = machine, on_run, AffineForms()
         self._ids: dict[Term, Id] = {}
+        self._is_hopeless = len(machine.state) > _MAX_STATE
 
     def by_spacer(self, guided: bool, effort: Effort) -> Lemma | None:
-        if len(self.machine.state) > _MAX_STATE:
+        if self._is_hopeless:
             return None
         return self._lemma(by_spacer(self.system, guided, effort.remaining), effort)
 
     def by_guessing(self, effort: Effort) -> Lemma | None:
-        if len(self.machine.state) > _MAX_STATE:
+        if self._is_hopeless:
             return None
         return self._lemma(self._search.attempt(effort.times(_GUESSING).remaining), effort)
 
@@ -172,6 +173,7 @@ class Induction:
         if found is None:
             raise TimeoutError
         if isinstance(found, Reached):
+            self._is_hopeless = True  # no other search can find an invariant either
             self.on_run(max(1, found.steps - (machine.first is ZERO)))
             return None
         if (formula := _read(found.formula, {name: term for term, name in self._names.items()})) is None:
