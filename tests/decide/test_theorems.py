@@ -3,7 +3,7 @@
 import pytest
 
 from support.models import model
-from uhatsmt import Holds, subset
+from uhatsmt import Holds, monotone, subset
 
 POSITIONS = "position p = i; position p2 = i^2; position len = n"
 MIRROR = "attend j maximizing 2*(len[i] + 1 - p[i])*p[j] - p2[j]"
@@ -58,3 +58,9 @@ def test_it_is_proved_and_its_slip_is_not(name):
     premise, slip, conclusion = THEOREMS[name]
     assert isinstance(subset(premise, conclusion, "all", strategy=["instantiation"]), Holds)
     assert not isinstance(subset(slip, conclusion, "all", strategy=["instantiation"], timeout=1), Holds)
+
+
+@pytest.mark.parametrize("head", ["j <= i maximizing y[j]", "j maximizing y[i]*y[j]"])
+def test_means_over_the_same_ties_are_compared(head):
+    averaging = over_x(f"attend average {head}; m = x[j]; output m")
+    assert isinstance(monotone(averaging, "x", strategy=["instantiation"], timeout=10), Holds)

@@ -3,13 +3,16 @@ of its own, of which the provers know a few laws that need no arithmetic but the
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
+
+from gmpy2 import mpq
 
 from uhatsmt.certifying import products
 from uhatsmt.certifying.induction import by_induction, on, with_symbols
 from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use
 from uhatsmt.certifying.sums import Sums
-from uhatsmt.checker.columns import ONE, ZERO, Best, I, J, N, at, best, call, column, eligible, found
-from uhatsmt.checker.terms import TRUE, Term, all_of, choice, equal, implies
+from uhatsmt.checker.columns import ONE, ZERO, I, J, N, at, best, call, column, eligible, found
+from uhatsmt.checker.terms import FALSE, TRUE, Term, all_of, choice, equal, implies, linear
 
 
 def _between(first: Term, mean: Term, second: Term) -> Term:
@@ -24,10 +27,14 @@ class Mean:
         self.sums, self.total, self.count, self.step = sums, total, count, step
         self.low, self.high = (I, sums.last) if step > 0 else (ONE, I)
         self.value, self.gate = sums.gain(total), sums.diagrams.of(sums.gain(count) > 0)
-        self.dividend, self.divisor = self._within(total, self.high), self._within(count, self.high)
+        self._divide(TRUE)
+
+    def _divide(self, premise: Term) -> None:
+        """A mean of nothing is 0, so that a sum of means is always the mean of the sums."""
+        self.dividend, self.divisor = self._within(self.total, self.high), self._within(self.count, self.high)
         self._quotient = call("/", self.dividend, self.divisor)
-        self.column = column(self._quotient)
-        self._inside = (I >= 1) & (sums.last >= I)
+        self.column = column(choice(FALSE if self.count is J else equal(self.divisor, ZERO), ZERO, self._quotient))
+        self._inside = (I >= 1) & (self.sums.last >= I) & premise
 
     def _within(self, total: Term, high: Term) -> Term:
         return on(total, high) - (on(total, self.low - 1) if self.step >= 0 else 0)
@@ -94,32 +101,38 @@ class Mean:
         return Lemma("mean and extremes", implies(self._inside, equal(*map(found, searches))), facts)
 
 
-class MeanOfTies(Mean):
-    """Of the positions that score as well as a head's winner. Each asker has its own, so it has no recurrence."""
+class Ties(NamedTuple):
+    """The positions from `low` to `high` that score as well as a head's winner, if it `exists`: those at the gate."""
 
-    def __init__(
-        self,
-        sums: Sums,
-        head: Best,
-        *,
-        total: Term,
-        count: Term,
-        value: Term,
-        gate: Term,
-        exists: Term,
-        facts: Sequence[Instance],
-    ) -> None:
-        """Where the head has a winner, the facts show that `total` gains `value` and `count` gains 1 at the gate."""
-        self.sums, self.total, self.count, self.step = sums, total, count, 0
-        self.low, self.high, self.value, self.gate, self._facts = head.low, head.high, value, gate, facts
-        self.dividend, self.divisor = self._within(total, self.high), self._within(count, self.high)
-        self._quotient = call("/", self.dividend, self.divisor)
-        self.column = column(self._quotient)
-        self._inside = (I >= 1) & (sums.last >= I) & exists
+    low: Term
+    high: Term
+    exists: Term
+    gate: Term
+    count: Term
+
+
+class MeanOfTies(Mean):
+    """Each asker has ties of its own, so this has no recurrence."""
+
+    def __init__(self, sums: Sums, ties: Ties, total: Term, value: Term, facts: Sequence[Instance]) -> None:
+        """The facts show that, at the gate alone, `total` gains `value` and the count gains 1."""
+        self.sums, self.ties, self.total, self.value, self.facts, self.step = sums, ties, total, value, facts, 0
+        self.low, self.high, exists, self.gate, self.count = ties
+        self._divide(exists)
 
     def _steps(self, position: Term) -> list[Instance]:
-        return [*super()._steps(position), *(fact.at({J: position}) for fact in self._facts)]
+        return [*super()._steps(position), *(fact.at({J: position}) for fact in self.facts)]
 
     @cached_property
     def movement(self) -> Lemma:
         return Lemma("running mean", TRUE, [])
+
+
+def weighted(pairs: Sequence[tuple[MeanOfTies, mpq]]) -> tuple[MeanOfTies, Lemma]:
+    """The mean of a weighted sum over the same ties, and the lemma that it is the weighted sum of the means."""
+    first, means = pairs[0][0], [mean for mean, _ in pairs]
+    total, value = linear((mean.total, w) for mean, w in pairs), linear((mean.value, w) for mean, w in pairs)
+    whole = MeanOfTies(first.sums, first.ties, total, value, [fact for mean in means for fact in mean.facts])
+    error = linear((mean.column, w) for mean, w in pairs) - whole.column
+    facts = [fact for mean in [*means, whole] for fact in (Axiom(mean.column), Use(mean.definition))]
+    return whole, Lemma("sum of means", equal(error, ZERO), [*facts, products.sign(error, whole.divisor)])

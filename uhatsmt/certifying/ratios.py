@@ -13,7 +13,7 @@ from uhatsmt.certifying.diagrams import TooLargeError
 from uhatsmt.certifying.forms import scale_of
 from uhatsmt.certifying.induction import on
 from uhatsmt.certifying.lemmas import Axiom, Lemma, Use, generic
-from uhatsmt.certifying.means import Mean
+from uhatsmt.certifying.means import Mean, MeanOfTies, weighted
 from uhatsmt.certifying.sums import Sums
 from uhatsmt.checker.columns import ONE, ZERO, Call, Column, I, J, Letter, N, State, at, call
 from uhatsmt.checker.terms import (
@@ -194,11 +194,17 @@ class Ratios(Sums):
             if mean := self.means.get(generic(atom)):
                 alike.setdefault((atom.args[0], mean.count, mean.step), []).append((mean, weight))
         for (place, count, _), pairs in alike.items():
-            if len(pairs) > 1 and count is J:
+            if len(tied := [(m, w) for m, w in pairs if isinstance(m, MeanOfTies)]) > 1:
+                whole, lemma = weighted(tied)
+                self.means.setdefault(whole.column, whole)
+                self.hints.append(lemma.at({I: place}))
+                term += at(whole.column - linear((m.column, w) for m, w in tied), place)
+            elif len(pairs) > 1:
                 divisor, old = at(pairs[0][0].divisor, place), at(linear((m.column, w) for m, w in pairs), place)
                 total = at(linear((mean.dividend, weight) for mean, weight in pairs), place)
                 if (new := ZERO if total is ZERO else self._as_mean(total, divisor)) is not None:
                     self.hints += [mean.definition.at({I: place}) for mean, _ in pairs]
+                    self.hints += [Axiom(atom) for atom in atoms_of(old) + atoms_of(new) if count is not J]
                     self.hints.append(products.sign(old - new, divisor))
                     self.needs_the_word, term = True, term - old + new
         return term

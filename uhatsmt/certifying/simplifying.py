@@ -14,7 +14,7 @@ from uhatsmt.certifying.diagrams import TooLargeError
 from uhatsmt.certifying.heads import Head
 from uhatsmt.certifying.induction import by_induction, on, with_symbols
 from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use, bindings_of, everything_in, generic, replace
-from uhatsmt.certifying.means import MeanOfTies
+from uhatsmt.certifying.means import MeanOfTies, Ties
 from uhatsmt.certifying.polarity import winners_in
 from uhatsmt.certifying.ratios import is_inverse
 from uhatsmt.certifying.searches import Case, Search
@@ -252,8 +252,8 @@ class Simplifier:
             return None
         forms.hints = []
         value, gate, exists = (forms.normal(self._image(term)) for term in source)
-        facts = [Axiom(top), *self._complete(source)]
-        mean = MeanOfTies(forms, winner, total=total, count=count, value=value, gate=gate, exists=exists, facts=facts)
+        ties = Ties(winner.low, winner.high, exists, gate, count)
+        mean = MeanOfTies(forms, ties, total, value, [Axiom(top), *self._complete(source)])
         forms.means[mean.column] = mean
         self._images[mean.column] = _Image(mean.column, Lemma("equal columns", TRUE, []), in_word=False)
         return mean.column
