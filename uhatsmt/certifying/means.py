@@ -108,7 +108,7 @@ class Ties(NamedTuple):
     high: Term
     exists: Term
     gate: Term
-    count: Term
+    counter: Term
 
 
 class MeanOfTies(Mean):
