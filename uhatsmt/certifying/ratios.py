@@ -4,7 +4,7 @@ An *inverse* is the quotient of 1 and a number that is positive wherever its val
 hidden in a column. Terms with an inverse or a mean are kept open, as cases, until they are compared or rectified.
 """
 
-from functools import cache
+from functools import cache, cached_property
 
 from gmpy2 import mpq
 
@@ -26,7 +26,9 @@ from uhatsmt.checker.terms import (
     Term,
     choice,
     constant_of,
+    equal,
     factors,
+    implies,
     linear,
     number,
     parts,
@@ -36,6 +38,7 @@ from uhatsmt.checker.terms import (
 )
 
 _MAX_OPEN = 400  # subterms; a larger term with inverses becomes a column
+_MAX_ALIKE = 4  # means over the same positions, for each pair of them to be compared
 _MAX_SPLITS = 2000  # for one lemma
 
 
@@ -186,6 +189,22 @@ class Ratios(Sums):
             return Use(law)
         split = mean.parts(past)
         return Use(Lemma("laws of a mean", law.claim & split.claim, [Use(law), Use(split)]))
+
+    @cached_property
+    def _stated(self) -> list[Mean]:
+        """The means of the simplified claim, without the differences that are made of them."""
+        return list(self.means.values())
+
+    def differences(self, mean: Mean) -> list[Use]:
+        """Each is a mean too. So two means are in order even if they are compared only after a ReLU."""
+        alike = [each for each in self._stated if (each.count, each.step) == (mean.count, mean.step)]
+        uses = []
+        for other in alike[: alike.index(mean)] if mean in alike and len(alike) <= _MAX_ALIKE else ():
+            self.hints, old = [Axiom(N)], mean.column - other.column
+            claim = implies((I >= 1) & (self.last >= I), equal(old, self.merged(old)))
+            uses.append(Use(Lemma("difference of means", claim, self.hints)))
+        self.hints = []
+        return uses
 
     def merged(self, term: Term) -> Term:
         """With one mean for those over the same positions, as the laws are about one at a time."""

@@ -91,7 +91,10 @@ class Simplifier:
     def knowledge(self, function: Term) -> Instance:
         """The axiom of a function in a simplified term. For a search, J is the rival position."""
         if mean := self.forms.means.get(function):
-            return self.forms.with_parts(mean, mean.extremes)
+            if function not in self._restated:
+                laws = [self.forms.with_parts(mean, mean.extremes), *self.forms.differences(mean)]
+                self._restated[function] = Use(Lemma("laws of a mean", all_of(law.fact for law in laws), laws))
+            return self._restated[function]
         axiom = Axiom(function, J) if isinstance(function, Best) else Axiom(function)
         if not isinstance(function, Best | State) or function in self.searches:
             return axiom
