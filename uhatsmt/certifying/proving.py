@@ -138,7 +138,7 @@ class Prover:
         if theory.orders:
             yield Method.INSTANTIATION, partial(by_instantiation, theory, _TRANSITIVE)
         if theory.has_windows:
-            yield Method.INSTANTIATION, partial(by_instantiation, theory, _WINDOWS)
+            yield Method.INSTANTIATION, lambda effort: by_instantiation(theory, _WINDOWS, effort.times(_GROWTH))
         yield from instantiations[1:3]
         if theory.skips_letters:
             yield Method.INSTANTIATION, lambda effort: by_instantiation(theory, _SPAN, effort.times(_GROWTH))

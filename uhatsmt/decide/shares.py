@@ -51,14 +51,14 @@ TABLE = {
     "IC3":                    Row((6,     6,     2,     1,     1/4,   0,     0,     0)),
     "decision diagrams":      Row((6,     6,     2,     1,     1/4,   0,     0,     0)),
     "automata":               Row((4,     8,     8,     1/2,   1/4,   0,     0,     0),      prime=0.5),
-    "lemmas":                 Row((4,     2,     2,     32,    1/8,   32,    24,    0),      prime=0.8),
-    "lemmas after rewriting": Row((1/4,   1/2,   1/2,   4,     1/8,   4,     4,     1/4),    prime=1),
+    "lemmas":                 Row((6,     6,     12,    32,    1/8,   32,    24,    0),      prime=0.8),
+    "lemmas after rewriting": Row((1/4,   1/2,   1/2,   4,     1/8,   8,     8,     1/4),    prime=0.6),
     "neighbours":             Row((2,     2,     2,     2,     16,    0,     0,     0)),
     "gradients":              Row((0,     0,     0,     0,     0,     1,     2,     8)),
     "counter states":         Row((1/2,   1/2,   1/2,   8,     1/16,  0,     0,     0)),
     "case splitting":         Row((0,     0,     0,     0,     0,     1,     2,     16)),
     "sampling":               Row((1/8,   1/4,   1/4,   1/2,   1/8,   2,     8,     1),      prime=0.6),
-    "forced values":          Row((0,     0,     0,     0,     0,     1,     0,     0)),
+    "forced values":          Row((0,     0,     0,     0,     0,     2,     0,     0)),
     "short words":            Row((1/8,   1/4,   1/4,   1/4,   1/16,  4,     1,     1/4),    prime=0.6),
 }
 # fmt: on
@@ -66,6 +66,7 @@ TABLE = {
 CUT = 8  # a share is divided by this for each reason to expect less of a strategy
 START = 0.05  # seconds of work that a start is taken to cost, so that a small share starts late
 SHORT = 8  # up to this length, a proof for all lengths is seldom the quickest
+SHORT_WITH_COUNTS = 64  # the same for strings with counts, whose tables stay small for longer
 SEARCH_PRIME = 0.3  # seconds; in a question about all lengths, a counterexample mostly comes within this
 FAR_AHEAD = 4  # a strategy is behind once the open length is this many times the length that it has reached
 STRIDE, STALL = 1.25, 3  # a prover has stalled if its work has tripled while its length has not grown by a quarter

@@ -61,7 +61,8 @@ class Turn:
             is_stepwise and 0 < self.reached < open_length / shares.FAR_AHEAD and open_length > 2 * shares.SHORT,
             is_prover and self.has_stalled,
             is_stepwise and task.endless and has_prover and self.work > shares.SEARCH_PRIME,
-            is_prover and task.lengths[-1] <= shares.SHORT,
+            is_prover
+            and task.lengths[-1] <= (shares.SHORT_WITH_COUNTS if kind is shares.Kind.COUNTS else shares.SHORT),
             task.counts and strategy.count is None and strategy.makes is None,
         )
         return row.shares[kind] / float(shares.CUT ** sum(reasons))
