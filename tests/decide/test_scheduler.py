@@ -7,8 +7,13 @@ import pytest
 import uhatsmt
 from uhatsmt.decide import scheduler, shares, strategies
 from uhatsmt.decide.findings import Proved
+from uhatsmt.decide.settings import Settings
 from uhatsmt.decide.strategy import Reach, Strategy
 from uhatsmt.decide.strings import deciding
+from uhatsmt.decide.task import Task
+from uhatsmt.decide.turns import Turn
+from uhatsmt.evidence.question import Relation
+from uhatsmt.queries.compare import pose
 from uhatsmt.rewriting.attention.positional import Positional
 
 NEXT = "inputs x\nposition p = i\nposition q = i^2\nattend j maximizing 2*(p[i] + 1)*p[j] - q[j]\naccept x[j] > 0\n"
@@ -52,6 +57,15 @@ def test_work_follows_the_shares(table):
 def test_no_core_waits_while_a_strategy_does(table):
     table(2, large=(1000, 100), tiny=(1 / 1000, 0.1))
     assert uhatsmt.equivalent("F p", "F F p").methods == ("tiny",)
+
+
+def test_a_large_program_gives_each_strategy_longer_before_its_share_is_cut():
+    def share(formula):
+        task = Task(pose(Relation.EMPTY, [formula]), range(1, 101), Settings())
+        (merging,) = strategies.named_strategies(["signal merging"])
+        return Turn(merging, earlier_work=1.0).share(task, shares.Kind.LOGIC, 1, has_prover=True)
+
+    assert share(" | ".join(f"(p{k} & X q{k})" for k in range(2000))) == shares.CUT * share("p & X q")
 
 
 def test_each_strategy_has_a_share():

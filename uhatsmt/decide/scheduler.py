@@ -109,8 +109,8 @@ class Scheduler:
         return max(cores() - self.spare.cores_taken, int(is_owed or not self.has_tried))
 
     def _hand_out_cores(self, ready: list[Turn]) -> None:
-        share = self._shares(ready)
-        queue = sorted(ready, key=lambda turn: (not turn.is_replaying, (turn.work + shares.START) / share[turn]))
+        share, start = self._shares(ready), shares.START * shares.scale_of(self.task)
+        queue = sorted(ready, key=lambda turn: (not turn.is_replaying, (turn.work + start) / share[turn]))
         if self.net.stopped is None and (not self.has_tried or self.net.work < net.SHARE * self._work):
             queue.insert(0, self.net)
         chosen = queue[: self._free_cores()]

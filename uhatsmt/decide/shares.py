@@ -47,11 +47,11 @@ TABLE = {
     "circuits":               Row((16,    16,    6,     2,     1/8,   0,     0,     0)),
     "SAT unrolling":          Row((8,     8,     6,     2,     1/4,   0,     0,     0),      prime=2),
     "state search":           Row((8,     8,     3,     2,     1/4,   0,     0,     0)),
-    "signal merging":         Row((8,     8,     3,     2,     1/4,   0,     0,     0),      prime=0.3),
+    "signal merging":         Row((12,    12,    3,     2,     1/4,   0,     0,     0),      prime=0.7),
     "IC3":                    Row((6,     6,     2,     1,     1/4,   0,     0,     0)),
     "decision diagrams":      Row((6,     6,     2,     1,     1/4,   0,     0,     0)),
     "automata":               Row((4,     8,     8,     1/2,   1/4,   0,     0,     0),      prime=0.5),
-    "lemmas":                 Row((6,     6,     12,    32,    1/8,   32,    24,    0),      prime=0.8),
+    "lemmas":                 Row((3,     4,     12,    32,    1/8,   32,    24,    0),      prime=0.8),
     "lemmas after rewriting": Row((1/4,   1/2,   1/2,   4,     1/8,   8,     8,     1/4),    prime=0.6),
     "neighbours":             Row((2,     2,     2,     2,     16,    0,     0,     0)),
     "gradients":              Row((0,     0,     0,     0,     0,     1,     2,     8)),
@@ -63,6 +63,7 @@ TABLE = {
 }
 # fmt: on
 
+USUAL_NODES = 10_000
 CUT = 8  # a share is divided by this for each reason to expect less of a strategy
 START = 0.05  # seconds of work that a start is taken to cost, so that a small share starts late
 SHORT = 8  # up to this length, a proof for all lengths is seldom the quickest
@@ -77,6 +78,11 @@ SHORTEST_TURN, LONGEST_TURN, TURNS = 0.04, 0.25, 10  # a turn is a tenth of the 
 GRACE = 2.0  # seconds of work for the one with the largest share. The others get less, down to a quarter
 SEARCHED_WITHOUT_A_PROVER = 128  # the length at which that search ends in any case
 TRIALS_ALONE = 0.3  # seconds of work, after which a counterexample that the net has met is good enough
+
+
+def scale_of(task: Task) -> float:
+    """Everything takes longer on a large program, so the seconds above are multiplied by this."""
+    return 1 + sum(len(program.graph.nodes) for program in task.question.programs) / USUAL_NODES
 
 
 def kind_of(task: Task) -> Kind:

@@ -44,9 +44,10 @@ def _has_strings(task: Task) -> bool:
 
 
 def _limit_of_lemmas(task: Task) -> float:
-    """With products or a general head it succeeds soon or never, and a query without -n must not seem to hang."""
-    is_general = task.is_nonlinear or any(program.has_varying_query for program in task.programs)
-    return 3.0 if task.by_default and is_general and not task.has_counters else inf
+    """A query without -n must not seem to hang. With products, general heads or plain strings, it is quick or fails."""
+    if not task.by_default or task.has_counters:
+        return inf
+    return 3.0 if task.has_finite_letters or task.has_general_parts else inf
 
 
 def _can_list(task: Task) -> bool:

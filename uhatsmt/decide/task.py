@@ -142,6 +142,11 @@ class Task:
         programs = self.question.programs if self.normal is None else [self.normal.program]
         return any(Dependence(program.graph)[program.root].multiplies_letters for program in programs)
 
+    @cached_property
+    def has_general_parts(self) -> bool:
+        """Whether it has products, or heads that ask something else at each position."""
+        return self.is_nonlinear or any(program.has_varying_query for program in self.programs)
+
     def solve(self, encoding: Encoding, length: int, seconds: float | None = None) -> Word | NoWord:
         return find_word(encoding.graph, encoding.goal, encoding.letters, length, self.question, self.settings, seconds)
 

@@ -40,10 +40,9 @@ class Turn:
         if self.reached > shares.STRIDE * self.stride[0]:
             self.stride = self.reached, self.work
 
-    @property
-    def has_stalled(self) -> bool:
+    def has_stalled(self, scale: float) -> bool:
         """Whether each length costs it much more than the one before."""
-        return self.reached > 0 and self.work > shares.STALL * (self.stride[1] + shares.START)
+        return self.reached > 0 and self.work > shares.STALL * (self.stride[1] + shares.START * scale)
 
     def counts(self, task: Task) -> bool:
         return task.counts and self.strategy.count is not None
@@ -52,15 +51,15 @@ class Turn:
         """That of the table, cut for each reason to expect less. Strategies that the user named are equals."""
         if task.settings.strategy or task.settings.encoding == "plain":
             return 1.0
-        strategy, row = self.strategy, shares.TABLE[self.strategy.name]
+        strategy, row, scale = self.strategy, shares.TABLE[self.strategy.name], shares.scale_of(task)
         is_stepwise = strategy.reach is Reach.SOME_LENGTHS
         is_prover = strategy.reach is Reach.ALL_LENGTHS and strategy.makes is None
         reasons = (
-            self.work > row.prime,
+            self.work > row.prime * scale,
             open_length > row.longest,
             is_stepwise and 0 < self.reached < open_length / shares.FAR_AHEAD and open_length > 2 * shares.SHORT,
-            is_prover and self.has_stalled,
-            is_stepwise and task.endless and has_prover and self.work > shares.SEARCH_PRIME,
+            is_prover and self.has_stalled(scale),
+            is_stepwise and task.endless and has_prover and self.work > shares.SEARCH_PRIME * scale,
             is_prover
             and task.lengths[-1] <= (shares.SHORT_WITH_COUNTS if kind is shares.Kind.COUNTS else shares.SHORT),
             task.counts and strategy.count is None and strategy.makes is None,

@@ -29,7 +29,7 @@ class Search:
         finest = Detail.ALL_FLAGS if self.attempts > 2 else Detail.EACH_FLAG  # a large lemma slows Spacer down
         while self.guessed <= finest:
             if (lemma := self._guesser.lemma(Detail(self.guessed), seconds)) is None:
-                return None if self.attempts == 1 else self._by_spacer(seconds / 2, guided=True)
+                return None if self.attempts <= 2 else self._by_spacer(seconds / 2, guided=True)
             self.steps.assume(lemma)
             self.guessed += 1
             if safe := self._safe(seconds):
