@@ -96,6 +96,13 @@ def test_what_can_have_no_certificate_says_so_without_a_search(monkeypatch, ask,
     assert why in verdict.why_uncertified and "--certify" not in verdict.why_uncertified
 
 
+def test_a_large_box_is_certified_only_on_request(monkeypatch):
+    monkeypatch.setattr(proofs, "_LARGE_BOX", 2)
+    assert uhatsmt.robust("G(x > 0)", [1, 2], "1/2").certified
+    assert "--certify insists" in uhatsmt.robust("G(x > 0)", [1, 2, 3], "1/2").why_uncertified
+    assert uhatsmt.robust("G(x > 0)", [1, 2, 3], "1/2", certify=True).certified
+
+
 def test_only_the_verdict_that_is_shown_pays(searches):
     assert uhatsmt.subset(*QUERY, assume="F(x > 5)").certified
     assert [each.relation for each in searches] == ["subset"]

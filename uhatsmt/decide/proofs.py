@@ -15,6 +15,7 @@ from uhatsmt.languages.transformer import Transformer
 from uhatsmt.processes.workers import Budget
 
 LEAST_WORK = 2.0  # seconds of processor time for a certificate that nobody insists on; a longer proof gives it as long
+_LARGE_BOX = 5000  # entries, whose statement alone takes about that long
 _INSISTING = "--certify insists, with the whole timeout"
 
 
@@ -94,6 +95,8 @@ def _known_obstacle(verdict: Holds, proof: ProofOnDemand) -> str | None:
         return "the checker has no statement for this kind of question"
     if any(isinstance(language, Transformer) and language.is_enclosed for language in languages):
         return "the checker has no axioms for layer norm or GELU"
+    if sum(map(len, proof.question.assertion.box)) > _LARGE_BOX:
+        return f"a certificate for so large a box is sought only on request; {_INSISTING}"
     has_no_argument = all(part.argument is None for part in proof.parts)
     if has_no_argument and verdict.lengths != "all" and has_network(proof.question):
         return f"a certificate for a trained model is sought only on request; {_INSISTING}"
