@@ -23,7 +23,6 @@ def counting_rules():
             fired[rule.__name__] += result is not None and graph[result] != node
             return result
 
-        attempt.__name__ = rule.__name__
         return attempt
 
     with patch.object(Rewriter, "apply", lambda graph, rules, node: apply(graph, list(map(watched, rules)), node)):

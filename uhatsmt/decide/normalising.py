@@ -12,8 +12,8 @@ from uhatsmt.processes.workers import MAX_SECONDS, Budget, attempted
 from uhatsmt.programs.exact import Exact
 from uhatsmt.programs.graph import FALSE
 from uhatsmt.programs.unroll import columns
-from uhatsmt.rewriting.attention.positional import Discovery
 from uhatsmt.rewriting.normal_form import NormalForm, normal_form
+from uhatsmt.rewriting.rankings import Stage
 from uhatsmt.solvers import z3_solver
 
 _SCORE_SECONDS = 0.8  # of processor time for one positional score; a useful one takes a twentieth of that
@@ -39,11 +39,11 @@ def _answers(normal: NormalForm, word: Word) -> list[bool]:
     return [found[root][0] for root in roots]
 
 
-def _or_die(search: Callable[[], Discovery | None]) -> Discovery | None:
+def _or_die(search: Callable[[], list[Stage] | None]) -> list[Stage] | None:
     with dying_after_work(_SCORE_SECONDS):
         return search()
 
 
-def _apart(search: Callable[[], Discovery | None]) -> Discovery | None:
+def _apart(search: Callable[[], list[Stage] | None]) -> list[Stage] | None:
     z3_solver.context()  # once, and not in each child
     return attempted(search, _SCORE_SECONDS_AFTERWARDS, Budget(MAX_SECONDS))

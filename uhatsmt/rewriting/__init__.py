@@ -1,5 +1,5 @@
 """Programs to normal form.
 
 Storage is in `affine`, the analyses in `bounds`, `cases` and `merging`, and the rules in `rules` and `attention`.
-A `rewriter` applies a table of rules, and writes each step to a `log` if it is given one.
+A `rewriter` applies a table of rules.
 """

@@ -4,35 +4,26 @@ from collections.abc import Sequence
 from itertools import pairwise
 from operator import itemgetter
 
-from gmpy2 import mpq
-
 from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.programs.argmax import winners
 from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE
-from uhatsmt.programs.nodes import Id, Linear, Tie
+from uhatsmt.programs.nodes import Id, Tie
 from uhatsmt.programs.plain import Plain
 from uhatsmt.programs.unroll import Scoring, Selector
 from uhatsmt.rewriting.cases import split
-from uhatsmt.rewriting.log import Log
 from uhatsmt.rewriting.rewriter import Rewriter
 from uhatsmt.rewriting.rules.tables import POINTWISE
 
 
 class Encoder(Rewriter, Plain):
-    def __init__(self, log: Log | None = None) -> None:
-        super().__init__(POINTWISE, log)
+    def __init__(self) -> None:
+        super().__init__(POINTWISE)
         self._lemmas: dict[Id, list[Id]] = {}
 
     def with_lemmas(self, goal: Id) -> Id:
         """The goal, with facts about its maxima that hold for every word and spare the solver a case split."""
         used = self.cone([goal]) if self._lemmas else []
         return self.conjunction([goal, *(lemma for id in used for lemma in self._lemmas.get(id, ()))])
-
-    def combine(self, terms: Sequence[tuple[Sequence[Id], mpq]], constant: mpq) -> list[Id]:
-        sums = super().combine(terms, constant)
-        for k, id in enumerate(sums) if self.log is not None else ():
-            self.record("sum", Linear(tuple((column[k], weight) for column, weight in terms), constant), id, self.steps)
-        return sums
 
     def attend(self, scoring: Scoring[Id, Id]) -> Selector[Id]:
         unique = () if scoring.tie.averages else (self._running_best, self._by_thresholds, self._by_priority)

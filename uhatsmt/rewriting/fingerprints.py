@@ -7,10 +7,9 @@ model meet. It also multiplies the picks, so these nodes only serve as names and
 from collections.abc import Sequence
 
 from uhatsmt.exact.numbers import ONE
-from uhatsmt.programs.graph import NOUGHT, TRUE, UNIT
-from uhatsmt.programs.nodes import At, Head, Id, Node, Pick
+from uhatsmt.programs.graph import NOUGHT, TRUE, UNIT, Program
+from uhatsmt.programs.nodes import At, Head, Id, Node, Pick, operands
 from uhatsmt.rewriting.attention.scores import factored
-from uhatsmt.rewriting.log import Log
 from uhatsmt.rewriting.rewriter import Rewriter
 from uhatsmt.rewriting.rules.tables import POINTWISE
 
@@ -19,8 +18,17 @@ _MAX_SHALLOW_SPREAD = 512  # before any pick has been picked again, the atoms ar
 
 
 class Fingerprints(Rewriter):
-    def __init__(self, log: Log | None) -> None:
-        super().__init__(POINTWISE, log, end_marker=True)
+    def __init__(self) -> None:
+        super().__init__(POINTWISE, end_marker=True)
+
+    def names(self, program: Program) -> dict[Id, Id]:
+        """Of each column of the program, operands first."""
+        source, names = program.graph, dict[Id, Id]()
+        for id in source.cone([program.root]):
+            names[id] = self.rebuild(source[id], [names[operand] for operand in operands(source[id])])
+            if id in source.places:
+                self.places.setdefault(names[id], source.places[id])
+        return names
 
     def rebuild(self, node: Node, images: Sequence[Id]) -> Id:
         match node:

@@ -5,11 +5,13 @@ Each column is a pair: one over the letters, and its value at the marker, which 
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import assert_never
+from typing import TypeAlias, assert_never
 
 from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE, Graph
 from uhatsmt.programs.nodes import At, Id, Run, Shift, Sum, Until
-from uhatsmt.rewriting.log import Parts
+
+# A column's node for the letters and, if the program has an end marker, a node for its value there.
+Parts: TypeAlias = tuple[Id, ...]
 
 
 def split_at_marker(graph: Graph, node: Shift | Until | Sum | Run, given: Sequence[Parts]) -> Parts:

@@ -7,7 +7,6 @@ from uhatsmt.evidence.question import Question
 from uhatsmt.programs.graph import FALSE, Graph, Program
 from uhatsmt.programs.nodes import Id, Variable
 from uhatsmt.rewriting.attention.positional import Guard
-from uhatsmt.rewriting.log import Log
 from uhatsmt.rewriting.normaliser import Normaliser
 from uhatsmt.rewriting.rewriter import Rewriter
 from uhatsmt.rewriting.rules.tables import POINTWISE
@@ -31,23 +30,16 @@ class NormalForm:
 
     @classmethod
     def of(cls, rewriter: Rewriter, root: Id, *answers: Id) -> "NormalForm":
-        """Free of the rewriter's tables, and so small enough to send. If there is a log, its ids stay valid."""
-        graph, roots = Graph(), [root, *answers]
-        if rewriter.log is None:
-            roots = graph.copy(rewriter, roots)
-        else:
-            graph.places |= rewriter.places
-            for node in rewriter.nodes:
-                graph.add(node)
+        """Free of the rewriter's tables, and so small enough to send."""
+        graph = Graph()
+        roots = graph.copy(rewriter, [root, *answers])
         return cls(graph, roots[0], tuple(roots[1:]))
 
 
-def normal_form(
-    question: Question, longest: int | None = None, log: Log | None = None, guard: Guard = call
-) -> NormalForm:
+def normal_form(question: Question, longest: int | None = None, guard: Guard = call) -> NormalForm:
     """Accepts just the counterexamples, up to length `longest` if that is given. It may call Z3, so use a worker."""
-    normaliser = Normaliser(longest, log, guard)
-    if log is None and _follows_from_fingerprints(question, normaliser):
+    normaliser = Normaliser(longest, guard)
+    if _follows_from_fingerprints(question, normaliser):
         return NormalForm(Graph(), FALSE)
     answers = [normaliser.acceptance(program) for program in question.programs]
     return NormalForm.of(normaliser.graph, question.refutation(normaliser.graph, answers), *answers)

@@ -5,7 +5,6 @@ that tells them apart is then a constant, and transformers and formulas speak of
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cache, partial
 from operator import call
 from typing import assert_never
@@ -23,21 +22,20 @@ from uhatsmt.rewriting.attention.heads import HeadLowering
 from uhatsmt.rewriting.attention.positional import Guard, Positional
 from uhatsmt.rewriting.attention.selections import Selection
 from uhatsmt.rewriting.fingerprints import Fingerprints
-from uhatsmt.rewriting.log import Image, Log, Parts
-from uhatsmt.rewriting.marker import split_at_marker
+from uhatsmt.rewriting.marker import Parts, split_at_marker
 from uhatsmt.rewriting.rewriter import Rewriter
 from uhatsmt.rewriting.rules.pointwise import compacted
 from uhatsmt.rewriting.rules.tables import COLUMNS
 
 
 class Normaliser:
-    def __init__(self, longest: int | None, log: Log | None, guard: Guard = call) -> None:
+    def __init__(self, longest: int | None, guard: Guard = call) -> None:
         """The result is right up to length `longest`, if given."""
-        self.graph = Rewriter(COLUMNS, log)
+        self.graph = Rewriter(COLUMNS)
         self._positional = Positional(self.graph, longest, guard)
-        self._fingerprints = Fingerprints(log)
+        self._fingerprints = Fingerprints()
         self._symbols = cache(partial(carrier_tests, self.graph))
-        self._names = cache(partial(self._fingerprints.images, rule="fingerprint"))
+        self._names = cache(self._fingerprints.names)
         self._columns: dict[tuple[bool, Id], Parts] = {}
         self._heads: dict[tuple[bool, Id], Callable[[int], Selection]] = {}
 
@@ -47,34 +45,36 @@ class Normaliser:
 
     def acceptance(self, program: Program) -> Id:
         """Whether the program accepts, as a column of `graph` that is the same at every position."""
+        return self.graph.at(self.columns(program)[program.root][0], 0)
+
+    def columns(self, program: Program) -> dict[Id, Parts]:
+        """What each column of the program becomes in `graph`. A head has no parts."""
         source, marker, graph, names = program.graph, program.end_marker, self.graph, self._names(program)
         self._columns |= {(marker, id): (id,) * (1 + marker) for id in (FALSE, TRUE, NOUGHT)}
         images: dict[Id, Parts] = {}
         for id, name in names.items():
-            node, known, first = source[id], len(graph.nodes), graph.steps
+            node, known = source[id], len(graph.nodes)
             given = [images[operand] for operand in operands(node)]
             if isinstance(node, nodes.Head):
                 self._heads.setdefault((marker, name), self._head(node, given, source.places.get(id, "a layer")))
-                rule, images[id] = "head", ()
+                images[id] = ()
             else:
                 head = names[node.head] if isinstance(node, nodes.Pick) else None
                 with located(source.places.get(id, "a position rule")):
-                    rule, images[id] = self._shared(marker, name, partial(self._column, node, given, marker, head))
+                    images[id] = self._shared(marker, name, partial(self._column, node, given, marker, head))
                 if place := source.places.get(node.head if isinstance(node, nodes.Pick) else id):
                     graph.places |= dict.fromkeys(range(known, len(graph.nodes)), place)
-            if graph.log is not None:
-                graph.log.append(Image(rule, replace(program, root=id), given, graph, images[id], first))
-        return graph.at(images[program.root][0], 0)
+        return images
 
-    def _shared(self, marker: bool, name: Id, compute: Callable[[], Parts]) -> tuple[str, Parts]:
+    def _shared(self, marker: bool, name: Id, compute: Callable[[], Parts]) -> Parts:
         """Columns whose fingerprints are affine images of each other are computed once."""
         fingerprints = self._fingerprints
         scale, unit, offset = (ONE, name, ZERO) if fingerprints.is_truth(name) else fingerprints.decompose(name)
         if (known := self._columns.get((marker, unit))) is not None:
-            return "same fingerprint", known if unit == name else self._affine(known, scale, offset)
+            return known if unit == name else self._affine(known, scale, offset)
         parts = compute()
         self._columns[marker, unit] = parts if unit == name else self._affine(parts, 1 / scale, -offset / scale)
-        return "rebuilt", parts
+        return parts
 
     def _affine(self, parts: Parts, scale: mpq, offset: mpq) -> Parts:
         return tuple(self.graph.linear([(part, scale)], offset) for part in parts)

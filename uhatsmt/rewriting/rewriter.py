@@ -1,19 +1,17 @@
-"""A graph that applies rules to each node as it is made, and logs what they did."""
+"""A graph that applies rules to each node as it is made."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, wraps
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from uhatsmt.programs.dependence import Dependence
-from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE, Program
+from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE
 from uhatsmt.programs.nodes import (
     And,
     At,
     Call,
     Choice,
-    Head,
     Id,
     Mask,
     Node,
@@ -22,11 +20,9 @@ from uhatsmt.programs.nodes import (
     Relu,
     Shift,
     Until,
-    operands,
 )
 from uhatsmt.rewriting.affine import AffineForms
 from uhatsmt.rewriting.bounds import Bounds, Intervals
-from uhatsmt.rewriting.log import Image, Log, Rewrite
 from uhatsmt.rewriting.merging import Merger
 
 N = TypeVar("N", bound=Node)
@@ -68,10 +64,10 @@ def limited(group: str, deepest: int, cost: int = 1) -> Callable[[RewriteRule[N]
 
 
 class Rewriter(AffineForms):
-    def __init__(self, rules: Rules, log: Log | None = None, end_marker: bool = False) -> None:
+    def __init__(self, rules: Rules, end_marker: bool = False) -> None:
         """With `end_marker`, the columns may be read at a position n + 1 too."""
         super().__init__()
-        self.rules, self.log = rules, log
+        self.rules = rules
         self.nesting: Counter[str] = Counter()
         self.intervals = Intervals(self, self.bounds, end_marker)
         depends = Dependence(self)
@@ -84,40 +80,11 @@ class Rewriter(AffineForms):
     def bounds(self, id: Id) -> Bounds:
         return self.intervals.of(id)
 
-    @property
-    def steps(self) -> int:
-        """How many have been logged."""
-        return len(self.log or ())
-
     def apply(self, rules: Sequence[RewriteRule[N]], node: N) -> Id:
-        first = 0 if self.log is None else len(self.log)
         for rule in rules:
             if (result := rule(self, node)) is not None:
-                if self.log is not None:
-                    self.record(rule.__name__.replace("_", " "), node, result, first)
                 return result
         return self.add(node)
-
-    def record(self, rule: str, node: Node, result: Id, first: int) -> None:
-        if self.log is not None and self.nodes[result] != node:
-            self.log.append(Rewrite(rule, self, node, result, first))
-
-    def images(
-        self, program: Program, rule: str, refine: Callable[[Id, Mapping[Id, Id]], Id] | None = None
-    ) -> dict[Id, Id]:
-        """Rebuilds each column of the program here, and logs that as `rule`. `refine` may give an equal image."""
-        source, images = program.graph, dict[Id, Id]()
-        for id in source.cone([program.root]):
-            given, first = [images[operand] for operand in operands(source[id])], self.steps
-            images[id] = self.rebuild(source[id], given)
-            if refine is not None:
-                images[id] = refine(id, images)
-            if id in source.places:
-                self.places.setdefault(images[id], source.places[id])
-            if self.log is not None:
-                parts = () if isinstance(source[id], Head) else (images[id],)
-                self.log.append(Image(rule, replace(program, root=id), [(k,) for k in given], self, parts, first))
-        return images
 
     def conjunction(self, parts: Iterable[Id]) -> Id:
         kept = tuple(parts)

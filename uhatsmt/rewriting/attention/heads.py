@@ -15,10 +15,10 @@ from uhatsmt.rewriting.affine import INDEX, LENGTH
 from uhatsmt.rewriting.attention.means import Means
 from uhatsmt.rewriting.attention.pointers import end_marker_wins, is_whole, pointer, vertex
 from uhatsmt.rewriting.attention.positional import Positional
-from uhatsmt.rewriting.attention.scores import dot_is_positive, factored
+from uhatsmt.rewriting.attention.scores import Score, dot_is_positive, factored
 from uhatsmt.rewriting.attention.selections import Selection, Selections
 from uhatsmt.rewriting.cases import split
-from uhatsmt.rewriting.log import HeadReading, Parts, Picked, Score
+from uhatsmt.rewriting.marker import Parts
 from uhatsmt.rewriting.rankings import Candidates, Ranking, Span
 from uhatsmt.rewriting.rewriter import Rewriter
 
@@ -36,44 +36,29 @@ class HeadLowering:
         self.span = Span.of(mask)
 
     def select(self, written: Score) -> Selection:
-        return self._logged(written, self.among, *self._select(written))
-
-    def _logged(self, score: Score, among: Parts, rule: str, selection: Selection) -> Selection:
-        graph, head = self.graph, HeadReading(score, among, self.mask, self.tie, self.at_end)
-        if (log := graph.log) is None:
-            return selection
-
-        def pick(value: Parts, fallback: Id | None) -> Id:
-            first, result = len(log), selection.pick(value, fallback)
-            log.append(Picked(rule, graph, head, value, fallback, selection.exists, result, first))
-            return result
-
-        return Selection(selection.exists, pick)
-
-    def _select(self, written: Score) -> tuple[str, Selection]:
         graph = self.graph
         score = factored(graph, written)
         if (selection := self._by_query_cases(score)) is not None:
-            return "cases of the query", selection
+            return selection
         if (selection := self._by_position(score)) is not None:
-            return "positional score", selection
+            return selection
         if (selection := self._by_target(score, self.among)) is not None:
-            return "pointer", selection
+            return selection
         if len(score) == 1 and graph.number(score[0][0]) is None:
             ((query, key),) = score
-            return "sign of the query", self._by_sign(query, *(self.select([(sign, key)]) for sign in self._signs()))
+            return self._by_sign(query, *(self.select([(sign, key)]) for sign in self._signs()))
         if self.tie.averages:
-            return "mean", self._mean(min(score, written, key=len))
+            return self._mean(min(score, written, key=len))
         score = min(score, written, key=len)
         letters = self._letters([(query, key[:1]) for query, key in score], self.among[0])
         if len(self.among) == 1:
-            return "letters", letters
+            return letters
         end = self.choose.end_marker(self._end_within(self.span, self.among[1]))
         if FALSE in (end.exists, letters.exists):
-            return "letters or end marker", self.choose.first_of(letters, end)
+            return self.choose.first_of(letters, end)
         if set(self.among) == {TRUE} and (beaten := end_marker_wins(graph, score, self.tie)) is not None:
-            return "concave score", self.choose.contest(letters, end, beaten)
-        return "letters against end marker", self._contest(score, letters, end, graph.truth(self.tie.step < 0))
+            return self.choose.contest(letters, end, beaten)
+        return self._contest(score, letters, end, graph.truth(self.tie.step < 0))
 
     def _mean(self, score: Score) -> Selection:
         graph = self.graph
@@ -177,25 +162,22 @@ class HeadLowering:
         return graph.conjunction([guard, reached, graph.negation(passed)])
 
     def _letters(self, written: Score, among: Id) -> Selection:
-        return self._logged(written, (among,), *self._select_letters(written, among))
-
-    def _select_letters(self, written: Score, among: Id) -> tuple[str, Selection]:
         graph = self.graph
         if self.at_end and self.mask.direction > 0:
-            return "no letter in view", self.choose.nothing
+            return self.choose.nothing
         score = factored(graph, written)
         if len(score) <= 1:
             query, (key,) = score[0] if score else (NOUGHT, (NOUGHT,))
             span = Span(None, None) if self.at_end else self.span
             options = [self.choose.best(graph.product(sign, key), among, span, self.tie) for sign in self._signs()]
-            return "running best", self._by_sign(query, *options)
+            return self._by_sign(query, *options)
         if (selection := self._by_target(score, (among,))) is not None:
-            return "pointer", selection
+            return selection
         if (selection := self._by_key_groups(score, among)) is not None:
-            return "groups of keys", selection
+            return selection
         score = min(score, written, key=len)
         queries, keys = tuple(query for query, _ in score), tuple(key for _, (key,) in score)
-        return "opaque head", self._kept(Head(queries, keys, among, self.mask, self.tie))
+        return self._kept(Head(queries, keys, among, self.mask, self.tie))
 
     def _by_key_groups(self, score: Score, among: Id) -> Selection | None:
         """Where keys agree on what the query's variable part multiplies, that product cancels."""

@@ -6,9 +6,10 @@ from functools import cache
 from uhatsmt.exact.numbers import ONE
 from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE
 from uhatsmt.programs.nodes import Id, Mask, Mean, Tie
+from uhatsmt.rewriting.attention.scores import Score
 from uhatsmt.rewriting.attention.selections import Selection, Selections
 from uhatsmt.rewriting.cases import cases_of
-from uhatsmt.rewriting.log import Parts, Score
+from uhatsmt.rewriting.marker import Parts
 from uhatsmt.rewriting.rankings import Span
 from uhatsmt.rewriting.rewriter import Rewriter
 

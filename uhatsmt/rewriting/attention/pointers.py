@@ -14,8 +14,8 @@ from uhatsmt.programs.graph import NOUGHT, TRUE, UNIT, Graph
 from uhatsmt.programs.nodes import Head, Id, Index, Length, Linear, Mask, Product, Tie
 from uhatsmt.rewriting.affine import INDEX, LENGTH
 from uhatsmt.rewriting.attention.fractions import Powers, column_of, fraction_of, is_positive, times, total
+from uhatsmt.rewriting.attention.scores import Score
 from uhatsmt.rewriting.cases import split
-from uhatsmt.rewriting.log import Score
 from uhatsmt.rewriting.rewriter import Rewriter
 
 _CURVATURE = mpq(-1, 2)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from operator import call, mul
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from uhatsmt.errors import InputError
 from uhatsmt.exact.numbers import ZERO
@@ -19,7 +19,6 @@ from uhatsmt.programs.graph import FALSE, TRUE, Graph, Program
 from uhatsmt.programs.nodes import Id, Tie
 from uhatsmt.programs.unroll import columns
 from uhatsmt.rewriting.attention.symbolic_positions import SymbolicPositions, can_express
-from uhatsmt.rewriting.log import Ranked
 from uhatsmt.rewriting.rankings import Candidates, Ranking, Span, Stage
 from uhatsmt.rewriting.rewriter import Rewriter
 from uhatsmt.solvers import smtlib
@@ -49,14 +48,8 @@ class _Sample:
         return _Sample(self.contenders[len(members) :], [pair for pair in self.allowed if pair not in taken])
 
 
-class Discovery(NamedTuple):
-    longest: int | None
-    stages: list[Stage]
-    refuted: Sequence[tuple[Graph, Id]]
-
-
 # Runs the search for one score, or abandons it. Z3 can overrun its own limits by far on these polynomials.
-Guard: TypeAlias = Callable[[Callable[[], Discovery | None]], Discovery | None]
+Guard: TypeAlias = Callable[[Callable[[], list[Stage] | None]], list[Stage] | None]
 
 
 class Positional:
@@ -64,23 +57,19 @@ class Positional:
         """A score that works only up to some length, as a finite penalty does, counts if `longest` is below that."""
         self.graph, self._guard = graph, guard
         self._limits = [None, longest] if longest is not None and longest >= _WORTH_A_LIMIT else [None]
-        self._refuted: list[tuple[Graph, Id]] = []
         self._known: dict[Ranking, list[Stage] | None] = {}
 
     def stages(self, ranking: Ranking) -> list[Stage] | None:
         if ranking not in self._known:
             ids = [*ranking.query, *(id for group in ranking.groups for id in group.key)]
             found = self._guard(partial(self._search, ranking, ids)) if can_express(self.graph, ids) else None
-            self._known[ranking] = None if found is None else found.stages
-            if found is not None and self.graph.log is not None:
-                limited = replace(ranking, longest=found.longest)
-                self.graph.log.append(Ranked(self.graph, limited, found.stages, found.refuted))
+            self._known[ranking] = found
         return self._known[ranking]
 
-    def _search(self, ranking: Ranking, ids: Sequence[Id]) -> Discovery | None:
+    def _search(self, ranking: Ranking, ids: Sequence[Id]) -> list[Stage] | None:
         for limit in self._limits:
             if (stages := self._discover(replace(ranking, longest=limit), ids)) is not None:
-                return Discovery(limit, stages, () if self.graph.log is None else tuple(self._refuted))
+                return stages
         return None
 
     def _discover(self, ranking: Ranking, ids: Sequence[Id]) -> list[Stage] | None:
@@ -90,7 +79,6 @@ class Positional:
         except InputError:  # undefined at a length that the user may not have asked about
             return None
         stages: list[Stage] = []
-        self._refuted.clear()
         while samples := [sample for sample in samples if sample.contenders]:
             for stage in _guesses(ranking, samples[0].contenders):
                 remaining = [rest for sample in samples if (rest := sample.after(stage)) is not None]
@@ -129,13 +117,10 @@ class Positional:
         """Where the `empty` stages find nothing, the current one's pick beats every rival, or no rival is left."""
         from uhatsmt.solvers.z3_solver import refutes
 
-        failures = []
         for rival in range(len(ranking.groups)):
             graph, goal = self._failure(ranking, empty, current, rival)
             if goal != FALSE and not refutes(smtlib.script(graph, goal), _EFFORT):
                 return False
-            failures.append((graph, goal))
-        self._refuted += failures
         return True
 
     def _failure(

@@ -1,14 +1,17 @@
 """Attention scores in canonical form: a change of basis, a shift or a positive scale leaves the form as it is."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 from gmpy2 import mpq
 
 from uhatsmt.exact.numbers import ONE
 from uhatsmt.programs.graph import NOUGHT
 from uhatsmt.programs.nodes import Id
-from uhatsmt.rewriting.log import Parts, Score
+from uhatsmt.rewriting.marker import Parts
 from uhatsmt.rewriting.rewriter import Rewriter
+
+Score: TypeAlias = list[tuple[Id, Parts]]  # the sum of query times key
 
 
 def factored(graph: Rewriter, score: Score) -> Score:

@@ -13,7 +13,7 @@ from uhatsmt.programs.nodes import Head, Id, Mask, Pick, Tie
 from uhatsmt.rewriting.affine import INDEX
 from uhatsmt.rewriting.attention.pointers import is_mirror
 from uhatsmt.rewriting.cases import cases_of
-from uhatsmt.rewriting.log import Parts
+from uhatsmt.rewriting.marker import Parts
 from uhatsmt.rewriting.rankings import Span
 from uhatsmt.rewriting.rewriter import Rewriter
 

@@ -115,10 +115,8 @@ def _irrational_multiple(graph: Rewriter, value: Number, atom: Id) -> Id:
 
 def compacted(graph: Rewriter, id: Id) -> Id:
     """The same sum with fewer indicators, if it can be: min(a, b) has two of them, `a and b` has one."""
-    finite, first = graph.linear([term for term in graph.form(id)[0] if graph.is_indicator(term[0])]), graph.steps
+    finite = graph.linear([term for term in graph.form(id)[0] if graph.is_indicator(term[0])])
     count = len(graph.atoms(finite))
     if count < 2 or (cases := cases_of(graph, finite)) is None or len(cases) > count:
         return id
-    result = graph.total([graph.difference(id, finite), from_cases(graph, cases.items())])
-    graph.record("compacted", graph[id], result, first)
-    return result
+    return graph.total([graph.difference(id, finite), from_cases(graph, cases.items())])

@@ -1,24 +1,19 @@
-"""Each logged step is true, every rule is reached, and the log changes nothing."""
+"""Each step of rewriting is true, and every rule is reached."""
 
 from random import Random
 
 from support.differential import as_word, random_pair
+from support.fired_rules import counting_rules
 from support.models import model as text_model
 from support.random_formulas import random_formula
 from support.random_models import ANY, CHAINS, FLAGS, MEANS, POINTERS, as_transformer, random_model, random_word
-from support.steps import Replay
+from support.steps import HEAD_RULES, Replay, recorded_steps
 from uhatsmt import compile_formula
 from uhatsmt.evidence.question import Relation
 from uhatsmt.processes.workers import Budget, confined
-from uhatsmt.programs.graph import Graph
 from uhatsmt.queries.compare import pose
-from uhatsmt.rewriting.log import Image, Ranked
-from uhatsmt.rewriting.normal_form import normal_form
+from uhatsmt.rewriting.normaliser import Normaliser
 from uhatsmt.rewriting.rules.tables import COLUMNS
-from uhatsmt.solvers.z3_solver import solve
-
-HEAD_RULES = {"cases of the query", "positional score", "sign of the query", "mean", "running best", "groups of keys"}
-HEAD_RULES |= {"letters against end marker", "opaque head", "pointer"}
 
 RARE = [  # for the rules that few random models reach
     "G((i % 2) * x > y)",
@@ -43,36 +38,23 @@ RARE = [  # for the rules that few random models reach
 
 
 def rules_of_true_steps(seed):
-    rng, log = Random(seed), []
+    rng = Random(seed)
     model = as_transformer(random_model(rng, layers=5, kinds=rng.choice([ANY, CHAINS, FLAGS, MEANS, POINTERS])))
     single = random_formula(rng, ["x", "y"], 3) if seed % 4 == 0 else model
     question = random_pair(rng) if seed % 4 == 1 else pose(Relation.EMPTY, [single])
     question = pose(Relation.EMPTY, [RARE[seed]]) if seed < len(RARE) else question
     dimension = len(question.signature.inputs)
-    normal_form(question, log=log)
+    with counting_rules() as fired, recorded_steps() as (steps, rules):
+        normaliser = Normaliser(longest=None)
+        question.refutation(normaliser.graph, list(map(normaliser.acceptance, question.programs)))
     for length in (1, rng.randint(2, 6)):
         replay = Replay(as_word(question, random_word(rng, dimension, length)))
-        for step in log:
+        for step in steps:
             replay.check(step)
-    for program in question.programs:
-        imaged = {step.source.root for step in log if isinstance(step, Image) and step.source.graph is program.graph}
-        assert imaged == set(program.graph.cone([program.root]))
-    proofs = [formula for step in log if isinstance(step, Ranked) for formula in step.refuted]
-    assert all(solve(*formula).status == "unsat" for formula in proofs[:3])
-    return {step.rule for step in log}
+    return rules.union(+fired)
 
 
 def test_every_step_is_true_and_every_rule_is_reached():
     reached = set().union(*confined(lambda: list(map(rules_of_true_steps, range(120))), Budget(120)))
-    rules = {rule.__name__.replace("_", " ") for rules in COLUMNS for rule in rules}
-    assert (rules | HEAD_RULES | {"compacted", "same fingerprint"}) - reached == set()
-
-
-def is_the_same_with_a_log(seed):
-    question, graph = pose(Relation.EMPTY, [as_transformer(random_model(Random(seed)))]), Graph()
-    plain, logged = normal_form(question), normal_form(question, log=[])
-    return graph.copy(plain.graph, [plain.root]) == graph.copy(logged.graph, [logged.root])
-
-
-def test_the_log_does_not_change_the_normal_form():
-    assert all(confined(lambda: list(map(is_the_same_with_a_log, range(20))), Budget(60)))
+    rules = {rule.__name__ for rules in COLUMNS for rule in rules}
+    assert (rules | {*HEAD_RULES, "compacted", "same fingerprint"}) - reached == set()
