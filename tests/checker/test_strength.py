@@ -96,6 +96,9 @@ def test_in_python_the_query_is_a_function_or_its_name():
         uhatsmt.recheck(path, *sides)
     with pytest.raises(uhatsmt.InputError, match="second"):
         uhatsmt.recheck(path, uhatsmt.subset, sides[0])
+    for keyword in ("asume", "outputs", "changes", "options"):
+        with pytest.raises(uhatsmt.InputError, match=f"unexpected keyword argument '{keyword}'"):
+            uhatsmt.recheck(path, uhatsmt.subset, *sides, **{keyword: 1})
 
 
 def test_ties_of_a_language_without_heads(tmp_path):

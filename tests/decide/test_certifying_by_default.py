@@ -11,7 +11,7 @@ from support.models import model
 from support.paths import ROOT
 from uhatsmt.certifying import writing
 from uhatsmt.certifying.lemmas import Lemma
-from uhatsmt.decide import certification, proofs
+from uhatsmt.decide import asking, certification, proofs
 from uhatsmt.decide.findings import Proved
 from uhatsmt.decide.ledger import Ledger
 from uhatsmt.decide.lemmas import deciding
@@ -179,6 +179,23 @@ def test_a_rejected_argument_is_dropped_and_the_others_go_on(monkeypatch, tmp_pa
     monkeypatch.setattr(solving, "solve_simplified", slow)
     verdict = uhatsmt.empty(rare, 2, strategy=["lemmas", "simplified encoding"], certify=certify)
     assert (verdict.witness.word.columns[0][0], verdict.dropped) == (1234567, alone.dropped)
+
+
+@pytest.mark.drops
+@pytest.mark.parametrize("options", [["--radius", 1], ["--radius", 5], ["--radius", 1, "--window", 1], []])
+def test_robust_reports_what_was_dropped(cli, monkeypatch, options):
+    settle = asking.settle
+    monkeypatch.setattr(asking, "settle", lambda task, budget, _: settle(task, budget, {"gradients": "a slip"}))
+    query = ["robust", "G(x > 0)", "[3, 4]", *options]
+    assert cli(*query).out.count("please report it. gradients: a slip") == 1
+    assert cli(*query, "--json").json["dropped"] == ["gradients: a slip"]
+
+
+def test_many_words_are_called_certified_only_if_they_were_checked(cli):
+    query = ["robust", "G(x > 0)", "[3, 4]", "--radius", 1, "--window", 1]
+    tally = "holds: 2 of 2 proved robust (100%); 0 refuted, 0 unknown\n"
+    assert cli(*query).out.startswith(f"{tally}  not certified: ")
+    assert cli(*query, "--certify").out.startswith(f"{tally}  certified: ")
 
 
 def test_a_strategy_is_not_dropped_for_an_argument_that_it_did_not_give(monkeypatch):

@@ -73,7 +73,7 @@ def test_windows_and_lists_of_words(cli, tmp_path):
     assert "--window" in cli("robust", "G(x > 0)", table, "--radius", 1, "--each").err
     (lines := tmp_path / "words.txt").write_bytes(b"\xef\xbb\xbfaab\r\n\r\nbbb\r\n")
     result = cli("robust", "F a", lines, "--each", "--changes", 1, "--alphabet", "a,b")
-    assert result.out == "refuted: 1 of 2 certified (50%); 1 refuted, 0 unknown\n  refuted: words 2\n"
+    assert result.out.startswith("refuted: 1 of 2 proved robust (50%); 1 refuted, 0 unknown\n  refuted: words 2\n")
 
 
 def test_a_word_whose_box_is_empty_is_not_certified():

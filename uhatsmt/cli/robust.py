@@ -28,7 +28,7 @@ from uhatsmt.decide.settings import Settings
 from uhatsmt.errors import InputError
 from uhatsmt.evidence.question import View
 from uhatsmt.evidence.traces.numbers import exact_text
-from uhatsmt.evidence.verdicts import Holds, Refuted, Unknown, Verdict
+from uhatsmt.evidence.verdicts import Holds, Refuted, Unknown, Verdict, dropped_text
 from uhatsmt.formats.sources import DataSource
 from uhatsmt.languages.answers import Answer, answer_fields, answer_text
 from uhatsmt.languages.nearby import Change
@@ -103,18 +103,19 @@ def robust_command(
         if seeks_radius:
             found = bracket(near, tolerance, settings, budget)
             data, lines, witness = found.to_json(), [f"{_answer(centre.answer)}: {found.summary}"], found.witness
-            certification = found.certification_line
+            remarks = found.certification_line + dropped_text(found.dropped)
         else:
             verdict = decide(near, settings, budget)
             data, lines = verdict.to_json() | subject.to_json(), _summary(subject, centre.answer, verdict)
-            witness, certification = verdict.witness if isinstance(verdict, Refuted) else None, ""
+            witness = verdict.witness if isinstance(verdict, Refuted) else None
+            remarks = "" if isinstance(verdict, Unknown) else dropped_text(verdict.dropped)  # its own text has them
     data, words = data | answer_fields(centre.answer), [centre.word]
     if witness is not None:
         moves = centre.changes(witness.word)
         data["witness"]["changes"] = [move._asdict() | {"old": str(move.old), "new": str(move.new)} for move in moves]
         lines += _changes(moves)
         words.append(witness.word)
-    lines[-1] += certification
+    lines[-1] += remarks
     additions, text = explain([View(centre.language, centre.signature, word) for word in words], trace, report)
     show(as_json, data | additions, "\n".join([*lines, text] if text else lines))
     return status_of(data)
@@ -153,5 +154,9 @@ def _tally(many: Certification, things: str) -> str:
             more = f" and {len(found) - _LISTED} more, which --json lists" * (len(found) > _LISTED)
             reason = f"; the first: {first.reason}" if isinstance(first := found[0].verdict, Unknown) else ""
             lines.append(f"  {kind.verdict}: {things} {numbers}{more}{reason}")
+    if many.certified:
+        lines.append("  certified: the checker accepts a certificate for each word that is proved robust")
+    elif many.counts["holds"]:
+        lines.append("  not certified: many words get certificates only with --certify")
     lines += [f"  {many.advice}"] if many.advice else []
-    return "\n".join(lines)
+    return "\n".join(lines) + dropped_text(many.dropped)

@@ -18,6 +18,7 @@ from uhatsmt.languages.language import Language
 from uhatsmt.processes.workers import DEFAULT_MEMORY, DEFAULT_SECONDS, Budget, Ended, Workers
 from uhatsmt.queries.explaining.notation import visible
 from uhatsmt.queries.explaining.outline import ProofOutline, outline
+from uhatsmt.queries.robustness.posing import NearOptions
 from uhatsmt.queries.statements import STATEMENTS
 
 _SENTENCES = {
@@ -81,9 +82,11 @@ def recheck(
     if (state := STATEMENTS.get("equiv" if called == "equivalent" else called)) is None:
         raise InputError(f"recheck needs the query after the certificate; it is one of {', '.join(STATEMENTS)}")
     try:
-        inspect.signature(state).bind(*arguments, **options)
+        bound = inspect.signature(state).bind(*arguments, **options)
     except TypeError as error:
         raise InputError(f"recheck of {called}: {error}") from None
+    if unknown := bound.arguments.get("options", {}).keys() - NearOptions.__optional_keys__:
+        raise InputError(f"recheck of {called}: got an unexpected keyword argument {min(unknown)!r}")
 
     def outcomes() -> Iterator[Rechecked]:
         asked = state(*arguments, timeout=timeout, memory=memory, **options)

@@ -12,7 +12,17 @@ from uhatsmt.decide.proofs import ProofOnDemand, certified_if_cheap
 from uhatsmt.decide.settings import Settings
 from uhatsmt.errors import InputError, located
 from uhatsmt.evidence.traces.numbers import exact_text
-from uhatsmt.evidence.verdicts import Effort, Holds, Refuted, Unknown, Verdict, Witness, remarks_json, summed_efforts
+from uhatsmt.evidence.verdicts import (
+    Effort,
+    Holds,
+    Refuted,
+    Unknown,
+    Verdict,
+    Witness,
+    dropped_text,
+    remarks_json,
+    summed_efforts,
+)
 from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.formats.constants import constant
 from uhatsmt.formats.loading import LanguageArgument
@@ -37,6 +47,7 @@ class Bracket:
     reason: str | None = None  # why it is wider than was asked
     proof: Holds | None = field(default=None, compare=False, repr=False)  # the verdict at `safe`
     stats: tuple[Effort, ...] = field(default=(), compare=False, repr=False)  # over all radii, if they were asked for
+    dropped: tuple[str, ...] = field(default=(), compare=False, repr=False)  # at any radius
 
     @property
     def verdict(self) -> Verdict:
@@ -50,14 +61,14 @@ class Bracket:
     def to_json(self) -> dict[str, Any]:
         radii = {"safe_radius": str(self.safe), "unsafe_radius": None if self.unsafe is None else str(self.unsafe)}
         witness = {"witness": Refuted(self.witness).to_json()["witness"]} if self.witness else {}
-        return self.verdict.to_json() | radii | witness | remarks_json(self.stats, ())
+        return self.verdict.to_json() | radii | witness | remarks_json(self.stats, self.dropped)
 
     @property
     def certification_line(self) -> str:
         return "" if self.proof is None else self.proof.certification_line
 
     def __str__(self) -> str:
-        return self.summary + self.certification_line
+        return self.summary + self.certification_line + dropped_text(self.dropped)
 
     @property
     def summary(self) -> str:
@@ -105,7 +116,8 @@ def _certified(found: Bracket, verdict: Holds, safe: Neighbourhood, budget: Budg
     try:
         return replace(found, proof=certified_if_cheap(stated, budget))
     except FaultyArgumentError as fault:
-        return replace(found, safe=ZERO, proof=None, reason=f"{fault.strategy} was dropped: {fault}")
+        dropped = (*found.dropped, f"{fault.strategy}: {fault}")
+        return replace(found, safe=ZERO, proof=None, reason=f"{fault.strategy} was dropped", dropped=dropped)
 
 
 def _narrowed(around: Neighbourhood, share: Any, settings: Settings, budget: Budget) -> Bracket:
@@ -119,7 +131,8 @@ def _narrowed(around: Neighbourhood, share: Any, settings: Settings, budget: Bud
         turn = Budget(max(min(budget.remaining, budget.seconds / _SHARE), 0.001), budget.memory)
         verdict = decide(replace(around, radius=radius), settings, turn)
         efforts += verdict.stats
-        found = replace(found, stats=summed_efforts(efforts))
+        dropped = tuple(dict.fromkeys([*found.dropped, *verdict.dropped]))
+        found = replace(found, stats=summed_efforts(efforts), dropped=dropped)
         match verdict:
             case Holds():
                 found = replace(found, safe=radius, proof=replace(verdict, stats=()))

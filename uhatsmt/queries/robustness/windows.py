@@ -1,4 +1,4 @@
-"""`robust` on many words, and the share of them that is certified."""
+"""`robust` on many words, and the share of them that is proved robust."""
 
 import os
 from collections import Counter
@@ -13,7 +13,7 @@ from gmpy2 import mpq
 from uhatsmt.decide.settings import Settings
 from uhatsmt.errors import InputError, UndecidedError, located
 from uhatsmt.evidence.base_verdict import BaseVerdict, VerdictWord
-from uhatsmt.evidence.verdicts import Unknown, Verdict, remarks_json, summed_efforts
+from uhatsmt.evidence.verdicts import Holds, Unknown, Verdict, remarks_json, summed_efforts
 from uhatsmt.files import read_text
 from uhatsmt.formats.frames import is_list
 from uhatsmt.formats.json_text import parse_json
@@ -40,7 +40,7 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True)
 class Certification(BaseVerdict):
-    """It holds if every word is certified, and is refuted if any is."""
+    """It holds if every word is proved robust, and is refuted if any is."""
 
     outcomes: tuple[Outcome, ...]
 
@@ -63,18 +63,28 @@ class Certification(BaseVerdict):
         given = (outcome.verdict.advice for outcome in self.outcomes)
         return next(filter(None, given), None) if self.verdict == "unknown" else None
 
+    @property
+    def certified(self) -> bool:
+        """Whether some word was proved robust, and the checker has accepted a certificate for each that was."""
+        proofs = [outcome.verdict for outcome in self.outcomes if isinstance(outcome.verdict, Holds)]
+        return bool(proofs) and all(proof.certified for proof in proofs)
+
+    @property
+    def dropped(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(fault for outcome in self.outcomes for fault in outcome.verdict.dropped))
+
     def to_json(self) -> dict[str, Any]:
         totals = {"total": len(self.outcomes), "counts": self.counts, "certified_share": str(self.share)}
         stats = summed_efforts(effort for outcome in self.outcomes for effort in outcome.verdict.stats)
         if self.verdict == "holds":
-            totals["certified"] = all(getattr(outcome.verdict, "certified", False) for outcome in self.outcomes)
+            totals["certified"] = self.certified
         results = {"results": [outcome.to_json() for outcome in self.outcomes]}
-        return super().to_json() | totals | results | remarks_json(stats, ())
+        return super().to_json() | totals | results | remarks_json(stats, self.dropped)
 
     def __str__(self) -> str:
         holds, refuted, unknown = self.counts.values()
         percent = 1000 * holds // len(self.outcomes) / 10  # never rounded up
-        return f"{holds} of {len(self.outcomes)} certified ({percent:g}%); {refuted} refuted, {unknown} unknown"
+        return f"{holds} of {len(self.outcomes)} proved robust ({percent:g}%); {refuted} refuted, {unknown} unknown"
 
 
 def certified_share(
