@@ -79,8 +79,47 @@ def test_the_outline_has_columns_heads_and_invariants(cli, monkeypatch):
     assert outline["claim"] == ["Out[n] <-> h4[n] > 0"]
     assert outline["heads"][0].endswith("written/crasp.uhat: line 7 (h2), which averages all that tie")
     assert "h4[i] = (h2[i] > 0)" in outline["equalities"]
-    assert re.fullmatch(r"s\d\[i\] \+ s\d\[i\] = relu\(i\)", outline["invariants"][1])
+    assert any(re.fullmatch(r"s\d\[i\] \+ s\d\[i\] = relu\(i\)", line) for line in outline["invariants"])
     assert outline["lemmas"] == len(json.loads(Path("certificates/equiv_average.json").read_text())["lemmas"])
+
+
+def outline_of(tmp_path, query, first, second, files):
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    sides = [tmp_path / side if side in files else side for side in (first, second)]
+    assert query(*sides, certificate=tmp_path / "proof.json").certified
+    return uhatsmt.recheck(tmp_path / "proof.json", query, *sides, explain=True).explanation
+
+
+def test_the_states_of_an_automaton_keep_their_names(tmp_path):
+    edges = "even -> odd: a\nodd -> even: a\neven -> even: b\nodd -> odd: b\n"
+    files = {"parity.sfa": f"alphabet a, b\nstart even\naccept odd\n{edges}"}
+    outline = outline_of(tmp_path, uhatsmt.equivalent, "parity.sfa", "count(a) % 2 = 1", files)
+    assert outline.claim[0].startswith("odd[n] <-> ")
+    assert "odd[j] := a[j] & even[j - 1] | b[j] & odd[j - 1], starting from false" in outline.definitions
+
+
+def test_a_specification_reads_outputs_by_their_names(tmp_path):
+    files = {
+        "peak.uhat": "inputs x\nend_marker off\nattend j <= i maximizing x[j]\ntop = x[j]\noutput top\n",
+        "above.ltl": "is_above := 2*top >= top + x\nG is_above\n",
+    }
+    text = str(outline_of(tmp_path, uhatsmt.satisfies, "peak.uhat", "above.ltl", files))
+    assert "is_above[i] := x[i] <= top[i]" in text
+
+
+def test_the_invariant_of_a_count_is_not_crowded_out_by_the_sums(tmp_path):
+    files = {"lead.crasp": "ALPHABET: a b\nAhead = #b < #a\nOut = #(!Ahead) = 0\n"}
+    outline = outline_of(tmp_path, uhatsmt.subset, "lead.crasp", "a & wX a & 2*count(a) > n", files)
+    assert any("[i - 1]" in line for line in outline.invariants)
+    assert "symbol[" not in str(outline)
+
+
+def test_the_one_symbol_that_is_left_is_named():
+    notation, tests = Notation(Named({}, {}), [], ["a", "b", "c"]), [equal(symbol(3), number(k)) for k in range(3)]
+    assert notation.text(~tests[0] & ~tests[1]) == "c[i]"
+    assert notation.text(notation.by_symbols(symbol(3) > 0)) == "b[i] | c[i]"
+    assert notation.by_symbols(symbol(3) < 3) is TRUE
 
 
 def test_the_names_of_lemmas_and_variables_are_never_shown(cli, tmp_path, monkeypatch):

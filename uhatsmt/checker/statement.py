@@ -83,7 +83,7 @@ class Statement:
             case "subset":
                 return implies(accepts(first, reading), accepts(second, reading))
             case "satisfies":
-                answers = _answers(_model(first), reading)
+                answers = answers_of(_model(first), reading)
                 # A name that is both read and answered has a meaning only if the two agree.
                 both = [name for name in second.inputs if name in answers and name in reading.names]
                 reading.require([equal(answers[name], reading.names[name]) for name in both], N)
@@ -166,7 +166,7 @@ def _same_answer(model: Transformer, reading: Reading, rules: Sequence[Tie]) -> 
     return ~somewhere(~all_of(map(equal, own, other)), ONE, N)
 
 
-def _answers(model: Transformer, reading: Reading) -> dict[str, Term]:
+def answers_of(model: Transformer, reading: Reading) -> dict[str, Term]:
     """What a specification may mention besides the letters. A declared output has the first right to its name."""
     answers = {"accepted": as_number(transformers.accepts(model, reading))} if model.kind == "accept" else {}
     if model.kind == "predict" or model.predicts_verdict:

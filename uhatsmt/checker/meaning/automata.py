@@ -1,7 +1,7 @@
 """Automata, and regular expressions. A state is true at J if it can be reached by the letters up to J."""
 
 from collections.abc import Collection, Hashable, Sequence
-from typing import NamedTuple, assert_never
+from typing import NamedTuple, TypeAlias, assert_never
 
 from uhatsmt.checker.columns import J, N, at, column, state, system
 from uhatsmt.checker.meaning.arithmetic import Reading
@@ -12,25 +12,33 @@ from uhatsmt.languages.formula import needed
 from uhatsmt.languages.regex.language import Regex
 from uhatsmt.languages.regex.parsing import Operator, Parser, Symbols
 
+Edges: TypeAlias = Sequence[tuple[Hashable, Term, Hashable]]  # each has its origin, its guard and its target
 
-def run(
-    initial: Collection[Hashable], edges: Sequence[tuple[Hashable, Term, Hashable]], accepting: Collection[Hashable]
-) -> Term:
+
+def run(initial: Collection[Hashable], edges: Edges, accepting: Collection[Hashable]) -> Term:
     """Whether the automaton accepts the letters up to J."""
+    return any_of(term for each, term in state_columns(initial, edges).items() if each in accepting)
+
+
+def state_columns(initial: Collection[Hashable], edges: Edges) -> dict[Hashable, Term]:
     states = dict.fromkeys([*initial, *(end for origin, _, target in edges for end in (origin, target))])
     names = {each: variable(f"state {k}", Sort.BOOL) for k, each in enumerate(states)}
     ways: dict[Hashable, list[Term]] = {each: [] for each in states}
     for origin, guard, target in edges:
         ways[target].append(names[origin] & at(column(guard), J))
     reached = system([*names.values()], [truth(each in initial) for each in states], [*map(any_of, ways.values())])
-    return any_of(state(reached, k) for k, each in enumerate(states) if each in accepting)
+    return {each: state(reached, k) for k, each in enumerate(states)}
 
 
 def automaton_accepts(automaton: Automaton, reading: Reading) -> Term:
+    return substitute(run(automaton.initial, automaton_edges(automaton, reading), automaton.accepting), {J: N})
+
+
+def automaton_edges(automaton: Automaton, reading: Reading) -> Edges:
     formulas = Formulas(reading.names, needed(automaton.guards, automaton.definitions), reading.letters)
     edges = [(each.origin, formulas.value(each.guard).truth, each.target) for each in automaton.transitions]
     reading.require(formulas.conditions, N)
-    return substitute(run(automaton.initial, edges, automaton.accepting), {J: N})
+    return edges
 
 
 class _Part(NamedTuple):

@@ -8,20 +8,22 @@ from typing import NamedTuple
 from uhatsmt.certifying.lemmas import definition, generic
 from uhatsmt.checker.columns import Best
 from uhatsmt.checker.meaning.arithmetic import Reading
+from uhatsmt.checker.meaning.automata import automaton_edges, state_columns
 from uhatsmt.checker.meaning.formulas import Formulas
 from uhatsmt.checker.meaning.rasp import brasp_columns, crasp_columns
 from uhatsmt.checker.meaning.transformers import vectors
-from uhatsmt.checker.statement import Statement
+from uhatsmt.checker.statement import Statement, answers_of
 from uhatsmt.checker.terms import Term, subterms
+from uhatsmt.languages.automaton import Automaton
 from uhatsmt.languages.brasp import BraspProgram
 from uhatsmt.languages.crasp import CraspProgram
-from uhatsmt.languages.formula import Formula
+from uhatsmt.languages.formula import Definitions, Formula, needed
 from uhatsmt.languages.language import Language
 from uhatsmt.languages.transformer import Attention, Transformer
 
 
 class Named(NamedTuple):
-    values: dict[Term, str]  # each is a term in the position I
+    values: dict[Term, str]  # each is a term in the position I, or the state of an automaton
     places: dict[Term, str]  # of heads
 
 
@@ -37,6 +39,8 @@ def named_in(statement: Statement) -> Named:
                 seen.add(part)
                 if isinstance(part, Best) and place:
                     places.setdefault(generic(part), place)
+        if number == 0 and statement.relation == "satisfies" and isinstance(language, Transformer):
+            reading.names = answers_of(language, reading) | reading.names
     uses = Counter(name for _, name in set(owners.values()))
     stems = [PurePath(language.source).stem if language.source.isascii() else "" for language in languages]
     if len(set(stems)) < len(stems) or not all(stem.replace("-", "_").isidentifier() for stem in stems):
@@ -61,6 +65,14 @@ def _values(language: Language, reading: Reading) -> Iterator[tuple[str, Term, s
                 yield name, term, f"{language.source} ({name})"
         case CraspProgram():
             yield from ((name, term, "") for name, term in crasp_columns(language, reading).items())
-        case Formula() if set(language.inputs) <= reading.names.keys():  # a specification may also read answers
-            defined = Formulas(reading.names, language.used_definitions, reading.letters).names
-            yield from ((name, defined[name].term, "") for name, _ in language.used_definitions)
+        case Formula():
+            yield from _defined(language.used_definitions, reading)
+        case Automaton():
+            yield from _defined(needed(language.guards, language.definitions), reading)
+            states = state_columns(language.initial, automaton_edges(language, reading))
+            yield from ((str(name), term, "") for name, term in states.items())
+
+
+def _defined(definitions: Definitions, reading: Reading) -> Iterator[tuple[str, Term, str]]:
+    values = Formulas(reading.names, definitions, reading.letters).names
+    return ((name, values[name].term, "") for name, _ in definitions)

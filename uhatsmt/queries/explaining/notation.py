@@ -14,6 +14,7 @@ from gmpy2 import mpfr, mpq
 
 from uhatsmt.certifying.lemmas import definition, generic, replace
 from uhatsmt.checker.columns import (
+    IN_WORD,
     ONE,
     ZERO,
     Arbitrary,
@@ -50,6 +51,9 @@ from uhatsmt.checker.terms import (
     Term,
     Variable,
     Zero,
+    all_of,
+    any_of,
+    equal,
     linear,
     number,
     parts,
@@ -61,6 +65,7 @@ from uhatsmt.queries.explaining.names import Named
 CUT = "…"
 _LONGEST = 200  # characters of any text
 _LONGEST_INLINE = 30  # a longer column gets a label
+_MOST_SYMBOLS = 64  # of an alphabet in which each is tried against a test
 _LABELS = range(0xF0000, 0x110000)  # the code points for private use, which no name has once it is printable
 
 
@@ -115,7 +120,9 @@ class Notation:
         self._sums: dict[Term, list[Term]] = defaultdict(list)  # those values that are sums, by one of their functions
         self._variables: dict[Term, str] = {I: "i", J: "j"}
         for term, name in named.values.items():
-            if term.args and not isinstance(term, Letter) and term.free <= {I}:
+            if isinstance(term, State) and term is generic(term):
+                self._label_of[term] = self._new_label(term, visible(name), is_numbered=False)
+            elif term.args and not isinstance(term, Letter) and term.free <= {I}:
                 self._name(term, self._new_label(term, visible(name), is_numbered=False))
         for head, place in named.places.items():
             self.text(head)
@@ -158,6 +165,13 @@ class Notation:
         """Whether the term reads as the function's definition does."""
         text = self._meaning(function)
         return CUT not in text and text in (self.text(term), self._meaning(term))
+
+    def by_symbols(self, test: Term) -> Term:
+        """A bound on a symbol's number becomes the symbols that meet it. Any other term stays."""
+        if not isinstance(test, Positive) or (symbol := self._tested_symbol(test)) is None:
+            return test
+        passing = self._meeting(test, symbol)
+        return TRUE if len(passing) == len(self._alphabet) else any_of(equal(symbol, place) for place in passing)
 
     # Labels
 
@@ -222,7 +236,7 @@ class Notation:
 
     def _definition(self, label: str) -> str:
         function, _, is_numbered = self._labels[label]
-        args = function.args if is_numbered else [I] * bool(function.free)
+        args = function.args if is_numbered or J in function.free else [I] * bool(function.free)
         return f"{self._applied(label, args).text} := {self._meaning(function)}"
 
     def heads(self) -> list[str]:
@@ -272,7 +286,7 @@ class Notation:
             case Mod():
                 return Text(f"{self.text(term.args[0], Binding.ATOM)} % {term.modulus}", Binding.PRODUCT)
             case And():
-                return self._joined(" & ", self._conjuncts(term.args), Binding.AND) if term.args else Text("true")
+                return self._conjunction(self._conjuncts(term.args)) if term.args else Text("true")
             case Not():
                 return self._negation(term.args[0])
             case Positive() | Zero():
@@ -355,13 +369,40 @@ class Notation:
         """They are sorted, so that two terms read alike whichever of their parts was made first."""
         return Text(operator.join(sorted(self.text(term, binding) for term in terms)), binding)
 
+    def _conjunction(self, conjuncts: set[Term]) -> Text:
+        return self._joined(" & ", conjuncts, Binding.AND) if len(conjuncts) > 1 else self._rendered(*conjuncts)
+
     def _conjuncts(self, terms: Iterable[Term]) -> set[Term]:
         """Each once, also those of a short conjunction inside."""
         conjuncts = set[Term]()
         for term in terms:
             is_opened = isinstance(term, And) and term not in self._values and CUT not in self.text(term)
             conjuncts |= self._conjuncts(term.args) if is_opened and term.args else {term}
+        return self._with_symbols_named(conjuncts)
+
+    def _with_symbols_named(self, conjuncts: set[Term]) -> set[Term]:
+        """Where several tests of one symbol leave only one, they give way to the test for that."""
+        tests = defaultdict[Term, list[Term]](list)
+        for term in conjuncts:
+            if (symbol := self._tested_symbol(term)) is not None:
+                tests[symbol].append(term)
+        for symbol, own in tests.items():
+            if len(own) > 1 and len(left := self._meeting(all_of(own), symbol)) == 1:
+                conjuncts = conjuncts.difference(own) | {equal(symbol, left[0])}
         return conjuncts
+
+    def _tested_symbol(self, term: Term) -> Term | None:
+        """If it compares a symbol's number with a numeral."""
+        test = term.args[0] if isinstance(term, Not) else term
+        if isinstance(test, Positive | Zero) and len(self._alphabet) <= _MOST_SYMBOLS:
+            match list(parts(test.args[0])[1]):
+                case [(Symbol() as symbol, _)] if symbol.count == len(self._alphabet):
+                    return symbol
+        return None
+
+    def _meeting(self, test: Term, symbol: Term) -> list[Term]:
+        """The numbers of the symbols that pass the test."""
+        return [place for place in map(number, range(len(self._alphabet))) if replace(test, {symbol: place}) is TRUE]
 
     def _negation(self, term: Term) -> Text:
         if term is TRUE:
@@ -465,6 +506,8 @@ def _body(function: Column) -> Term:
         test, then, otherwise = body.args
         if test is (I > N) and then is ZERO and _is_letter(otherwise):
             return otherwise
+        if test is IN_WORD and otherwise is ZERO:  # as for an output that a specification reads
+            return then
         head = _sought(test) if otherwise is FALSE else None
         if head is not None and then is substitute(head.among, {J: head}):  # as in F, it picks what it has sought
             return test

@@ -16,6 +16,7 @@ from uhatsmt.checker.terms import (
     FALSE,
     TRUE,
     And,
+    Application,
     If,
     Not,
     RejectedError,
@@ -103,7 +104,9 @@ class _Reader:
             elif not lemma.claim.free and lemma.claim not in self.claims.values():
                 steps.append(lemma)
         claimed = set(map(generic, everything_in(lemma.claim for lemma in lemmas)))
-        invariants = [each for lemma in lemmas for each in self._invariants(lemma, claimed) if each is not TRUE]
+        invariants = [each for lemma in lemmas for each in self._invariants(lemma, claimed)]
+        made_up = {generic(part) for each in invariants for part in _own_columns(each, self.given)}
+        steps = [step for step in steps if _is_worth_telling(self._tidied(step.claim), made_up)]
         heads = self.notation.heads()
         sections = {
             "claim": claim,
@@ -130,7 +133,7 @@ class _Reader:
             if part not in done:
                 rebuilt = rebuild(part, [done[arg] for arg in part.args]) if part.sort is Sort.BOOL else part
                 is_plain = any(self.notation.are_alike(*sides) for sides in _sides(rebuilt))
-                done[part] = TRUE if is_plain else rebuilt
+                done[part] = TRUE if is_plain else self.notation.by_symbols(rebuilt)
         return done[claim]
 
     def _is_about_a_head(self, claim: Term) -> bool:
@@ -154,15 +157,22 @@ class _Reader:
         """An induction searches for the first position at which its invariant fails, and no claim mentions that."""
         for search in dict.fromkeys(term for term, *_ in lemma.axioms):
             if isinstance(search, Best) and search.score is ZERO and generic(search) not in claimed:
-                yield self._tidied(_opened(substitute(~search.among, {J: I}), self.given))
+                yield substitute(~search.among, {J: I})
 
     def _invariant_lines(self, invariants: Sequence[Term]) -> list[str]:
-        """The last ones are the nearest to the theorem."""
-        lines = list[str]()
-        for invariant in invariants[-_MOST_INVARIANTS:]:
-            first, *rest = _shortened([self.notation.text(part, Binding.AND) for part in _conjuncts(invariant)])
+        """A simple one is mostly a fact about counts. The last of the others are the nearest to the theorem."""
+        text, lines = self.notation.text, list[str]()
+        split = [_conjuncts(self._tidied(_opened(invariant, self.given))) for invariant in invariants]
+        simple, compound = (
+            [text(each[0]) for each in split if len(each) == 1],
+            [each for each in split if len(each) > 1],
+        )
+        for conjuncts in compound[-_MOST_INVARIANTS:]:
+            later = [part for part in conjuncts if replace_terms(part, {I > 1: TRUE}) is not TRUE] or conjuncts
+            first, *rest = _shortened([text(part, Binding.AND) for part in later])
+            rest += [f"and {len(conjuncts) - len(later)} about the start"] * (len(later) < len(conjuncts))
             lines += [first, *(f"  {line}" if line.startswith("and ") else f"  & {line}" for line in rest)]
-        return lines + _more(len(invariants) - _MOST_INVARIANTS)
+        return _shortened(simple, _MOST_STEPS) + lines + _more(len(compound) - _MOST_INVARIANTS)
 
     def _steps(self, lemmas: Sequence[Step], claimed: set[Term]) -> list[str]:
         """Those that rest on the most, in their order. One that only repeats an axiom is no step."""
@@ -199,8 +209,18 @@ def _conjuncts(term: Term) -> list[Term]:
 
 def _opened(term: Term, given: set[Term]) -> Term:
     """With the definitions of those of its conjuncts that the certificate has made up."""
-    own = [part for part in _conjuncts(term) if isinstance(part, Column) and generic(part) not in given]
+    own = _own_columns(term, given)
     return replace_terms(term, {part: _opened(substitute(part.body, part.arguments), given) for part in own})
+
+
+def _own_columns(term: Term, given: set[Term]) -> list[Column]:
+    return [part for part in _conjuncts(term) if isinstance(part, Column) and generic(part) not in given]
+
+
+def _is_worth_telling(claim: Term, invariants: set[Column]) -> bool:
+    """Not if it is about the length alone, or only starts an induction, whose invariant has its own section."""
+    functions = {generic(part) for part in subterms([claim]) if isinstance(part, Application)}
+    return bool(functions - {N}) and functions.isdisjoint(invariants)
 
 
 def _sides(test: Term) -> list[tuple[Term, Term]]:
