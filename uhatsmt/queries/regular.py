@@ -63,8 +63,8 @@ def _exported(language: Language, signature: Signature) -> Dfa:
 
     assert is_token_model(language)
     check_position_rules(program, lengths, endless=False)
-    moves, flags = table_automaton(_padded(language, lengths[-1] + 1), signature, lengths)
-    return Dfa(signature.names, False, minimal(Acceptor.of_rows(moves.tolist(), flags.tolist())), lengths[-1])
+    acceptor = table_automaton(_padded(language, lengths[-1] + 1), signature, lengths)
+    return Dfa(signature.names, False, minimal(acceptor), lengths[-1])
 
 
 def _padded(model: Transformer, rows: int) -> Transformer:

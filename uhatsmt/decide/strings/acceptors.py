@@ -7,6 +7,7 @@ b set if proposition b holds. A state with two successors then costs as little o
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import repeat
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from uhatsmt.errors import UndecidedError
@@ -199,3 +200,23 @@ class Acceptor:
             roots.append(tests.copier(joint, after.__getitem__)(by_effect))
             yield None
         yield Acceptor(self.letters, tests, roots, [bool(state[0]) for state in number])
+
+
+def product_of(
+    acceptors: Sequence[Acceptor],
+    accepts: Callable[[tuple[bool, ...]], bool],
+    number: Numbering[tuple[int, ...]] | None = None,
+) -> Iterator[Acceptor | None]:
+    """The automata side by side, after a None for each unit of work. `accepts` is given their answers.
+
+    `number` gets the tuple of states that each new one stands for. The start is a state apart, with the empty tuple,
+    because the empty word is in no language.
+    """
+    number, tests, roots = number or Numbering(()), Tests(), []
+    zipped, start = tests.zipper([acceptor.tests for acceptor in acceptors], number), (0,) * len(acceptors)
+    for states in number:
+        before = len(tests)
+        roots.append(zipped(*[a.roots[q] for a, q in zip(acceptors, states or start, strict=True)]))
+        yield from repeat(None, 1 + len(tests) - before)
+    answers = (tuple([a.accepting[q] for a, q in zip(acceptors, states, strict=True)]) for states in number.states[1:])
+    yield Acceptor(acceptors[0].letters, tests, roots, [False, *map(accepts, answers)])

@@ -10,7 +10,7 @@ from itertools import repeat
 from typing import Any, TypeAlias, cast
 
 from uhatsmt.decide.letters import has_heads
-from uhatsmt.decide.strings.acceptors import Acceptor, Letters, Numbering, Tests
+from uhatsmt.decide.strings.acceptors import Acceptor, Letters, Numbering, product_of
 from uhatsmt.decide.strings.diagrams import new_manager
 from uhatsmt.decide.strings.lazy_dfa import LazyDfa, letters_for
 from uhatsmt.decide.strings.minimising import minimal
@@ -150,20 +150,9 @@ def _intersection(acceptors: list[Acceptor]) -> Construction:
     heap = sorted((len(acceptor.roots), place, acceptor) for place, acceptor in enumerate(acceptors))
     while len(heap) > 1:
         (_, place, first), (_, _, second) = heapq.heappop(heap), heapq.heappop(heap)
-        both = minimal((yield from _product(first, second)))
+        both = minimal((yield from _steps(product_of([first, second], all))))
         heapq.heappush(heap, (len(both.roots), place, both))
     return heap[0][2]
-
-
-def _product(first: Acceptor, second: Acceptor) -> Construction:
-    number, tests, roots = Numbering[tuple[int, ...]]((0, 0)), Tests(), []
-    zipped = tests.zipper([first.tests, second.tests], number)
-    for left, right in number:
-        before = len(tests)
-        roots.append(zipped(first.roots[left], second.roots[right]))
-        yield from repeat(None, 1 + len(tests) - before)
-    accepting = [first.accepting[left] and second.accepting[right] for left, right in number]
-    return Acceptor(first.letters, tests, roots, accepting)
 
 
 # Subsets

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, cast
 
 from gmpy2 import mpz
@@ -10,7 +10,7 @@ from gmpy2 import mpz
 from uhatsmt.decide import net
 from uhatsmt.decide.findings import Counted, Finding, Proved
 from uhatsmt.decide.letters import letter_codes, spelt
-from uhatsmt.decide.strings.acceptors import Acceptor, Move, Numbering, Tests
+from uhatsmt.decide.strings.acceptors import Acceptor, Move, Numbering, product_of
 from uhatsmt.decide.strings.argument import FiniteState
 from uhatsmt.decide.strings.automata import acceptor_of
 from uhatsmt.decide.strings.lazy_dfa import letters_for
@@ -52,16 +52,10 @@ def automata_of(task: Task) -> list[Acceptor]:
 
 
 def side_by_side(question: Question, acceptors: Sequence[Acceptor]) -> tuple[Acceptor, list[tuple[int, ...]]]:
-    """The automaton of the counterexamples, and the tuple of states that each of its own stands for.
-
-    Its start is a state apart, and has no tuple, because the empty word is never a counterexample.
-    """
-    number, tests = Numbering[tuple[int, ...]](()), Tests()
-    zipped, start = tests.zipper([acceptor.tests for acceptor in acceptors], number), (0,) * len(acceptors)
-    roots = [zipped(*[a.roots[q] for a, q in zip(acceptors, state or start, strict=True)]) for state in number]
-    refutes = cache(lambda *answers: question.refutation(Exact(), answers))
-    flags = [refutes(*[a.accepting[q] for a, q in zip(acceptors, state, strict=True)]) for state in number.states[1:]]
-    return Acceptor(acceptors[0].letters, tests, roots, [False, *flags]), number.states[1:]
+    """The automaton of the counterexamples, and the tuple of states that each of its own stands for, but the start."""
+    number = Numbering[tuple[int, ...]](())
+    product = next(filter(None, product_of(acceptors, cache(partial(question.refutation, Exact())), number)))
+    return product, number.states[1:]
 
 
 def _shortest(product: Acceptor, lengths: Sequence[int]) -> list[int]:
