@@ -2,7 +2,7 @@
 
 import click
 
-from uhatsmt.cli.common import Command, inputs_option, json_option, memory_option, over_alphabet, show, timeout_option
+from uhatsmt.cli.common import Command, inputs_option, json_option, limit_options, over_alphabet, show
 from uhatsmt.cli.threshold.common import circuit_output, saved
 
 
@@ -13,8 +13,7 @@ from uhatsmt.cli.threshold.common import circuit_output, saved
 @circuit_output
 @inputs_option
 @over_alphabet("language")
-@timeout_option
-@memory_option
+@limit_options
 @json_option
 def circuit_command(
     language: str,

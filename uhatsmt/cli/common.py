@@ -101,7 +101,7 @@ inputs_option = click.option("--inputs", metavar="A,B", callback=_names, help="T
 alphabet_option = click.option(
     "--alphabet", metavar="A,B", callback=_symbols, help='Read strings over these symbols, in order; " " and "," too.'
 )
-timeout_option = click.option(
+_timeout_option = click.option(
     "--timeout", type=float, default=DEFAULT_SECONDS, show_default=True, metavar="SECONDS", help="Give up after this."
 )
 memory_option = click.option(
@@ -136,6 +136,10 @@ stats_option = click.option(
 cross_check_option = click.option(
     "--cross-check", is_flag=True, help="Confirm the verdict with the plain encoding, on cvc5."
 )
+
+
+def limit_options(command: Callable[..., T]) -> Callable[..., T]:
+    return _timeout_option(memory_option(command))
 
 
 def certificate_options(command: Callable[..., T]) -> Callable[..., T]:

@@ -15,7 +15,7 @@ from uhatsmt.cli.common import (
     inputs_option,
     jobs_option,
     json_option,
-    memory_option,
+    limit_options,
     over_alphabet,
     over_option,
     progress_line,
@@ -24,7 +24,6 @@ from uhatsmt.cli.common import (
     stats_option,
     status_of,
     strategy_option,
-    timeout_option,
 )
 from uhatsmt.cli.explain import explain, explanation_options
 from uhatsmt.decide.asking import ask, lengths_of
@@ -48,8 +47,7 @@ _SHARED: list[Callable[[Any], Any]] = [
     over_alphabet("a", "b", "model"),
     over_option,
     click.option("-m", "size", type=int, metavar="M", help="Keep only the words whose entries have size at most M."),
-    timeout_option,
-    memory_option,
+    limit_options,
     jobs_option,
     scheduler_option,
     encoding_option,

@@ -5,16 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from uhatsmt.cli.common import (
-    Command,
-    inputs_option,
-    json_option,
-    memory_option,
-    over_alphabet,
-    show,
-    status_of,
-    timeout_option,
-)
+from uhatsmt.cli.common import Command, inputs_option, json_option, limit_options, over_alphabet, show, status_of
 from uhatsmt.cli.outputs import output_option
 from uhatsmt.cli.table_options import as_source, table_options
 from uhatsmt.errors import InputError
@@ -37,8 +28,7 @@ _output = output_option(SMT_LIB, TEXT, help="Write to this file: .smt2, or .ltl 
 @click.option("--pieces", is_flag=True, help="Give a transformer's output as guarded affine maps (Lemma 6), as text.")
 @inputs_option
 @over_alphabet("language")
-@timeout_option
-@memory_option
+@limit_options
 @json_option
 def constraints_command(
     language: str,
@@ -68,8 +58,7 @@ def constraints_command(
 @_output
 @inputs_option
 @over_alphabet("language")
-@timeout_option
-@memory_option
+@limit_options
 @json_option
 def cell_command(language: str, word: str | DataSource, output: str | None, as_json: bool, **options: Any) -> None:
     """Give the inequalities under which LANG treats a word as it treats WORD: same attention, same answer."""
@@ -102,8 +91,7 @@ def cell_command(language: str, word: str | DataSource, output: str | None, as_j
 )
 @inputs_option
 @over_alphabet("language")
-@timeout_option
-@memory_option
+@limit_options
 @json_option
 def rationalize_command(
     language: str,

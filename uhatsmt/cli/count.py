@@ -12,14 +12,13 @@ from uhatsmt.cli.common import (
     inputs_option,
     jobs_option,
     json_option,
+    limit_options,
     loaded,
-    memory_option,
     progress_line,
     scheduler_option,
     show,
     stats_option,
     strategy_option,
-    timeout_option,
 )
 from uhatsmt.cli.status import Status
 from uhatsmt.evidence.counts import Count, UnfinishedCountError
@@ -36,8 +35,7 @@ from uhatsmt.queries.count import count
 @inputs_option
 @strategy_option
 @stats_option
-@timeout_option
-@memory_option
+@limit_options
 @jobs_option
 @scheduler_option
 @json_option

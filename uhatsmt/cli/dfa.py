@@ -2,7 +2,7 @@
 
 import click
 
-from uhatsmt.cli.common import Command, alphabet_option, json_option, loaded, memory_option, show, timeout_option
+from uhatsmt.cli.common import Command, alphabet_option, json_option, limit_options, loaded, show
 from uhatsmt.cli.outputs import output_option
 from uhatsmt.decide.strings.minimal_dfa import FORMATS, format_of
 from uhatsmt.errors import InputError
@@ -14,8 +14,7 @@ from uhatsmt.queries.regular import minimal_dfa
 @output_option(*FORMATS.values(), metavar="FILE", help="Write it to this .sfa, .dot or .hoa file.  [default: print it]")
 @click.option("--format", type=click.Choice(list(FORMATS)), help="How to print it.  [default: sfa]")
 @alphabet_option
-@timeout_option
-@memory_option
+@limit_options
 @json_option
 def dfa_command(
     language: str,

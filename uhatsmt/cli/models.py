@@ -10,11 +10,10 @@ from uhatsmt.cli.common import (
     alphabet_option,
     inputs_option,
     json_option,
+    limit_options,
     loaded,
-    memory_option,
     over_alphabet,
     show,
-    timeout_option,
 )
 from uhatsmt.cli.outputs import output_option
 from uhatsmt.file_kinds import MATRICES, MODEL_TEXT
@@ -33,8 +32,7 @@ _output_option = output_option(MATRICES, MODEL_TEXT, help="A .json or .uhat file
 @click.option("--masked", is_flag=True, help="Use masks and tie rules in place of a positional encoding.")
 @inputs_option
 @alphabet_option
-@timeout_option
-@memory_option
+@limit_options
 @json_option
 def compile_command(
     formula: str, masked: bool, inputs: list[str] | None, alphabet: list[str] | None, **delivery: Any
@@ -50,8 +48,7 @@ def compile_command(
 @click.argument("model")
 @_output_option
 @over_alphabet("model")
-@timeout_option
-@memory_option
+@limit_options
 @json_option
 def convert_command(model: str, **delivery: Any) -> None:
     """Write MODEL, a transformer or a program, as matrices or as text."""
@@ -66,8 +63,7 @@ def convert_command(model: str, **delivery: Any) -> None:
 @_output_option
 @click.option("--keep-marker", is_flag=True, help="Pass on FIRST's output at the end marker, in place of zero.")
 @over_alphabet("first")
-@timeout_option
-@memory_option
+@limit_options
 @json_option
 def compose_command(first: str, second: str, keep_marker: bool, **delivery: Any) -> None:
     """Write the transformer that runs SECOND on the output of FIRST."""

@@ -2,7 +2,7 @@
 
 import click
 
-from uhatsmt.cli.common import Command, json_option, memory_option, show, status_of, timeout_option
+from uhatsmt.cli.common import Command, json_option, limit_options, show, status_of
 from uhatsmt.cli.status import Status
 
 
@@ -10,8 +10,7 @@ from uhatsmt.cli.status import Status
 @click.argument("c")
 @click.argument("d", required=False)
 @click.option("-m", "size", type=int, required=True, metavar="M", help="The largest size of z and of each entry of w.")
-@timeout_option
-@memory_option
+@limit_options
 @json_option
 def similar_command(c: str, d: str | None, size: int, timeout: float, memory: int, as_json: bool) -> int:
     """Build a rational vector similar to C, or decide whether C and D are similar.
@@ -32,8 +31,7 @@ def similar_command(c: str, d: str | None, size: int, timeout: float, memory: in
 
 @click.command(cls=Command)
 @click.argument("system")
-@timeout_option
-@memory_option
+@limit_options
 @json_option
 def feasible_command(system: str, timeout: float, memory: int, as_json: bool) -> int:
     """Find a rational solution of linear inequalities, or a proof that there is none.

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from uhatsmt.cli.common import Command, inputs_option, json_option, memory_option, over_alphabet, show, timeout_option
+from uhatsmt.cli.common import Command, inputs_option, json_option, limit_options, over_alphabet, show
 from uhatsmt.cli.outputs import output_option
 from uhatsmt.cli.table_options import as_source, table_options
 from uhatsmt.file_kinds import PNG, SVG
@@ -29,8 +29,7 @@ from uhatsmt.processes.workers import Budget, confined
 @table_options()
 @inputs_option
 @over_alphabet("a", "b")
-@timeout_option
-@memory_option
+@limit_options
 @json_option
 def plot_command(
     a: str, b: str | None, output: str, timeout: float, memory: int, as_json: bool, **options: Any

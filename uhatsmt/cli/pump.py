@@ -2,7 +2,7 @@
 
 import click
 
-from uhatsmt.cli.common import Command, json_option, memory_option, over_alphabet, show, timeout_option
+from uhatsmt.cli.common import Command, json_option, limit_options, over_alphabet, show
 from uhatsmt.cli.status import Status
 from uhatsmt.processes.workers import Budget, confined
 from uhatsmt.queries.pumping import pump
@@ -11,8 +11,7 @@ from uhatsmt.queries.pumping import pump
 @click.command(cls=Command)
 @click.argument("automaton", metavar="A.sfa")
 @over_alphabet("automaton")
-@timeout_option
-@memory_option
+@limit_options
 @json_option
 def pump_command(automaton: str, timeout: float, memory: int, as_json: bool) -> int:
     """Refute an automaton's claim to be Double, as Appendix C does.

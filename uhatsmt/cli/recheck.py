@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from uhatsmt.cli import compare, robust, ties
-from uhatsmt.cli.common import Command, json_option, memory_option, show, status_of, timeout_option
+from uhatsmt.cli.common import Command, json_option, limit_options, show, status_of
 from uhatsmt.errors import InputError
 from uhatsmt.queries.certificates import recheck
 from uhatsmt.queries.robustness.posing import coordinates
@@ -41,8 +41,7 @@ class _Recheck(Command):
 @click.command(cls=_Recheck, params=[_EXPLAIN], context_settings={"ignore_unknown_options": True})
 @click.argument("file")
 @click.argument("query", nargs=-1)
-@timeout_option
-@memory_option
+@limit_options
 @json_option
 def recheck_command(**_: Any) -> int:
     """Check that the certificate in FILE proves QUERY, which is typed as it was asked.

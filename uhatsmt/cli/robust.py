@@ -12,7 +12,7 @@ from uhatsmt.cli.common import (
     encoding_option,
     inputs_option,
     json_option,
-    memory_option,
+    limit_options,
     over_alphabet,
     over_option,
     progress_line,
@@ -20,7 +20,6 @@ from uhatsmt.cli.common import (
     stats_option,
     status_of,
     strategy_option,
-    timeout_option,
 )
 from uhatsmt.cli.explain import explain, explanation_options
 from uhatsmt.cli.table_options import as_source, table_options
@@ -60,8 +59,7 @@ _LISTED = 12
 @inputs_option
 @over_alphabet("language")
 @over_option
-@timeout_option
-@memory_option
+@limit_options
 @encoding_option
 @strategy_option
 @stats_option

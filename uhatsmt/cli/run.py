@@ -4,16 +4,7 @@ from typing import Any
 
 import click
 
-from uhatsmt.cli.common import (
-    Command,
-    alphabet_option,
-    inputs_option,
-    json_option,
-    loaded,
-    memory_option,
-    show,
-    timeout_option,
-)
+from uhatsmt.cli.common import Command, alphabet_option, inputs_option, json_option, limit_options, loaded, show
 from uhatsmt.cli.explain import explain, explanation_options
 from uhatsmt.cli.status import Status
 from uhatsmt.cli.table_options import as_source, table_options
@@ -35,8 +26,7 @@ from uhatsmt.queries.membership import trial
 @click.option("--outputs", is_flag=True, help="Print the outputs of a model that also accepts or predicts.")
 @click.option("--binary", is_flag=True, help="Also print the word in the paper's binary encoding.")
 @explanation_options
-@timeout_option
-@memory_option
+@limit_options
 @json_option
 def run_command(
     language: str,

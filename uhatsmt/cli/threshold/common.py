@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from uhatsmt import threshold
-from uhatsmt.cli.common import Command, json_option, memory_option, show, status_of, timeout_option
+from uhatsmt.cli.common import Command, json_option, limit_options, show, status_of
 from uhatsmt.cli.outputs import output_option
 from uhatsmt.evidence.base_verdict import PlainVerdict
 from uhatsmt.file_kinds import CIRCUIT
@@ -36,7 +36,7 @@ def budgeted(function: Callable[..., Any]) -> Callable[..., Any]:
     def run(timeout: float, memory: int, **options: Any) -> Any:
         return function(budget=Budget(timeout, memory), **options)
 
-    return timeout_option(memory_option(run))
+    return limit_options(run)
 
 
 def report(as_json: bool, finding: PlainVerdict, data: Mapping[str, Any] | None = None, *lines: str) -> int:
