@@ -18,7 +18,8 @@ from uhatsmt.decide.strings.argument import FiniteState
 from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.question import Question
 from uhatsmt.evidence.verdicts import Lengths, runs_of
-from uhatsmt.exact.numbers import MAX_LISTED_SIZE, rationals_of_size
+from uhatsmt.exact.numbers import MAX_LISTED_SIZE
+from uhatsmt.exact.simple_fractions import of_size
 from uhatsmt.formats.grammar.tokens import quoted
 from uhatsmt.formats.loading import formula
 from uhatsmt.languages.language import Language
@@ -43,7 +44,7 @@ def _of_size(statement: Statement, bound: int | None) -> Statement:
     """Few rationals have a small size, so an assumption can list them."""
     if bound is None or bound > MAX_LISTED_SIZE or not statement.signature.inputs or statement.signature.alphabet:
         return statement
-    values = rationals_of_size(bound)
+    values = sorted(of_size(bound))
     listed = [" | ".join(f"{quoted(name)} = {value}" for value in values) for name in statement.signature.inputs]
     small = formula(" & ".join(f"G({each})" for each in listed))
     return replace(statement, assumptions=[*statement.assumptions, small])

@@ -16,7 +16,8 @@ from uhatsmt.decide.settings import Settings
 from uhatsmt.errors import InternalError
 from uhatsmt.evidence.question import Question
 from uhatsmt.evidence.verdicts import Holds, Proof, Refuted, Verdict
-from uhatsmt.exact.numbers import MAX_LISTED_SIZE, ONE, ZERO, rationals_of_size, size
+from uhatsmt.exact.numbers import MAX_LISTED_SIZE, ONE, ZERO, size
+from uhatsmt.exact.simple_fractions import of_size
 from uhatsmt.languages.word import Word
 from uhatsmt.processes.executors import open_tasks
 from uhatsmt.processes.workers import Budget
@@ -133,7 +134,7 @@ class _Referee:
 
 
 def _has_size(graph: Graph, letter: Id, bound: int) -> Id:
-    return graph.disjunction([graph.equal(letter, graph.constant(x)) for x in rationals_of_size(bound)])
+    return graph.disjunction([graph.equal(letter, graph.constant(x)) for x in sorted(of_size(bound))])
 
 
 def _is_exact(graph: Graph, goal: Id) -> bool:

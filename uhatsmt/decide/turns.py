@@ -31,10 +31,6 @@ class Turn:
     def work(self) -> float:
         return self.earlier_work + self.latest_work
 
-    @property
-    def is_running(self) -> bool:
-        return self.child is not None and not self.child.is_paused
-
     def reach(self, length: int) -> None:
         self.reached = max(self.reached, length)
         if self.reached > shares.STRIDE * self.stride[0]:

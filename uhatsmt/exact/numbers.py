@@ -1,7 +1,7 @@
 """The number types. A rational is always an `mpq`; `Real` is for the irrational ones, and is loaded only for them."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise, starmap
 from math import gcd
 from typing import TYPE_CHECKING, TypeAlias
@@ -35,11 +35,13 @@ def ranks(values: Sequence[Number]) -> list[int]:
     return found
 
 
-def rationals_of_size(bound: int) -> list[mpq]:
-    """Those of at most this size, in order."""
-    limit = 1 << (bound - 1)
-    fractions = {mpq(p, q) for q in range(1, limit) for p in range(-(limit // q), limit // q + 1)}
-    return sorted(value for value in fractions if size(value) <= bound)
+def relu(value: Number) -> Number:
+    return value if value > 0 else ZERO
+
+
+def common_step(values: Collection[mpq]) -> mpq:
+    """The largest number of which they are all whole multiples, or 0 if they all are 0."""
+    return mpq(gmpy2.gcd(*[q.numerator for q in values]), gmpy2.lcm(*[q.denominator for q in values]))
 
 
 def common_denominator(values: Sequence[mpq]) -> tuple[list[int], int]:

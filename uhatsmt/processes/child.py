@@ -27,7 +27,6 @@ class Ended:
     """The last message from a child. `reason` says why it gave up, if it did."""
 
     reason: str | None = None
-    was_killed: bool = False
     work: float = field(default_factory=time.process_time, compare=False)  # seconds, if it ended by itself
 
 

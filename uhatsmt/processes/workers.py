@@ -166,7 +166,7 @@ class Workers(Generic[T]):
             return Ended(self.budget.exhaustion, work=0.0)
         if not self.budget.remaining:
             return Ended(self.budget.expiry, work=0.0)
-        return Ended(f"the worker process was killed, or {self.budget.exhaustion}", was_killed=True, work=0.0)
+        return Ended(f"the worker process was killed, or {self.budget.exhaustion}", work=0.0)
 
 
 def confined(function: Callable[[], T], budget: Budget) -> T:

@@ -10,7 +10,7 @@ from gmpy2 import mpq
 
 from uhatsmt.exact import enclosed, functions
 from uhatsmt.exact.enclosed import WeightedSum, has_enclosed
-from uhatsmt.exact.numbers import ONE, ZERO, Number
+from uhatsmt.exact.numbers import ONE, Number, relu
 from uhatsmt.programs.argmax import Tied, winners
 from uhatsmt.programs.dense import DenseSums
 from uhatsmt.programs.graph import table_entry
@@ -30,6 +30,7 @@ class Exact:
     call = staticmethod(functions.apply)
     lookup = staticmethod(table_entry)
     product = staticmethod(operator.mul)
+    relu = staticmethod(relu)
     negation = staticmethod(operator.not_)
     conjunction = staticmethod(all)
     disjunction = staticmethod(any)
@@ -63,9 +64,6 @@ class Exact:
             if count % _LONGEST_CHAIN == 0:
                 total = list(total)
         return list(map(operator.add, total, repeat(constant)) if constant else total)
-
-    def relu(self, operand: Number) -> Number:
-        return operand if operand > 0 else ZERO
 
     def nonlinear(self, node: Nonlinear, arguments: tuple[Number, ...]) -> Number:
         value: Number

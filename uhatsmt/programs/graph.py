@@ -315,10 +315,6 @@ class Program:
     end_marker: bool = False  # whether the columns have a position n + 1, with the zero letter
 
     @property
-    def counts_or_averages(self) -> bool:
-        return any(type(node) is Sum or (type(node) is Head and node.tie.averages) for node in self.graph.nodes)
-
-    @property
     def has_varying_query(self) -> bool:
         """Whether some head needs a score for each pair of positions."""
         heads = [node for id in self.graph.cone([self.root]) if isinstance(node := self.graph[id], Head | Mean)]

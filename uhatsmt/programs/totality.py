@@ -10,9 +10,9 @@ from functools import reduce
 from math import inf
 from typing import NamedTuple, TypeAlias
 
-from gmpy2 import gcd, lcm, mpq
+from gmpy2 import mpq
 
-from uhatsmt.exact.numbers import ONE, ZERO
+from uhatsmt.exact.numbers import ONE, ZERO, common_step
 from uhatsmt.programs import nodes
 from uhatsmt.programs.graph import Graph, Program
 from uhatsmt.programs.nodes import Id, Node, operands
@@ -196,6 +196,5 @@ def _steps_over_zero(node: nodes.Linear, spans: dict[Id, Span]) -> bool:
     """Whole terms keep a sum such as 2*i - 3 on a lattice, which may not pass through 0."""
     if not node.terms or not all(spans[id].whole for id, _ in node.terms):
         return False
-    weights = [weight for _, weight in node.terms]
-    step = mpq(gcd(*(weight.numerator for weight in weights)), lcm(*(weight.denominator for weight in weights)))
+    step = common_step([weight for _, weight in node.terms])
     return bool(step) and (node.constant / step).denominator != 1

@@ -7,7 +7,7 @@ from time import thread_time
 
 from uhatsmt.decide.lengths import MAX_LENGTH, resolve_lengths
 from uhatsmt.decide.letters import is_propositional, letter_codes
-from uhatsmt.decide.strings.acceptors import MAX_PROPOSITIONS, Acceptor
+from uhatsmt.decide.strings.acceptors import MAX_PROPOSITIONS
 from uhatsmt.decide.strings.minimal_dfa import Dfa
 from uhatsmt.decide.tokens.scope import is_token_model
 from uhatsmt.errors import InputError, InternalError, UndecidedError

@@ -10,12 +10,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-import gmpy2
 from gmpy2 import mpq
 
 from uhatsmt.constructions.layout import summands
 from uhatsmt.exact.functions import bounded
-from uhatsmt.exact.numbers import ONE, ZERO, Number
+from uhatsmt.exact.numbers import ONE, ZERO, Number, common_step, relu
 from uhatsmt.programs import nodes
 from uhatsmt.programs.graph import Graph
 from uhatsmt.programs.nodes import Id, operands
@@ -64,9 +63,7 @@ class Range:
 
 def _common_grid(numbers: Sequence["Number | None"]) -> mpq | None:
     rationals = [number for number in numbers if isinstance(number, mpq)]
-    if len(rationals) < len(numbers):
-        return None
-    return mpq(gmpy2.gcd(*{q.numerator for q in rationals}), gmpy2.lcm(*{q.denominator for q in rationals}))
+    return common_step(rationals) if len(rationals) == len(numbers) else None
 
 
 def _all(combine: Callable[[list[Number]], Number], bounds: Sequence["Number | None"]) -> "Number | None":
@@ -123,8 +120,8 @@ class Ranges:
             case nodes.Relu(operand):
                 given = self._ranges[operand]
                 if given.table:
-                    return Range.of(given.table.mapped(_relu))
-                return Range(given.grid, _relu(given.low or ZERO), None if given.high is None else _relu(given.high))
+                    return Range.of(given.table.mapped(relu))
+                return Range(given.grid, relu(given.low or ZERO), None if given.high is None else relu(given.high))
             case nodes.Pick():
                 return self._pick(id, node)
             case nodes.Choice(_, then, otherwise):
@@ -176,10 +173,6 @@ class Ranges:
             return Range.among(id, [value for part in parts if part.table for value in part.table.values])
         lows, highs = [part.low for part in parts], [part.high for part in parts]
         return Range(_common_grid([part.grid for part in parts]), _all(min, lows), _all(max, highs))
-
-
-def _relu(value: Number) -> Number:
-    return value if value > 0 else ZERO
 
 
 def _total(values: list[Number]) -> Number:

@@ -143,9 +143,6 @@ class Numbering(Generic[S]):
                 raise UndecidedError(f"the automaton is too large: it passed {MAX_STATES} states on the way")
         return number
 
-    def known(self, state: S) -> int | None:
-        return self._numbers.get(state)
-
     def __iter__(self) -> Iterator[S]:
         return iter(self.states)
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import repeat
 from typing import Any, TypeAlias, cast
 
 from uhatsmt.decide.letters import has_heads
@@ -65,7 +64,7 @@ def _by_states(language: Language, signature: Signature, letters: Letters | None
 
     So if there are many states, the automaton of the reversed words is built alongside, to be reversed in turn.
     """
-    lazy = partial(LazyDfa, language, signature, None, letters, manager=manager)
+    lazy = partial(LazyDfa, language, signature, letters, manager=manager)
     forwards = lazy()
 
     def backwards() -> Construction:

@@ -1,7 +1,7 @@
 """Binary decision diagrams, from OxiDD."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from operator import and_
 from typing import Any, TypeAlias
@@ -35,10 +35,18 @@ def within_limit() -> Iterator[None]:
         raise UndecidedError(f"its decision diagrams passed the limit of {MAX_NODES} nodes") from None
 
 
-def in_halves(parts: Sequence[Diagram], join: Callable[[Diagram, Diagram], Diagram] = and_) -> Diagram:
+def in_halves(parts: Sequence[Diagram]) -> Diagram:
     """Neighbours in the order of variables are joined first, so that no diagram is rebuilt many times."""
     if len(parts) > 2:
         parts = sorted(parts, key=lambda part: part.node_level() or 0)
     while len(parts) > 1:
-        parts = [*map(join, parts[::2], parts[1::2]), *parts[len(parts) & -2 :]]
+        parts = [*map(and_, parts[::2], parts[1::2]), *parts[len(parts) & -2 :]]
     return parts[0]
+
+
+def at_least(bound: int, bits: Sequence[Diagram], everything: Diagram) -> Diagram:
+    """Where the number that these bits spell, lowest first, has reached the bound."""
+    reached = everything
+    for place, bit in enumerate(bits):
+        reached = bit & reached if bound >> place & 1 else bit | reached
+    return ~everything if bound >> len(bits) else reached

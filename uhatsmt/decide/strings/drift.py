@@ -5,16 +5,16 @@ from bisect import bisect_left
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from operator import add
-from typing import Any, Generic, TypeVar
+from operator import add, mul, not_
+from typing import Any, Generic, TypeVar, assert_never
 
 from gmpy2 import mpq
 
 from uhatsmt.errors import UndecidedError
 from uhatsmt.exact import functions
-from uhatsmt.exact.numbers import ONE, ZERO, Number
+from uhatsmt.exact.numbers import ONE, ZERO, Number, relu
 from uhatsmt.programs import nodes
-from uhatsmt.programs.graph import Graph
+from uhatsmt.programs.graph import Graph, table_entry
 from uhatsmt.programs.nodes import Id
 
 C = TypeVar("C")  # a column with finitely many values
@@ -113,8 +113,35 @@ class Arithmetic(ABC, Generic[C]):
         return NotFiniteError(f"{place} depends on the position in a way that need not be regular")
 
 
-def relu(value: Number) -> Number:
-    return value if value > 0 else ZERO
+def function_of(
+    node: nodes.Rule | nodes.Product | nodes.Relu | nodes.Choice | nodes.Not | nodes.And | nodes.Nonlinear,
+) -> Callable[..., Any]:
+    """What the node makes of the values of its operands at one position."""
+    match node:
+        case nodes.Call():
+            return partial(functions.apply, node.function)
+        case nodes.Lookup():
+            return partial(table_entry, node.table)
+        case nodes.Product():
+            return mul
+        case nodes.Relu():
+            return relu
+        case nodes.Choice():
+            return choice
+        case nodes.Not():
+            return not_
+        case nodes.And():
+            return lambda *parts: all(parts)
+        case nodes.Nonlinear():
+            raise UndecidedError(nodes.ONLY_EVALUATED)
+    assert_never(node)
+
+
+def unbounded(graph: Graph, id: Id) -> NotFiniteError:
+    """For a running sum, a mean or a head that averages."""
+    if isinstance(graph[id], nodes.Sum):
+        return NotFiniteError(graph.placed(id, "a count has no bound"))
+    return NotFiniteError(f"{graph.places.get(id, 'a layer')} averages its ties")
 
 
 def choice(test: object, then: Number, otherwise: Number) -> Number:

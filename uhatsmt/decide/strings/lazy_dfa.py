@@ -14,7 +14,7 @@ from math import inf
 from typing import Any
 
 from uhatsmt.decide.strings.acceptors import MAX_PROPOSITIONS, Acceptor, Letters, Move, Numbering, Tests
-from uhatsmt.decide.strings.diagrams import Diagram, in_halves, new_manager, within_limit
+from uhatsmt.decide.strings.diagrams import Diagram, at_least, in_halves, new_manager, within_limit
 from uhatsmt.decide.strings.ends import Ends, never_again
 from uhatsmt.decide.strings.machine import FALSE, TRUE
 from uhatsmt.decide.strings.query import translation_of
@@ -54,18 +54,17 @@ class LazyDfa:
         self,
         language: Language,
         signature: Signature,
-        longest: int | None = None,
         letters: Letters | None = None,
         backwards: bool = False,
         manager: Any = None,
     ) -> None:
-        """It is right up to length `longest`, if that is given. With `backwards`, it reads words from their ends.
+        """With `backwards`, it reads words from their ends.
 
         A manager of diagrams reserves its whole table at once, so a caller that makes many automata gives them one.
         """
         question = Question(Relation.EMPTY, (language,), (), signature)
         self.letters, self.tests = letters or letters_for(question), Tests()
-        translation = translation_of(question, longest, backwards)
+        translation = translation_of(question, None, backwards)
         circuit = translation.circuit
         goal = Ends(circuit, follows_start=False).at_last(translation.answers[0])
         self._machine = machine_for(circuit, goal, never_again(circuit, goal))
@@ -90,11 +89,6 @@ class LazyDfa:
     def explored(self) -> int:
         """The number of states whose moves are known."""
         return len(self._steps)
-
-    @property
-    def dead(self) -> int | None:
-        """A state from which nothing is accepted, if one is known so far."""
-        return self._number.known(_DEAD)
 
     def row(self, state: int) -> list[int]:
         """The next state for each letter."""
@@ -128,10 +122,7 @@ class LazyDfa:
         given = {variable: manager.var(bits.index(number)) for variable, number in machine.propositions.items()}
         given |= {guess: manager.var(level) for guess, level in self._levels.items()}
         for cut, variable in machine.ladder.items():
-            given[variable] = values[TRUE]
-            for level, bit in reversed(list(enumerate(bits))):
-                test = manager.var(level)
-                given[variable] = test & given[variable] if cut >> bit & 1 else test | given[variable]
+            given[variable] = at_least(cut, [manager.var(bits.index(k)) for k in range(len(bits))], values[TRUE])
         self._varying = []
         for variable, operands in enumerate(machine.gates[2:], 2):
             if variable in machine.registers or not all(operand in values for operand in operands):

@@ -133,6 +133,17 @@ class BitMachine:
         return result
 
 
+def evaluated(machine: BitMachine, given: dict[int, int]) -> list[int]:
+    """Each literal's value in one step, for many cases at once: a case is one bit of each number."""
+    values = [0] * (2 * len(machine.gates))
+    for variable, operands in enumerate(machine.gates[1:], 1):
+        value = given.get(variable, -1)
+        for operand in operands:
+            value &= values[operand]
+        values[variable], values[-variable] = value, ~value
+    return values
+
+
 class Logic:
     """Makes AND gates, once each, with constants folded."""
 

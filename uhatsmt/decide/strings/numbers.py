@@ -11,15 +11,14 @@ from typing import Any, assert_never
 from gmpy2 import mpq
 
 from uhatsmt.decide.strings.circuit import OFF, ON, Kind, Wire, has_delay, is_negated, negated, node_of
-from uhatsmt.decide.strings.drift import BOTH, Arithmetic, Drifting, NotFiniteError, choice, relu
+from uhatsmt.decide.strings.drift import BOTH, Arithmetic, Drifting, NotFiniteError, choice, function_of, unbounded
 from uhatsmt.decide.strings.heads import FiniteHead
 from uhatsmt.decide.strings.positions import Positions
 from uhatsmt.decide.strings.tables import Source, Table, Tables, cuts_of
 from uhatsmt.errors import InputError, UndecidedError
-from uhatsmt.exact import functions
 from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.programs import nodes
-from uhatsmt.programs.graph import Graph, table_entry
+from uhatsmt.programs.graph import Graph
 from uhatsmt.programs.nodes import Id, operands
 
 
@@ -65,16 +64,10 @@ class Numbers(Arithmetic[Table]):
                 if self.longest is None:
                     return self.position(node, self.positions.sees_marker)
                 return self._tabulated(isinstance(node, nodes.Length))
-            case nodes.Call():
-                return tables.apply(partial(functions.apply, node.function), *given)
-            case nodes.Lookup():
-                return tables.apply(partial(table_entry, node.table), *given)
+            case nodes.Call() | nodes.Lookup() | nodes.Product() | nodes.Relu():
+                return tables.apply(function_of(node), *given)
             case nodes.Linear():
                 return self.linear(node, given)
-            case nodes.Product():
-                return tables.apply(mul, *given)
-            case nodes.Relu():
-                return tables.apply(relu, *given)
             case nodes.Choice():
                 return tables.apply(choice, self._test(node.test), *given[1:])
             case nodes.Shift():
@@ -82,9 +75,9 @@ class Numbers(Arithmetic[Table]):
                 return self._if_found(found, tables.moved(given[0], self._shift(node.offset)), tables.constant(ZERO))
             case nodes.At():
                 return tables.moved(given[0], self._at(node.position))
+            case nodes.Sum() | nodes.Mean() | nodes.Head(tie=nodes.Tie.AVERAGE):
+                raise unbounded(self.graph, id)
             case nodes.Head():
-                if node.tie.averages:
-                    raise NotFiniteError(f"{self.graph.places.get(id, 'a layer')} averages its ties")
                 width = len(node.query)
                 return FiniteHead(tables, self.positions, node, given[:width], given[width:-1], self.wires[node.among])
             case nodes.Pick():
@@ -92,10 +85,6 @@ class Numbers(Arithmetic[Table]):
                 value = tables.compact(value, 0)  # each of its sources would take registers of its own
                 picked = tables.selected(head.view, lambda view: tables.moved(value, head.picks[int(view)]))
                 return self._if_found(head.found, picked, fallback)
-            case nodes.Mean():
-                raise NotFiniteError(f"{self.graph.places.get(id, 'a layer')} averages its ties")
-            case nodes.Sum():
-                raise NotFiniteError(self.graph.placed(id, "a count has no bound"))
             case nodes.Nonlinear():
                 raise UndecidedError(self.graph.placed(id, nodes.ONLY_EVALUATED))
         assert_never(node)

@@ -16,7 +16,7 @@ from operator import itemgetter
 from typing import Any, TypeAlias
 
 from uhatsmt.decide.strings.clauses import Clauses, initial_state, sat_solver, sources_of, state_after
-from uhatsmt.decide.strings.machine import TRUE, BitMachine, Clause, Literal, Logic
+from uhatsmt.decide.strings.machine import TRUE, BitMachine, Clause, Literal, Logic, evaluated
 from uhatsmt.decide.strings.recursion import recursively
 from uhatsmt.errors import InternalError
 
@@ -253,17 +253,6 @@ def _confirm(solver: Any, clauses: Iterable[Sequence[Literal]]) -> None:
         if solver.solve([-literal for literal in clause]):
             raise InternalError(_FAILED)
         solver.add_clause(clause)
-
-
-def evaluated(machine: BitMachine, given: dict[int, int]) -> list[int]:
-    """Each literal's value in one step, for many cases at once: a case is one bit of each number."""
-    values = [0] * (2 * len(machine.gates))
-    for variable, operands in enumerate(machine.gates[1:], 1):
-        value = given.get(variable, -1)
-        for operand in operands:
-            value &= values[operand]
-        values[variable], values[-variable] = value, ~value
-    return values
 
 
 def extensible(machine: BitMachine) -> BitMachine:

@@ -16,8 +16,8 @@ from gmpy2 import mpz, to_binary, xmpz
 
 from uhatsmt.decide.strings.clauses import Clauses, initial_state, sat_solver, sources_of, state_after
 from uhatsmt.decide.strings.events import Busy, Clear, Event, Merged, Safe, Trace
-from uhatsmt.decide.strings.machine import FALSE, TRUE, BitMachine, Input, Literal
-from uhatsmt.decide.strings.proof import Equalities, evaluated
+from uhatsmt.decide.strings.machine import FALSE, TRUE, BitMachine, Input, Literal, evaluated
+from uhatsmt.decide.strings.proof import Equalities
 from uhatsmt.decide.strings.unrolling import unroll
 
 _MAX_GATES = 1 << 21  # in all the steps of one induction

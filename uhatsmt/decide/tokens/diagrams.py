@@ -13,6 +13,7 @@ import numpy as np
 from gmpy2 import mpq
 
 from uhatsmt.decide.strings.diagrams import Diagram, within_limit
+from uhatsmt.decide.strings.machine import FALSE, TRUE
 from uhatsmt.decide.tokens.balls import Array
 from uhatsmt.decide.tokens.batches import columns_seen
 from uhatsmt.decide.tokens.cubes import Space
@@ -20,7 +21,7 @@ from uhatsmt.decide.tokens.layered_dfa import LayeredDfa, TooLargeError, union_o
 from uhatsmt.decide.tokens.model import TokenModel
 from uhatsmt.decide.tokens.reading import Asked
 from uhatsmt.decide.tokens.tabulating import Partition
-from uhatsmt.decide.values.conditions import Diagrams, decoded, diagram_variables
+from uhatsmt.decide.values.conditions import Diagrams, diagram_variables, symbols_spelled
 from uhatsmt.decide.values.tables import Tables
 from uhatsmt.exact.numbers import Number
 from uhatsmt.languages.answers import Kind
@@ -55,14 +56,12 @@ class _Words:
         self.letters: _Cases = [dict(enumerate(self._letters_at(position))) for position in range(length)]
 
     def _letters_at(self, position: int) -> list[Diagram]:
-        """A symbol is a binary number, and the numbers beyond the alphabet mean its last symbol."""
         if position < len(self.prefix):
-            return [
-                self.everything if k == self.prefix[position] else ~self.everything for k in range(self.space.symbols)
-            ]
-        bits, last = self._bits[position * self.width : (position + 1) * self.width], self.space.symbols - 1
-        codes = list(map(self.sets.words, decoded(self.sets, list(map(self.sets.literal, bits)))))
-        return [*codes[:last], reduce(or_, codes[last:])]
+            cells = [TRUE if code == self.prefix[position] else FALSE for code in range(self.space.symbols)]
+        else:
+            bits = self._bits[position * self.width : (position + 1) * self.width]
+            cells = symbols_spelled(self.sets, list(map(self.sets.literal, bits)), self.space.symbols)
+        return list(map(self.sets.words, cells))
 
     def letter(self, code: int) -> _Cases:
         return [{0: ~letters[code], 1: letters[code]} for letters in self.letters]

@@ -36,13 +36,6 @@ class Gates(Logic):
     def inputs(self, count: int) -> list[Literal]:
         return [self._new(()) for _ in range(count)]
 
-    def values(self, given: Callable[[Literal], bool]) -> Callable[[Literal], bool]:
-        """Of every literal, from those of the inputs."""
-        found = [False, True]
-        for variable, operands in enumerate(self.operands[2:], 2):
-            found.append(all(found[abs(o)] == (o > 0) for o in operands) if operands else given(variable))
-        return lambda literal: found[abs(literal)] == (literal > 0)
-
     def solution(self, goal: Literal) -> Callable[[Literal], bool] | None:
         """Values of the inputs that meet the goal. Its alternatives are tried one by one, as each is a smaller task."""
         demands = self._conjuncts(goal)
@@ -145,3 +138,9 @@ def decoded(logic: Logic, bits: Sequence[Literal]) -> list[Literal]:
     for bit in bits:
         codes = [logic.both(code, literal) for literal in (-bit, bit) for code in codes]
     return codes
+
+
+def symbols_spelled(logic: Logic, bits: Sequence[Literal], count: int) -> list[Literal]:
+    """For each symbol, that the bits spell its number. The numbers beyond the alphabet mean its last symbol."""
+    codes = decoded(logic, bits)
+    return [*codes[: count - 1], logic.disjunction(codes[count - 1 :])]

@@ -10,11 +10,11 @@ from gmpy2 import mpz
 from uhatsmt.decide import net
 from uhatsmt.decide.findings import Counted, Finding, Progress, Proved
 from uhatsmt.decide.letters import letter_codes, number_of_letters, spelt
-from uhatsmt.decide.strings.diagrams import Diagram, in_halves, within_limit
-from uhatsmt.decide.strings.machine import FALSE, TRUE, Literal, Logic
+from uhatsmt.decide.strings.diagrams import Diagram, at_least, in_halves, within_limit
+from uhatsmt.decide.strings.machine import FALSE, TRUE, BitMachine, Literal, Logic, evaluated
 from uhatsmt.decide.task import Task
 from uhatsmt.decide.values import totals
-from uhatsmt.decide.values.conditions import Diagrams, Gates, Sets, decoded, diagram_variables, listed_letters
+from uhatsmt.decide.values.conditions import Diagrams, Gates, Sets, diagram_variables, listed_letters, symbols_spelled
 from uhatsmt.decide.values.tables import Tables, Unknown
 from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.question import Question
@@ -49,8 +49,7 @@ class _Spelling(NamedTuple):
         given = [[TRUE if code >> k & 1 else FALSE for k in range(self.width)] for code in self.prefix]
         if not (alphabet := self.question.signature.alphabet):
             return [[(-bit, bit) for bit in letter] for letter in [*given, *self.letters(bits)]]
-        symbols = [decoded(logic, letter) for letter in [*given, *self.letters(bits)]]
-        return [[[*codes[: len(alphabet) - 1], logic.disjunction(codes[len(alphabet) - 1 :])]] for codes in symbols]
+        return [[symbols_spelled(logic, letter, len(alphabet))] for letter in [*given, *self.letters(bits)]]
 
     def word(self, bits: Sequence[bool]) -> Word:
         signature = self.question.signature
@@ -99,8 +98,9 @@ def _answers_of_gates(question: Question, length: int) -> Answers:
     gates, bits, accepts = _circuit(spelling := _Spelling(question, length))
 
     def answers(codes: Sequence[int]) -> list[bool]:
-        spelled = [bool(code >> k & 1) for code in codes for k in range(spelling.width)]
-        return list(map(gates.values(dict(zip(bits, spelled, strict=True)).__getitem__), accepts))
+        spelled = [code >> k & 1 for code in codes for k in range(spelling.width)]
+        values = evaluated(BitMachine(gates.operands), dict(zip(bits, spelled, strict=True)))
+        return [bool(values[literal] & 1) for literal in accepts]
 
     return answers
 
@@ -137,15 +137,8 @@ def _diagram(spelling: _Spelling) -> tuple[Diagram, int]:
         refuted = _refutation(question, diagrams, tables.answers(question.programs[:sides], word))
         found = diagrams.words(refuted if refuted == FALSE else diagrams.both(refuted, diagrams.all_of(tables.ties)))
         letters = number_of_letters(question.signature)
-        spelled = in_halves([everything, *(_below(letters, letter, everything) for letter in spelling.letters(bits))])
-        return found & spelled, totals.VARIABLES - tables.bits_used
-
-
-def _below(bound: int, bits: Sequence[Any], everything: Any) -> Any:
-    found = ~everything
-    for place, bit in enumerate(bits):
-        found = ~bit | found if bound >> place & 1 else ~bit & found
-    return everything if bound >> len(bits) else found
+        in_range = [~at_least(letters, letter, everything) for letter in spelling.letters(bits)]
+        return found & in_halves([everything, *in_range]), totals.VARIABLES - tables.bits_used
 
 
 def _picked(task: Task, length: int) -> Word | None:

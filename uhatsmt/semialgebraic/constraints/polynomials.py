@@ -4,11 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from math import prod
 from typing import TypeAlias
 
-import gmpy2
 from gmpy2 import mpq
 
 from uhatsmt.exact import functions
-from uhatsmt.exact.numbers import ONE, ZERO, Number
+from uhatsmt.exact.numbers import ONE, ZERO, Number, common_step
 from uhatsmt.programs.graph import table_entry
 
 Monomial: TypeAlias = tuple[int, ...]  # the variables to multiply, ascending and with repeats; () is 1
@@ -88,9 +87,7 @@ def is_rational(polynomial: Polynomial) -> bool:
 def content(polynomial: Polynomial) -> mpq:
     """The positive number that leaves coprime integers when it is divided out. It is 1 with irrational coefficients."""
     values = [c for _, c in polynomial if type(c) is mpq]
-    if not values or len(values) < len(polynomial):
-        return ONE
-    return mpq(gmpy2.gcd(*[c.numerator for c in values]), gmpy2.lcm(*[c.denominator for c in values]))
+    return common_step(values) if values and len(values) == len(polynomial) else ONE
 
 
 def primitive(polynomial: Polynomial) -> Polynomial:

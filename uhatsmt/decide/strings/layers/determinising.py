@@ -4,20 +4,18 @@ With an end marker, the last letter of a word stands for the marker, whatever it
 """
 
 from collections.abc import Callable, Collection, Hashable, Sequence
-from functools import partial
-from operator import mul, not_
+from operator import mul
 from typing import Any, TypeAlias, assert_never
 
 from gmpy2 import mpq
 
 from uhatsmt.decide.strings.acceptors import Acceptor
-from uhatsmt.decide.strings.drift import Arithmetic, Drifting, NotFiniteError, choice, relu
+from uhatsmt.decide.strings.drift import Arithmetic, Drifting, function_of, unbounded
 from uhatsmt.decide.strings.layers.bimachine import Bimachine, Column, explore
 from uhatsmt.errors import UndecidedError, located
-from uhatsmt.exact import functions
 from uhatsmt.exact.numbers import ZERO, Number, ranks
 from uhatsmt.programs import nodes
-from uhatsmt.programs.graph import Graph, Program, table_entry
+from uhatsmt.programs.graph import Graph, Program
 from uhatsmt.programs.nodes import Id, Mask, Tie, operands
 
 _MAX_COUNT = 64  # minimising takes a round for each step of a count
@@ -180,7 +178,7 @@ class _FiniteColumns(Arithmetic[Column]):
         if isinstance(node, nodes.Sequential):
             return self._sequential(id, node, given)
         with located(self.graph.places.get(id, "a position rule")):
-            return machine.apply(_function(node), *given)
+            return machine.apply(function_of(node), *given)
 
     def _sequential(self, id: Id, node: nodes.Sequential, given: list[Any]) -> Column | _Head:
         machine = self.machine
@@ -198,10 +196,8 @@ class _FiniteColumns(Arithmetic[Column]):
                 return self._scan(node.step, given, False, lambda further, here: here[1] or (here[0] and further))
             case nodes.Run():
                 return self._run(node, given)
-            case nodes.Sum():
-                raise NotFiniteError(self.graph.placed(id, "a count of positions has no bound"))
-            case nodes.Mean() | nodes.Head(tie=nodes.Tie.AVERAGE):
-                raise NotFiniteError(f"{self.graph.places.get(id, 'a layer')} averages its ties")
+            case nodes.Sum() | nodes.Mean() | nodes.Head(tie=nodes.Tie.AVERAGE):
+                raise unbounded(self.graph, id)
             case nodes.Head():
                 width = len(node.query)
                 queries = machine.apply(lambda _, *query: query, given[-1], *given[:width])
@@ -233,26 +229,3 @@ class _FiniteColumns(Arithmetic[Column]):
 
 def _either(first: Any, second: Any) -> Any:
     return second if first is None else first
-
-
-def _function(
-    node: nodes.Rule | nodes.Product | nodes.Relu | nodes.Choice | nodes.Not | nodes.And | nodes.Nonlinear,
-) -> Callable[..., Any]:
-    match node:
-        case nodes.Call():
-            return partial(functions.apply, node.function)
-        case nodes.Lookup():
-            return partial(table_entry, node.table)
-        case nodes.Product():
-            return mul
-        case nodes.Relu():
-            return relu
-        case nodes.Choice():
-            return choice
-        case nodes.Not():
-            return not_
-        case nodes.And():
-            return lambda *parts: all(parts)
-        case nodes.Nonlinear():
-            raise UndecidedError(nodes.ONLY_EVALUATED)
-    assert_never(node)
