@@ -31,7 +31,7 @@ def test_a_rule_that_fails_only_on_long_words_is_not_proved_for_all(rule):
 
 def test_a_language_equals_itself_by_the_normal_form_alone(cli, tmp_path):
     sides, proof = ["bundled:double.uhat"] * 2, tmp_path / "proof.smt2"
-    found = cli("equiv", *sides, "-n", "all", "--emit-proof", proof, "--json").json
+    found = cli("equiv", *sides, "-n", "all", "--strategy", "normal form", "--emit-proof", proof, "--json").json
     assert (found["lengths"], found["methods"], found["over"]) == ("all", ["normal form"], "rationals")
     assert proof.read_text().count("(check-sat)") == 1  # the two sides are one term
     assert cli("equiv", *["bundled:strings/palindromes.uhat"] * 2, "-n", "all", "--json").json["over"] == "strings"
