@@ -63,7 +63,7 @@ def test_a_wider_box_is_rejected(tmp_path):
 
 
 def test_what_the_checker_does_not_know_is_named():
-    assert "no meaning for this question" in uhatsmt.monotone("G(x > 0)", "x", certify=True).reason
+    assert "no statement for this kind" in uhatsmt.monotone("G(x > 0)", "x", certify=True).reason
 
 
 def test_every_lemma_of_a_simplification_follows_from_its_instances():

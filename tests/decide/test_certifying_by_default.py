@@ -204,6 +204,7 @@ def test_a_strategy_is_not_dropped_for_an_argument_that_it_did_not_give(monkeypa
     verdict = uhatsmt.subset(*QUERY, strategy="lemmas")
     assert (verdict.verdict, verdict.dropped) == ("holds", ())
     assert verdict.why_uncertified.startswith("the checker objects")
+    assert verdict.why_uncertified.endswith("please report this fault in uhatsmt")
 
 
 def test_an_argument_that_gives_up_is_no_fault(monkeypatch):

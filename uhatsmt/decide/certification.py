@@ -35,6 +35,10 @@ _PREAMBLE = """\
 """
 
 
+class ObjectionError(UndecidedError):
+    """The checker rejects a certificate, for which no strategy answers. More time would not help."""
+
+
 def statement_of(question: Question, lengths: Lengths, size: int | None = None) -> Statement:
     runs = None if lengths == "all" else runs_of(lengths)
     return _of_size(Statement(lengths=runs, **question.assertion._asdict()), size)
@@ -89,7 +93,7 @@ def checked_certificate(
             check_against(text, statement)
         except UnprovedLemmaError as error:
             if author_of.get(error.name) not in answerable:
-                raise
+                raise ObjectionError(f"the checker objects: {error}; please report this fault in uhatsmt") from None
             raise FaultyArgumentError(f"the checker rejects its argument: {error}", author_of[error.name]) from None
 
     _within(check, "checking", settings, allowance)
@@ -110,7 +114,7 @@ def _within(work: Callable[[], T], doing: str, settings: Settings, allowance: Al
         try:
             return work()
         except RejectedError as error:
-            return UndecidedError(f"the checker objects: {error}")
+            return ObjectionError(f"the checker objects: {error}")
         except UndecidedError as error:
             return error
 

@@ -16,6 +16,7 @@ from uhatsmt.processes.workers import Budget
 
 LEAST_WORK = 2.0  # seconds of processor time for a certificate that nobody insists on; a longer proof gives it as long
 _LARGE_BOX = 5000  # entries, whose statement alone takes about that long
+_NO_STATEMENT = "the checker has no statement for this kind of question"
 _INSISTING = "--certify insists, with the whole timeout"
 
 
@@ -29,10 +30,17 @@ class ProofOnDemand:
     work: float  # the seconds of processor time that the strategies took
     text: str | None = None  # its certificate, once the checker has accepted one
 
+    @property
+    def has_statement(self) -> bool:
+        """A language that the engine has built has no meaning for the checker."""
+        return not any(isinstance(language, Lowered) for language in self.question.assertion.languages)
+
     def certificate(self, budget: Budget | None = None) -> str:
         """Raises `UndecidedError` if there is none. Within a budget, it also gets only its share of work."""
         from uhatsmt.decide.certification import Allowance, checked_certificate, statement_of
 
+        if not self.has_statement:
+            raise NoStatementError(_NO_STATEMENT)
         settings = self.settings
         if settings.progress is not None:
             settings.progress("finding a certificate")
@@ -68,11 +76,13 @@ def certified_if_cheap(verdict: Holds, budget: Budget) -> Holds:
     proof = _proof_of(verdict)
     if (obstacle := _known_obstacle(verdict, proof)) is not None:
         return replace(verdict, why_uncertified=obstacle)
+    from uhatsmt.decide.certification import ObjectionError
+
     try:
         return replace(verdict, certified=True, proof=replace(proof, text=proof.certificate(budget)))
     except FaultyArgumentError:
         raise
-    except NoStatementError as error:
+    except (NoStatementError, ObjectionError) as error:
         return replace(verdict, why_uncertified=str(error))
     except UndecidedError as error:
         return replace(verdict, why_uncertified=f"{error}; {_INSISTING}")
@@ -90,9 +100,9 @@ def _known_obstacle(verdict: Holds, proof: ProofOnDemand) -> str | None:
     size = proof.settings.size
     if verdict.rationals_only and (size is None or size > MAX_LISTED_SIZE):
         return "a certificate is about real letters"
+    if not proof.has_statement:
+        return _NO_STATEMENT
     languages = proof.question.assertion.languages
-    if any(isinstance(language, Lowered) for language in languages):
-        return "the checker has no statement for this kind of question"
     if any(isinstance(language, Transformer) and language.is_enclosed for language in languages):
         return "the checker has no axioms for layer norm or GELU"
     if sum(map(len, proof.question.assertion.box)) > _LARGE_BOX:
