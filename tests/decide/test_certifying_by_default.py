@@ -15,6 +15,7 @@ from uhatsmt.decide import asking, certification, proofs
 from uhatsmt.decide.findings import Proved
 from uhatsmt.decide.ledger import Ledger
 from uhatsmt.decide.lemmas import deciding
+from uhatsmt.decide.strings.argument import FiniteState
 from uhatsmt.decide.unrolled import solving
 from uhatsmt.errors import InternalError, UndecidedError
 from uhatsmt.processes.workers import Budget
@@ -136,6 +137,8 @@ def test_a_stored_claim_may_still_ask_to_check_rewrites(tmp_path):
 class Assertion:
     """An argument that gives no reasons."""
 
+    on_word: object = None
+
     def lemma(self, claim, statement, deadline):
         return Lemma("asserted", claim, [])
 
@@ -196,6 +199,24 @@ def test_many_words_are_called_certified_only_if_they_were_checked(cli):
     tally = "holds: 2 of 2 proved robust (100%); 0 refuted, 0 unknown\n"
     assert cli(*query).out.startswith(f"{tally}  not certified: ")
     assert cli(*query, "--certify").out.startswith(f"{tally}  certified: ")
+
+
+@pytest.mark.drops
+@pytest.mark.parametrize("argument", [None, FiniteState()])
+@pytest.mark.parametrize(
+    ("language", "lengths"),
+    [
+        ("regex:(abbab){8}ba", None),
+        ("regex:(abbab){8}ba", "40..45"),
+        (" & ".join(f"X^{k} ({'!' * (k % 3 > 0)}p & {'!' * (k % 2)}q)" for k in range(1, 31)), None),
+    ],
+)
+def test_a_counterexample_that_certifying_comes_across_drops_the_proof(monkeypatch, argument, language, lengths):
+    """It is too rare for the net."""
+    plant(monkeypatch, Proved(None, argument=argument))
+    verdict = uhatsmt.empty(language, lengths, strategy="lemmas")
+    assert verdict.verdict == "unknown"
+    assert verdict.dropped[0].startswith("lemmas: the search for its certificate found the counterexample")
 
 
 def test_a_strategy_is_not_dropped_for_an_argument_that_it_did_not_give(monkeypatch):

@@ -26,7 +26,7 @@ from uhatsmt.certifying.unrolling import at_length
 from uhatsmt.certifying.z3_terms import Effort
 from uhatsmt.checker.columns import Best, Call, Irrational, N
 from uhatsmt.checker.statement import Statement
-from uhatsmt.checker.terms import FALSE, TRUE, If, Product, Term, equal, implies, subterms, value_of
+from uhatsmt.checker.terms import FALSE, TRUE, If, Mod, Product, Term, equal, implies, subterms, value_of
 from uhatsmt.errors import UndecidedError
 
 if TYPE_CHECKING:
@@ -147,6 +147,8 @@ class Prover:
         yield Method.HORN_CLAUSES, lambda effort: inductions()[0].by_spacer(True, effort)
         if not theory.has_counters:
             yield Method.HORN_CLAUSES, from_the_left
+        if not theory.has_counters and Mod in map(type, everything_in([general])):  # guessing knows congruences
+            yield Method.COUNTERS, lambda effort: inductions()[0].by_guessing(effort)
         if general is not theory.goal:
             bounded = cache(partial(self._inductions, theory.simplifier, theory.goal))
             if theory.has_counters:

@@ -23,6 +23,7 @@ from uhatsmt.exact.simple_fractions import of_size
 from uhatsmt.formats.grammar.tokens import quoted
 from uhatsmt.formats.loading import formula
 from uhatsmt.languages.language import Language
+from uhatsmt.languages.word import Word
 from uhatsmt.processes.workers import Budget, Ended, Workers, confined, forks_for_a_caller
 
 T = TypeVar("T")
@@ -37,6 +38,10 @@ _PREAMBLE = """\
 
 class ObjectionError(UndecidedError):
     """The checker rejects a certificate, for which no strategy answers. More time would not help."""
+
+
+class _CounterexampleError(Exception):
+    """It ends the search for a certificate, which goes on after an `UndecidedError`."""
 
 
 def statement_of(question: Question, lengths: Lengths, size: int | None = None) -> Statement:
@@ -69,9 +74,13 @@ def load_sat_solver() -> None:
 
 
 def checked_certificate(
-    statement: Statement, settings: Settings, parts: Sequence[Part] = (), allowance: Allowance | None = None
+    statement: Statement,
+    settings: Settings,
+    parts: Sequence[Part] = (),
+    allowance: Allowance | None = None,
+    refutes: Callable[[Word], bool] = lambda word: False,
 ) -> str:
-    """Raises `UndecidedError` with the step that has none.
+    """Raises `UndecidedError` with the step that has none. `refutes` replays any word that the search comes across.
 
     Without an allowance, finding it and checking it each get the time limit. The checker has a worker of its own, so
     it shares no term with what found the certificate.
@@ -80,10 +89,18 @@ def checked_certificate(
         load_sat_solver()
     seconds = _SEARCHING * (settings.timeout if allowance is None else allowance.seconds)
     answerable = {part.strategy for part in parts if part.argument}  # the others answer for no argument that is lent
-    parts = _with_lent_argument(parts)
+
+    def replay(word: Word) -> None:
+        for lengths, _, strategy in parts:
+            is_asked = statement.lengths is None or any(low <= len(word) <= high for low, high in statement.lengths)
+            if is_asked and (lengths is None or len(word) in lengths) and refutes(word):
+                raise _CounterexampleError(f"the search for its certificate found the counterexample {word}", strategy)
 
     def found() -> tuple[str, dict[str, str]]:
-        proved = theorems(statement, seconds, parts)
+        try:
+            proved = theorems(statement, seconds, [_watched(part, replay) for part in _with_lent_argument(parts)])
+        except _CounterexampleError as error:
+            raise FaultyArgumentError(*error.args) from None
         return certificate_text(statement, proved), authors(proved)
 
     text, author_of = _within(found, "finding", settings, allowance)
@@ -105,6 +122,12 @@ def _with_lent_argument(parts: Sequence[Part]) -> list[Part]:
     bare = [part for part in parts if part.argument is None]
     lengths = tuple(length for part in bare for length in part.lengths or ())
     return [part for part in parts if part.argument] + [Part(lengths or None, FiniteState(), "")] * bool(bare)
+
+
+def _watched(part: Part, on_word: Callable[[Word], None]) -> Part:
+    if isinstance(part.argument, FiniteState):
+        return part._replace(argument=replace(part.argument, on_word=on_word))
+    return part
 
 
 def _within(work: Callable[[], T], doing: str, settings: Settings, allowance: Allowance | None = None) -> T:

@@ -12,6 +12,7 @@ from uhatsmt.exact.numbers import MAX_LISTED_SIZE
 from uhatsmt.files import write_file
 from uhatsmt.languages.lowered import Lowered
 from uhatsmt.languages.transformer import Transformer
+from uhatsmt.languages.word import Word
 from uhatsmt.processes.workers import Budget
 
 LEAST_WORK = 2.0  # seconds of processor time for a certificate that nobody insists on; a longer proof gives it as long
@@ -46,7 +47,11 @@ class ProofOnDemand:
             settings.progress("finding a certificate")
         statement = statement_of(self.question, self.lengths, settings.size)
         allowance = None if budget is None else Allowance(budget, max(LEAST_WORK, self.work))
-        return checked_certificate(statement, settings, self.parts, allowance)
+        return checked_certificate(statement, settings, self.parts, allowance, self._is_refuted_by)
+
+    def _is_refuted_by(self, word: Word) -> bool:
+        question = self.question
+        return word.inputs == question.signature.inputs and question.witness(word) is not None
 
     def script(self) -> str:
         """Raises `UndecidedError` if no certificate is found."""

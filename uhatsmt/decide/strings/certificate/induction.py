@@ -6,9 +6,11 @@ from dataclasses import replace
 from functools import partial
 from time import process_time
 
+from gmpy2 import mpq
+
 from uhatsmt.certifying.lemmas import Axiom, Lemma, Use
 from uhatsmt.certifying.simplifying import Simplifier
-from uhatsmt.checker.columns import ZERO, I, J, N, at, best, column
+from uhatsmt.checker.columns import ZERO, I, J, N, at, best, column, letter
 from uhatsmt.checker.statement import Statement
 from uhatsmt.checker.terms import TRUE, Term, all_of, any_of, equal, implies
 from uhatsmt.decide.strings import machine as bits
@@ -22,6 +24,8 @@ from uhatsmt.decide.strings.proof import Equalities, Step, Window
 from uhatsmt.decide.strings.reachability import reach_states
 from uhatsmt.decide.strings.signal_merging import merge_signals
 from uhatsmt.errors import UndecidedError
+from uhatsmt.languages.language import Signature
+from uhatsmt.languages.word import Word
 from uhatsmt.processes.workers import MAX_SECONDS, Budget, attempted
 
 _FIRST_TURN, _GROWTH = 0.2, 3  # in seconds of processor time
@@ -29,8 +33,22 @@ _FAVOUR = 2  # how much longer the turns are of the engine that proved the state
 _MERGING = 3e-4  # seconds for each gate, after which the engines do without merging
 
 
-class _RefutedError(UndecidedError):
-    pass
+class RefutedError(UndecidedError):
+    """The circuit has a bad run. It may leave some values arbitrary, so the run's word need be no counterexample."""
+
+    def __init__(self, scan: Scan, trace: Trace) -> None:
+        super().__init__("as the circuit of the checker's terms has a counterexample")
+        self.scan, self.trace = scan, trace
+
+    def word(self, signature: Signature) -> Word:
+        """The machine reads position 0 too, and any end marker."""
+        scan, steps = self.scan, self.trace.inputs[:: self.scan.step]
+        steps = steps[1:] if scan.last is N else steps[1:-1]
+        if signature.alphabet:
+            return signature.spell(signature.alphabet[step.symbol] for step in steps)
+        masks = {scan.names[variable]: 1 << k for k, variable in enumerate(scan.machine.free)}
+        tests = [letter(name) > 0 for name in signature.inputs]
+        return Word.of(signature.inputs, ([mpq(bool(step.bits & masks.get(t, 0))) for t in tests] for step in steps))
 
 
 def by_induction(claim: Term, statement: Statement, winner: Engine | None, deadline: float) -> Lemma:
@@ -39,7 +57,7 @@ def by_induction(claim: Term, statement: Statement, winner: Engine | None, deadl
     if statement.lengths is None and claim is not general:  # another prover has simplified it
         return _by_scan(Scan(claim, deadline, is_guarded=False), winner, deadline)
     if statement.lengths is not None:
-        with suppress(_RefutedError):
+        with suppress(RefutedError):
             return Lemma("theorem", claim, [Use(_by_invariant(general, winner, deadline))])
     return _by_invariant(claim, winner, deadline)
 
@@ -66,7 +84,7 @@ def _by_scan(scan: Scan, winner: Engine | None, deadline: float) -> Lemma:
     if not isinstance(outcome, Safe | Trace):
         outcome = _in_turns(machine, winner, deadline)
     if isinstance(outcome, Trace):
-        raise _RefutedError("as the circuit of the checker's terms has a counterexample")
+        raise RefutedError(scan, outcome)
     proofs.append(outcome.proof)
     invariant = all_of(term for proof in proofs for term in _as_terms(proof, scan.names))
     return _theorem(scan, invariant, outcome.proof.as_induction().depth)
