@@ -4,7 +4,6 @@ from .claims.claim import load_claims as load_claims
 from .claims.outcomes import Outcome as Outcome
 from .claims.outcomes import Report as Report
 from .claims.runner import check as check
-from .decide.pumping import Pumping as Pumping
 from .decide.strings.minimal_dfa import Dfa as Dfa
 from .decide.tie_rules import TieWitness as TieWitness
 from .errors import InputError as InputError
@@ -26,10 +25,10 @@ from .formats.binary_words import from_binary as from_binary
 from .formats.binary_words import to_binary as to_binary
 from .formats.builder import Builder as Builder
 from .formats.constants import constant as constant
-from .formats.constraints.saving import save_constraint as save_constraint
-from .formats.constraints.smtlib import to_smtlib as to_smtlib
 from .formats.constraints.symbolic import to_sympy as to_sympy
-from .formats.constraints.text import to_text as to_text
+from .formats.constraints.writer import save_constraint as save_constraint
+from .formats.constraints.writer import to_smtlib as to_smtlib
+from .formats.constraints.writer import to_text as to_text
 from .formats.loading import formula as formula
 from .formats.loading import load as load
 from .formats.loading import regex as regex
@@ -65,6 +64,7 @@ from .queries.feasible import feasible as feasible
 from .queries.membership import run as run
 from .queries.models import compile_formula as compile_formula
 from .queries.models import compose as compose
+from .queries.pumping import Pumping as Pumping
 from .queries.pumping import pump as pump
 from .queries.regular import minimal_dfa as minimal_dfa
 from .queries.robustness.deciding import robust as robust

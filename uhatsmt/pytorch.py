@@ -15,8 +15,8 @@ from uhatsmt.files import PathLike, write_file
 from uhatsmt.formats.weights.files import INPUTS, OUTPUTS, Stored
 from uhatsmt.formats.weights.importing import ROLES, Names, names_in_order
 from uhatsmt.formats.weights.names import named_weights
-from uhatsmt.formats.weights.probes import probe_words, probes_for
 from uhatsmt.formats.weights.roles import assign_roles, is_position
+from uhatsmt.formats.weights.samples import probe_words, probes_for
 
 Run: TypeAlias = tuple[torch.Tensor, torch.Tensor]  # words of one length, and the outputs for them
 

@@ -4,7 +4,7 @@ import pytest
 
 from support.claims import HOLDS, write_claims
 from uhatsmt.claims import judging
-from uhatsmt.claims.project import project_of
+from uhatsmt.claims.claim import project_of
 from uhatsmt.claims.runner import check
 from uhatsmt.errors import InputError
 

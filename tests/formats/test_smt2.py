@@ -8,9 +8,8 @@ from support.paths import ENCODINGS
 from support.random_models import as_transformer, random_model, random_word
 from uhatsmt.errors import InputError
 from uhatsmt.evidence.verdicts import Holds
-from uhatsmt.formats.constraints.smtlib import to_smtlib
 from uhatsmt.formats.constraints.symbolic import to_sympy
-from uhatsmt.formats.constraints.text import to_text
+from uhatsmt.formats.constraints.writer import to_smtlib, to_text
 from uhatsmt.formats.loading import formula
 from uhatsmt.formats.smt2.reader import read_constraint
 from uhatsmt.languages.language import signature_of

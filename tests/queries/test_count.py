@@ -6,8 +6,8 @@ import pytest
 
 from uhatsmt import InputError, InternalError, UndecidedError, count
 from uhatsmt.decide import prefixes
+from uhatsmt.decide.counting import Tally
 from uhatsmt.decide.findings import Counted, Progress, Proved
-from uhatsmt.decide.tally import Tally
 from uhatsmt.decide.values import deciding
 
 PARITY = "bundled:strings/parity.sfa"

@@ -14,8 +14,8 @@ from uhatsmt.languages.language import accepts, signature_of
 from uhatsmt.languages.word import Word
 from uhatsmt.queries.constraints import rationalize
 from uhatsmt.queries.weights import forced_weights, rational_weights
-from uhatsmt.semialgebraic.rationalizing.by_similarity import first_similar
 from uhatsmt.semialgebraic.rationalizing.family import Family
+from uhatsmt.semialgebraic.rationalizing.search import first_similar
 from uhatsmt.solvers.domains.problem import rounded
 
 APPENDIX, REMARK = f"{ENCODINGS}/appendix_a.json", f"{ENCODINGS}/remark4.uhat"

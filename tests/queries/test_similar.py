@@ -15,9 +15,8 @@ from uhatsmt.exact.simple_fractions import fractions_between, of_size
 from uhatsmt.formats.constants import constant
 from uhatsmt.queries.similar import approximate, similar
 from uhatsmt.semialgebraic.similarity import meet_in_the_middle
-from uhatsmt.semialgebraic.similarity.deciding import decide_similarity
+from uhatsmt.semialgebraic.similarity.deciding import as_quotient, decide_similarity
 from uhatsmt.semialgebraic.similarity.meet_in_the_middle import exhaustive_separator
-from uhatsmt.semialgebraic.similarity.quotients import as_quotient
 
 
 def vector(text):

@@ -3,6 +3,7 @@
 import difflib
 import re
 import shlex
+import tempfile
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -12,7 +13,6 @@ from typing import Any
 
 from uhatsmt.claims.discovery import claim_files
 from uhatsmt.claims.migrating import with_present_strategies, with_query, without_rewrite_checks, without_rewrite_counts
-from uhatsmt.claims.project import project_of
 from uhatsmt.errors import InputError, located
 from uhatsmt.files import PathLike, bundled, read_text
 from uhatsmt.formats.toml_text import parse_toml
@@ -39,6 +39,9 @@ _KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     "at_least": _TABLE,
 }
 _OPTIONS = {"lengths": "-n", "assume": "--assume", "timeout": "--timeout"}
+
+_REPOSITORY_MARKS = (".git", ".hg", ".jj", ".svn")
+_PACKAGE_MARKS = ("pyproject.toml", "setup.cfg", "setup.py")
 
 
 @dataclass(frozen=True)
@@ -183,3 +186,26 @@ def _refuse_unknown(table: Mapping[str, Any], known: Collection[str]) -> None:
 
 def _advice(word: str, known: Collection[str]) -> str:
     return "".join(f"; did you mean {close}?" for close in difflib.get_close_matches(word[:100].lower(), known, 1))
+
+
+# How far the project of a claim file reaches. Its claims may read there.
+
+
+def project_of(folder: Path, checked: Path) -> Path:
+    """The repository around `folder`, else its Python project, else the current folder; or `checked`, if wider.
+
+    The home folder, the temporary one and those above them hold more than one project, so none is ever guessed.
+    """
+    folder, shared = folder.resolve(), [Path.home().resolve(), Path(tempfile.gettempdir()).resolve()]
+    around = [path for path in (folder, *folder.parents) if not any(other.is_relative_to(path) for other in shared)]
+    guesses = [
+        *(path for marks in (_REPOSITORY_MARKS, _PACKAGE_MARKS) for path in around if _has_any(path, marks)),
+        *(path for path in around if path == Path.cwd()),
+        folder,
+    ]
+    named = checked.resolve()
+    return named if named in around and guesses[0].is_relative_to(named) else guesses[0]
+
+
+def _has_any(folder: Path, names: tuple[str, ...]) -> bool:
+    return any((folder / name).exists() for name in names)

@@ -62,7 +62,7 @@ def constraints_command(
 @json_option
 def cell_command(language: str, word: str | DataSource, output: str | None, as_json: bool, **options: Any) -> None:
     """Give the inequalities under which LANG treats a word as it treats WORD: same attention, same answer."""
-    from uhatsmt.formats.constraints.text import inequality_text
+    from uhatsmt.formats.constraints.writer import inequality_text
     from uhatsmt.queries.constraints import cell
 
     write = _writer(output)
@@ -143,7 +143,7 @@ def _weights(
 
 
 def _writer(output: str | None) -> Callable[[Any], str]:
-    from uhatsmt.formats.constraints.saving import writer_for
+    from uhatsmt.formats.constraints.writer import writer_for
 
     return writer_for(".txt" if output is None else output)
 

@@ -6,6 +6,7 @@ few different letters, in runs. The order is always the same, and only processor
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import cycle, product
 from random import Random
@@ -13,8 +14,10 @@ from time import thread_time
 
 from gmpy2 import mpq
 
+from uhatsmt.errors import InputError, InternalError, UndecidedError
+from uhatsmt.evidence.question import Question, Relation
 from uhatsmt.exact.numbers import ONE, ZERO, Number
-from uhatsmt.languages.language import Signature
+from uhatsmt.languages.language import Language, Signature, signature_of
 from uhatsmt.languages.word import Word
 from uhatsmt.programs.graph import Graph, Program
 from uhatsmt.programs.nodes import Id, Linear, Shift
@@ -29,6 +32,8 @@ _OTHER_NUMBERS = (mpq(2), mpq(-2), mpq(1, 2), mpq(-1, 3), mpq(3), mpq(7), mpq(-1
 _THRESHOLDS = 16
 _SHORT = 12  # letters
 _QUICKEST = 1e-6  # seconds for a letter; a coarse clock may show none at all
+
+_ANY_LENGTH = range(1, 1 << 20)
 
 
 def seconds_for(spent: float) -> float:
@@ -119,3 +124,21 @@ def _thresholds(graph: Graph) -> Iterator[mpq]:
             slope, offset = lines[id] = weight * slope, weight * offset + node.constant
             if slope and offset:
                 yield -offset / slope
+
+
+# The test of a model that was made from another language, before it is handed over.
+
+
+def check_same_language(source: Language, made: Language, seconds: float) -> None:
+    """Runs both exactly on trial words, and raises `InternalError` if they differ in an answer or an output."""
+    signature = signature_of([made, source])
+    relations = [Relation.EQUIV, *([Relation.SAME_OUTPUTS] if getattr(source, "outputs", ()) else [])]
+    lengths = _ANY_LENGTH if source.only_length is None else [source.only_length]
+    for relation in relations:
+        question = Question.posed(relation, (source, made), (), signature)
+        for word in trial_words(signature, question.programs, lengths, seconds / len(relations)):
+            with suppress(InputError, UndecidedError):  # a position table has ended, or a value is only enclosed
+                if (witness := question.witness(word)) is not None:
+                    raise InternalError(
+                        f"the model that was made from {source.source} differs from it on {witness.word}"
+                    )

@@ -4,14 +4,17 @@ A cell is never read as an expression: that would turn the date 2012/01/02 into 
 """
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any
 
 from gmpy2 import mpq
 
 from uhatsmt.errors import InputError
 from uhatsmt.exact import functions
-from uhatsmt.exact.numbers import ONE, ZERO
-from uhatsmt.formats.decimals import decimal, excerpt
+from uhatsmt.exact.numbers import ONE, ZERO, Number
+from uhatsmt.formats.constants import constant
+from uhatsmt.formats.dates import is_date
+from uhatsmt.formats.decimals import DECIMAL, decimal, excerpt
 
 _MARKS = {".": ",", ",": "."}  # the decimal mark, and the one that then groups thousands
 _NAMES = {".": "point", ",": "comma"}
@@ -35,6 +38,9 @@ _YEAR, _MONTH = "(?:19|20)[0-9][0-9]", "(?:[1-9]|1[0-2])"
 _PADDED_DATE = re.compile(rf"0[0-9] ?/ ?[0-9]+|[0-9]+ ?/ ?0[0-9]|0[1-9]\.{_YEAR}").fullmatch
 _PERIOD = re.compile(rf"{_YEAR}/(?:[1-9][0-9]?|{_YEAR})|{_MONTH}/{_YEAR}").fullmatch
 
+_RATIONAL = re.compile(rf"{DECIMAL}(?: ?/ ?{DECIMAL})?|(?:{DECIMAL} ?[*/] ?)?{DECIMAL} ?\^ ?-?[0-9]+").fullmatch
+_IRRATIONAL = re.compile(r"[a-z]\(|\bpi\b|[√π]").search  # a witness may hold 1 + sqrt(2)
+
 
 def truth_value(cell: str) -> mpq | None:
     return _TRUTHS.get(cell.lower(), _ANSWERS.get(cell.lower()))
@@ -44,7 +50,7 @@ def is_value(cell: str) -> bool:
     return is_number(cell) or cell.lower() in _TRUTHS
 
 
-def is_padded_date(cell: str) -> bool:
+def _is_padded_date(cell: str) -> bool:
     """No one writes a number as 2024/02 or 01.2024."""
     return _PADDED_DATE(cell) is not None
 
@@ -101,3 +107,36 @@ def cell_value(cell: str, mark: str, certain: bool) -> mpq:
     if (truth := truth_value(cell)) is not None:
         return truth
     raise InputError(f"{excerpt(cell)} is not a number or a truth value" if cell else "the cell is empty")
+
+
+# The entries of a word in JSON or Python. A string among them is a number, never arithmetic: 10-20 is a range.
+
+
+def entry_values(entries: Sequence[Any], mark: str | None, named: bool, place: Callable[[int], str]) -> list[Number]:
+    """One column. `mark` is the decimal mark in its strings; a `named` one comes from a table, and may hold months."""
+    column: list[Number] = []
+    try:
+        if entries and isinstance(entries[0], str) and are_periods(set(map(str, entries)), fractions_likely=not named):
+            raise date_error(entries[0])
+        for entry in entries:
+            if isinstance(entry, str):
+                column.append(_text_value(entry.strip(), mark))
+            elif type(entry).__name__ in ("bool", "bool_"):  # NumPy's too
+                column.append(ONE if entry else ZERO)
+            else:
+                column.append(constant(entry))
+    except InputError as error:
+        raise InputError(f"{place(len(column))}: {error}") from None
+    return column
+
+
+def _text_value(text: str, mark: str | None) -> Number:
+    if _IRRATIONAL(text) or (mark is None and _RATIONAL(text) and not _is_padded_date(text)):
+        return constant(text)
+    if (truth := truth_value(text)) is not None:
+        return truth
+    if is_date(text) and not _RATIONAL(text):
+        raise date_error(text)
+    if mark is None and "," in text:
+        raise InputError(f"{excerpt(text)} is not a number, unless --decimal names its decimal mark")
+    return cell_value(text, mark or ".", certain=True)

@@ -11,9 +11,9 @@ from uhatsmt.errors import InputError, located
 from uhatsmt.exact.numbers import Number
 from uhatsmt.files import PathLike, read_text
 from uhatsmt.formats.binary_words import from_binary, looks_binary
+from uhatsmt.formats.cells import entry_values
 from uhatsmt.formats.columns import columns_for, find_columns, folded
 from uhatsmt.formats.decimals import excerpt
-from uhatsmt.formats.entries import entry_values
 from uhatsmt.formats.frames import Frame, from_data_frame, from_object, from_series, is_list, label_text
 from uhatsmt.formats.json_text import parse_json
 from uhatsmt.formats.printed_words import NotPrintedError, printed_letters

@@ -3,6 +3,7 @@
 import os
 import pickle
 import signal
+import sys
 import time
 import traceback
 from collections.abc import Callable, Iterable
@@ -82,3 +83,8 @@ def kill(pid: int) -> None:
     with suppress(ProcessLookupError, ChildProcessError):
         os.kill(pid, signal.SIGKILL)
         os.waitpid(pid, 0)
+
+
+def our_modules() -> list[str]:
+    """Without the bridge to PyTorch, which takes seconds to load and starts threads."""
+    return [name for name in sys.modules.copy() if name.startswith("uhatsmt.") and "torch" not in name]

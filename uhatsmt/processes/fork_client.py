@@ -16,9 +16,8 @@ import cloudpickle  # type: ignore[import-untyped]
 from uhatsmt.errors import InputError
 from uhatsmt.processes import limits
 from uhatsmt.processes.budget import Budget
-from uhatsmt.processes.child import Job, kill
+from uhatsmt.processes.child import Job, kill, our_modules
 from uhatsmt.processes.fork_server import CONTROL, Request
-from uhatsmt.processes.modules import our_modules
 
 _BOOTSTRAP = "import sys; sys.path[:] = sys.argv[1:]; from uhatsmt.processes.fork_server import serve; serve()"
 _USUAL = ("cloudpickle", "z3")  # most workers need these, whatever the caller has loaded

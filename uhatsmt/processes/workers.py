@@ -26,10 +26,9 @@ from uhatsmt.processes.budget import DEFAULT_MEMORY as DEFAULT_MEMORY
 from uhatsmt.processes.budget import DEFAULT_SECONDS as DEFAULT_SECONDS
 from uhatsmt.processes.budget import MAX_SECONDS as MAX_SECONDS
 from uhatsmt.processes.budget import Budget as Budget
-from uhatsmt.processes.child import HEADER, Job, Started, kill, work
+from uhatsmt.processes.child import HEADER, Job, Started, kill, our_modules, work
 from uhatsmt.processes.child import Ended as Ended
 from uhatsmt.processes.limits import dying_after_work, thread_count
-from uhatsmt.processes.modules import our_modules
 from uhatsmt.processes.usage import watch_for, work_of
 
 T = TypeVar("T")

@@ -2,24 +2,34 @@
 
 import inspect
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 from uhatsmt.checker.certificate import MAX_CHARACTERS, check_against
 from uhatsmt.checker.statement import Statement
 from uhatsmt.checker.terms import RejectedError
+from uhatsmt.decide.asking import lengths_of
+from uhatsmt.decide.certification import statement_of
+from uhatsmt.decide.lengths import LengthsArgument
+from uhatsmt.decide.settings import Settings
 from uhatsmt.errors import InputError
 from uhatsmt.evidence.base_verdict import BaseVerdict, VerdictWord
+from uhatsmt.evidence.question import Question, Relation
 from uhatsmt.files import PathLike, read_bytes
+from uhatsmt.formats.loading import LanguageArgument
+from uhatsmt.formats.words import WordArgument
 from uhatsmt.languages.formula import Formula
 from uhatsmt.languages.language import Language
 from uhatsmt.processes.workers import DEFAULT_MEMORY, DEFAULT_SECONDS, Budget, Ended, Workers
+from uhatsmt.queries.compare import pose
 from uhatsmt.queries.explaining.notation import visible
 from uhatsmt.queries.explaining.outline import ProofOutline, outline
-from uhatsmt.queries.robustness.posing import NearOptions
-from uhatsmt.queries.statements import STATEMENTS
+from uhatsmt.queries.robustness.deciding import assertion_of
+from uhatsmt.queries.robustness.posing import NearOptions, posed, settings_in
+from uhatsmt.queries.ties import tie_assertion
 
 _SENTENCES = {
     "equiv": "{} and {} give the same answer",
@@ -79,8 +89,8 @@ def recheck(
     a certificate that is accepted also gets an outline of its proof.
     """
     name, called = os.fspath(certificate), getattr(query, "__name__", str(query))
-    if (state := STATEMENTS.get("equiv" if called == "equivalent" else called)) is None:
-        raise InputError(f"recheck needs the query after the certificate; it is one of {', '.join(STATEMENTS)}")
+    if (state := _STATEMENTS.get("equiv" if called == "equivalent" else called)) is None:
+        raise InputError(f"recheck needs the query after the certificate; it is one of {', '.join(_STATEMENTS)}")
     try:
         bound = inspect.signature(state).bind(*arguments, **options)
     except TypeError as error:
@@ -150,3 +160,75 @@ def _assumed(language: Language) -> str:
         return visible(language.source)
     definitions = [f"{name} := {expression.text}" for name, expression in language.used_definitions]
     return visible(" ".join("; ".join([*definitions, language.expression.text]).split()))
+
+
+# What a query asks a certificate to prove. Each function takes the arguments of its query, and decides nothing.
+
+
+def _posed(relation: Relation, languages: Sequence[LanguageArgument], options: Any) -> Question:
+    return pose(relation, languages, options.get("assume"), options.get("inputs"), options.get("alphabet"))
+
+
+def _stated(question: Question, lengths: LengthsArgument, options: Any) -> Statement:
+    if options.get("only") is not None:
+        raise InputError("only is an option of robust")
+    return statement_of(question, lengths_of(question, lengths), Settings(**settings_in(options)).size)
+
+
+def _equivalent(
+    first: LanguageArgument,
+    second: LanguageArgument,
+    lengths: LengthsArgument = None,
+    *,
+    outputs: bool = False,
+    **options: Any,
+) -> Statement:
+    return _related(Relation.SAME_OUTPUTS if outputs else Relation.EQUIV, first, second, lengths, **options)
+
+
+def _related(
+    relation: Relation,
+    first: LanguageArgument,
+    second: LanguageArgument,
+    lengths: LengthsArgument = None,
+    **options: Any,
+) -> Statement:
+    return _stated(_posed(relation, [first, second], options), lengths, options)
+
+
+def _satisfies(
+    model: LanguageArgument, specification: LanguageArgument, lengths: LengthsArgument = None, **options: Any
+) -> Statement:
+    return _related(Relation.SATISFIES, model, specification, lengths, **options)
+
+
+def _empty(language: LanguageArgument, lengths: LengthsArgument = None, **options: Any) -> Statement:
+    return _stated(_posed(Relation.EMPTY, [language], options), lengths, options)
+
+
+def _ties(
+    model: LanguageArgument, lengths: LengthsArgument = None, *, average: bool = False, **options: Any
+) -> Statement:
+    question = _posed(Relation.EQUIV, [model], options)
+    return _stated(replace(question, stands_for=tie_assertion(question, average)), lengths, options)
+
+
+def _robust(
+    language: LanguageArgument, word: WordArgument, radius: object = None, *, changes: int | None = None, **options: Any
+) -> Statement:
+    given: Any = options
+    budget = Settings(**settings_in(given)).budget()
+    subject, letters = posed(language, word, radius, changes, given, budget)
+    assertion = assertion_of(subject.near(letters, budget))
+    return Statement(lengths=[(len(letters), len(letters))], **assertion._asdict())
+
+
+# By the name of the command.
+_STATEMENTS: Mapping[str, Callable[..., Statement]] = {
+    "equiv": _equivalent,
+    "subset": partial(_related, Relation.SUBSET),
+    "empty": _empty,
+    "satisfies": _satisfies,
+    "ties": _ties,
+    "robust": _robust,
+}

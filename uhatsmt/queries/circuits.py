@@ -12,8 +12,7 @@ from uhatsmt.queries.constraints import at_one_length
 from uhatsmt.semialgebraic.constraints.building import build_constraint
 from uhatsmt.semialgebraic.rationalizing.constraint import rational_constraint
 from uhatsmt.threshold.circuits.circuit import Circuit, check_size
-from uhatsmt.threshold.circuits.constraint_circuits import constraint_circuit, estimated_size
-from uhatsmt.threshold.circuits.forecast import forecast_size
+from uhatsmt.threshold.circuits.constraint_circuits import constraint_circuit, estimated_size, forecast_size
 from uhatsmt.threshold.circuits.products import after_reduction
 from uhatsmt.threshold.circuits.wiring import Wiring
 

@@ -8,8 +8,7 @@ from uhatsmt.constructions.compiler.formulas import compiled
 from uhatsmt.constructions.compose import composition
 from uhatsmt.constructions.network import Network
 from uhatsmt.errors import InputError, located
-from uhatsmt.evidence.same_language import check_same_language
-from uhatsmt.evidence.trial_words import seconds_for
+from uhatsmt.evidence.trial_words import check_same_language, seconds_for
 from uhatsmt.formats.loading import LanguageArgument, as_language, read_language
 from uhatsmt.formats.matrices.reader import default_inputs, position_rule
 from uhatsmt.formats.saving import file_text

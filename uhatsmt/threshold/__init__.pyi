@@ -19,7 +19,7 @@ from .circuits.tables import parity_spectrum as parity_spectrum
 from .circuits.tables import parse_bits as parse_bits
 from .circuits.turing import Machine as Machine
 from .circuits.turing import load_machine as load_machine
-from .circuits.turing_network import simulate as simulate
+from .circuits.turing import simulate as simulate
 from .circuits.wiring import Wiring as Wiring
 from .circuits.wiring import word_bits as word_bits
 from .perceptrons.orders import general_order as general_order

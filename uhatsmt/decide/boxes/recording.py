@@ -5,12 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import and_
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from gmpy2 import mpq
 
-from uhatsmt.decide.boxes.few_values import FewValues, Tests, Value
 from uhatsmt.decide.boxes.forms import LARGEST, TOO_LARGE
 from uhatsmt.decide.boxes.tape import Affine, Array, Attend, Operation, Pick, Pointwise, Stage, Tape
 from uhatsmt.decide.rounding import ROUNDING
@@ -24,6 +23,12 @@ _FEW_TERMS = 2  # such a sum of entries keeps an exact range, as it is often com
 _MAX_SCORES = 1 << 24  # pairs of positions, times coordinates
 _SPARSEST = 16  # entries of a matrix for each weight
 _IRRATIONAL_BITS = 80
+
+Value: TypeAlias = Any  # a wire, whose type is `int`, or else an exact number or a `bool`
+Tests: TypeAlias = tuple[tuple[int, bool], ...]  # wires, and the truth value of each
+Cases: TypeAlias = list[tuple[Tests, Number]]  # every word is in exactly one
+
+_MOST_CASES = 64
 
 
 class _Column(NamedTuple):
@@ -69,7 +74,7 @@ class Recorder:
         self.entries: list[Value] = [next(moving) if low < high else low for low, high in limits]
         self._depths = [0] * len(self.limits)
         self._ranges = dict(enumerate(self.limits))
-        self._few = FewValues()
+        self._few = _FewValues()
         self._constants: dict[Number, int] = {}
         self._columns: dict[int, _Column] = {}
         self._matrices: dict[tuple[int, int], list[_Matrix]] = defaultdict(lambda: [_Matrix()])
@@ -249,3 +254,31 @@ class Recorder:
 def _enclosed(value: Number) -> tuple[float, float]:
     low, high = _doubles((value, value) if isinstance(value, mpq) else value.enclosure(_IRRATIONAL_BITS))
     return low, high - low + 2 * ROUNDING * max(abs(low), abs(high))
+
+
+# Wires that choose among a few constants, such as the number of a class.
+#
+# Bounds with a rounding error never show that such a wire equals a constant, so it is compared through its tests.
+
+
+class _FewValues:
+    def __init__(self) -> None:
+        self._cases: dict[int, Cases] = {}
+
+    def of(self, value: Value) -> Cases:
+        """Empty if it is no such wire."""
+        return self._cases.get(value, []) if type(value) is int else [((), value)]
+
+    def add_choice(self, wire: int, test: int, then: Value, otherwise: Value) -> None:
+        sides = {True: self.of(then), False: self.of(otherwise)}
+        if all(sides.values()) and sum(map(len, sides.values())) <= _MOST_CASES:
+            self._cases[wire] = [(((test, side), *tests), value) for side in sides for tests, value in sides[side]]
+
+    def add_sum(self, wire: int, terms: Sequence[tuple[Value, mpq]], constant: mpq) -> None:
+        """Only if one term varies, so that the cases do not multiply."""
+        if self._cases and sum(type(value) is int for value, _ in terms) == 1:
+            cases = self.of(constant)
+            for value, weight in terms:
+                cases = [(tests + more, total + weight * v) for tests, total in cases for more, v in self.of(value)]
+            if cases:
+                self._cases[wire] = cases

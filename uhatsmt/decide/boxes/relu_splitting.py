@@ -9,9 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uhatsmt.decide.boxes import linear_program
 from uhatsmt.decide.boxes.forms import raised
-from uhatsmt.decide.boxes.multipliers import Descent, Guess, descend, tighten
+from uhatsmt.decide.boxes.multipliers import Descent, Guess, descend, optimum, tighten
 from uhatsmt.decide.boxes.relaxation import Regions
 from uhatsmt.decide.boxes.tape import Array
 from uhatsmt.decide.boxes.variables import Variables
@@ -60,7 +59,7 @@ class ReluSearch:
         """Gives None after each batch. If it ends and no point was stuck, nothing meets all the facts."""
         relaxation, whole = self.relaxation, self.relaxation.whole()
         if len(self.facts) > 1 and not self._is_closed(self.shares[None], np.zeros_like(whole.low), whole)[0]:
-            solution = linear_program.solve(self.facts, relaxation, whole, with_units=False)
+            solution = optimum(self.facts, relaxation, whole, with_units=False)
             self.shares = solution.of_facts if solution.of_facts.any() else self.shares
             self.weights = self.shares @ self.facts
             yield from self._meeting(solution.point[None])
@@ -105,7 +104,7 @@ class ReluSearch:
             return pending
         is_linear = ~regions.is_open.any(axis=1)
         for k in np.flatnonzero(~closed & is_linear):
-            solution = linear_program.solve(self.facts, self.relaxation, regions[[k]], with_units=True)
+            solution = optimum(self.facts, self.relaxation, regions[[k]], with_units=True)
             if not self._is_closed(solution.of_facts[None], solution.of_units[None], regions[[k]])[0]:
                 yield Point(solution.point, is_stuck=True)
         order = np.argsort(np.einsum("ij,ij->i", found.objectives, found.points))

@@ -2,24 +2,28 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
+from uhatsmt.constructions.conditions.searching import Search
 from uhatsmt.constructions.network import ONE_MARKER, START, Network
 from uhatsmt.errors import InputError, located
+from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.formats.constants import constant_of
 from uhatsmt.formats.decimals import excerpt
+from uhatsmt.formats.grammar.tokens import TOKEN, TRUTHS, is_name_token, is_number
 from uhatsmt.formats.ltl import statements
 from uhatsmt.formats.matrices.reader import position_rule
 from uhatsmt.formats.matrices.values import suggestion
-from uhatsmt.formats.model_text.attending import read_attend
 from uhatsmt.formats.model_text.clauses import NAME, VALUE_LINE, Clause
-from uhatsmt.formats.model_text.ending import finished
-from uhatsmt.formats.model_text.values import ValueReader
+from uhatsmt.formats.model_text.values import ValueReader, acceptance_vector
 from uhatsmt.languages.alphabet import Embedding
+from uhatsmt.languages.answers import VERDICT, Kind
 from uhatsmt.languages.lowering import lower_position
 from uhatsmt.languages.names import named
-from uhatsmt.languages.transformer import Read, Transformer
-from uhatsmt.programs.graph import Graph
+from uhatsmt.languages.transformer import Empty, Read, Transformer
+from uhatsmt.programs.graph import NOUGHT, UNIT, Graph
+from uhatsmt.programs.nodes import Id, Mask, Tie
 
 _ONCE = ("inputs", "alphabet", "end_marker", "start_marker", "read", "output", "accept", "predict")
 _KEYWORDS = (*_ONCE, "symbol", "position", "attend")
@@ -27,6 +31,11 @@ _KEYWORD = re.compile(r"\s*(\w*)")
 # In an indented line that goes on with a score, a keyword that is followed by `else` is a name.
 _OPENING = re.compile(rf"{VALUE_LINE.pattern}|\s*(accept\b|({'|'.join(_KEYWORDS)})\s+(?!else\s+\w)({NAME}))")
 _TABLE = re.compile(r"\s*table\s*\((.*)\)\s*", re.DOTALL)
+
+_CHOICE = re.compile(r"\s*+(?:(?P<tie>\w\w+)\s+)?(?P<mask>j\b(?:\s*[<>]=?\s*i\b)?)\s*")
+_GOALS = {f"{goal}imi{spelling}ing": goal for goal in ("max", "min") for spelling in "sz"}
+_PARTS = {"where": "where", "else": "else"} | _GOALS
+_FORM = "attend [leftmost|rightmost|average] j [> i] [where TEST] [maximizing|minimizing SCORE] [else self|zero|VALUE]"
 
 
 def read_model_text(text: str, source: str) -> Transformer:
@@ -42,7 +51,7 @@ def read_model_text(text: str, source: str) -> Transformer:
         if values.net.start_marker and not any(_defines(clause, "start") for _, clause in clauses):
             values.defined.setdefault("start", values.operations.here.negation(values.operations.here.live()))
         _layers(values, clauses, source)
-        return finished(values, given, _setting(given["read"], *Read, START), source)
+        return _finished(values, given, _setting(given["read"], *Read, START), source)
 
 
 def _clauses(text: str) -> Iterator[tuple[str, Clause]]:
@@ -126,7 +135,7 @@ def _layers(values: ValueReader, clauses: list[tuple[str, Clause]], source: str)
             raise InputError(f"line {clause.statement.line}: this comes after {ended}, which ends the model")
         if keyword == "attend":
             net.place = _place(source, clause)
-            values.search = read_attend(values, clause)
+            values.search = _read_attend(values, clause)
             nameless = values.search.choosing.head
         elif keyword == "=":
             name, rest = clause.definition()
@@ -138,3 +147,101 @@ def _layers(values: ValueReader, clauses: list[tuple[str, Clause]], source: str)
                 net.graph.places[nameless], nameless = named(net.graph.places[nameless], name), None
         elif keyword in ("accept", "predict"):  # these are read next
             net.place = _place(source, clause)
+
+
+# Reading an `attend` line.
+
+
+def _read_attend(values: ValueReader, clause: Clause) -> Search:
+    match = _CHOICE.match(clause.text)
+    if match is None or (parts := _parts(clause.after(match.end()))) is None:
+        raise InputError(f"line {clause.statement.line}: expected {_FORM}")
+    tie, mask = Tie(clause.word(match["tie"] or Tie.LEFTMOST, *Tie)), "".join(match["mask"].split())
+    where = values.score(parts["where"].expression()) if "where" in parts else UNIT
+    score = values.score(parts["max"].expression()) if "max" in parts else NOUGHT
+    if "min" in parts:
+        score = values.graph.scaled(values.score(parts["min"].expression()), -ONE)
+    default = _default(values, parts["else"]) if "else" in parts else Empty.SELF
+    with clause.here():
+        return Search(values.operations, score, Mask.NONE if mask == "j" else Mask(mask), tie, default, where)
+
+
+def _parts(clause: Clause) -> dict[str, Clause] | None:
+    """By their opening words. Those are names wherever an operand may stand, as older files may use them."""
+    openings: list[re.Match[str]] = []
+    after_operand = True
+    for token in TOKEN.finditer(clause.text):
+        word = token[0]
+        if after_operand and word in _PARTS:
+            openings.append(token)
+            after_operand = False
+        elif not openings:
+            return None
+        elif is_name_token(word):
+            after_operand = not (after_operand and word == "xor")
+        else:
+            after_operand = word in (")", "]") or word in TRUTHS or bool(is_number(word))
+    ends = [*(token.start() for token in openings[1:]), None]
+    parts = {_PARTS[token[0]]: clause.after(token.end(), end) for token, end in zip(openings, ends, strict=False)}
+    return parts if len(parts) == len(openings) and not {"max", "min"} <= set(parts) else None
+
+
+def _default(values: ValueReader, clause: Clause) -> Empty | Id:
+    word = clause.text.strip()
+    if word in tuple(Empty) or (word.isalpha() and word not in {*values.defined, *TRUTHS, "pi"}):
+        if word in values.defined:  # not an error, as `convert` writes such files
+            meant = f'else {word} is the rule, and not the value of that name; for the value, write else "{word}"'
+            values.hints.append(f"line {clause.statement.line}: {meant}")
+        return Empty(clause.word(word, *Empty))
+    value = values.score(clause.expression())
+    with clause.here():
+        return values.net.scores.own(value)
+
+
+# The lines that say what a model answers: `accept`, `predict` and `output`.
+
+
+def _finished(values: ValueReader, given: Mapping[str, Sequence[Clause]], where: str, source: str) -> Transformer:
+    """`where` is the position that is read."""
+    model, hints = _answering(values, given, where, source), list(values.hints)
+    if (predicts_verdict := bool(given["accept"] and given["predict"])) and VERDICT in values.defined:
+        hints.append(f"predict {VERDICT} predicts the verdict, and not the value of that name")
+    return replace(model, predicts_verdict=predicts_verdict, hints=tuple(f"{source}: {hint}" for hint in hints[:3]))
+
+
+def _answering(values: ValueReader, given: Mapping[str, Sequence[Clause]], where: str, source: str) -> Transformer:
+    net, kind, read = values.net, _kind(given), Read.FIRST if where == START else Read(where)
+    names = _output_names(values, given["output"][0], where) if given["output"] else []
+    outputs = [values.defined[name] for name in names]
+    if kind is Kind.OUTPUT:
+        return net.transformer(outputs, (), source=source, kind=kind, declared=names)
+    expression = given[kind][0].expression()
+    if kind is Kind.ACCEPT and names:
+        vector, strict = acceptance_vector(names, expression)
+        return net.transformer(outputs, vector, read, strict, source, declared=names)
+    value, strict = values.margin(expression) if kind is Kind.ACCEPT else (values.number(expression), True)
+    outputs.append(net.at_start(value) if where == START else value)
+    return net.transformer(outputs, [ZERO] * len(names) + [ONE], read, strict, source, kind, names)
+
+
+def _kind(given: Mapping[str, Sequence[Clause]]) -> Kind:
+    kinds = [kind for kind in Kind if given[kind]]
+    if not kinds:
+        raise InputError("there is no accept line, such as: accept y > 0; a model may also end with predict or output")
+    if given["accept"] and given["predict"] and given["predict"][0].text.strip() != VERDICT:
+        cause = f"a model accepts or predicts, not both, unless this line is: predict {VERDICT}"
+        raise InputError(f"line {given['predict'][0].statement.line}: {cause}")
+    if kinds == [Kind.OUTPUT] and given["read"]:
+        cause = "outputs are read at every letter, so read needs an accept or predict line"
+        raise InputError(f"line {given['read'][0].statement.line}: {cause}")
+    return kinds[0]
+
+
+def _output_names(values: ValueReader, clause: Clause, where: str) -> list[str]:
+    names = clause.names()
+    with clause.here():
+        if where == START:
+            raise InputError("outputs belong to the letters, so a model that has them cannot read start")
+        if unknown := [name for name in names if name not in values.defined]:
+            raise InputError(f"unknown name {unknown[0]}; {suggestion(unknown[0], values.defined)}")
+    return names

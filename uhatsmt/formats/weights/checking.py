@@ -15,8 +15,7 @@ from uhatsmt.errors import InputError
 from uhatsmt.formats.weights.architecture import Choices, NormPlace, Roles, longest_word
 from uhatsmt.formats.weights.choices import variations
 from uhatsmt.formats.weights.files import Tensor
-from uhatsmt.formats.weights.probes import probes_for
-from uhatsmt.formats.weights.samples import SampleBatch
+from uhatsmt.formats.weights.samples import SampleBatch, probes_for
 from uhatsmt.formats.weights.simulation import Rounding, Simulation, Unmodelled
 from uhatsmt.languages.names import listed
 

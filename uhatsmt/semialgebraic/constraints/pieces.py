@@ -8,11 +8,11 @@ it opens on any path depends on the model alone, and so does the number of alter
 
 import heapq
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import product
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 from gmpy2 import mpq
 
@@ -24,11 +24,13 @@ from uhatsmt.programs.unroll import Scoring, Selector
 from uhatsmt.semialgebraic.constraints import polynomials
 from uhatsmt.semialgebraic.constraints.guards import Guards
 from uhatsmt.semialgebraic.constraints.polynomials import Polynomial, combination, difference, dot, split_constant
-from uhatsmt.semialgebraic.constraints.winners import GuardedWinners, Polynomials, Rivals
 
 MAX_SPLIT_ENTRIES = 1_000_000  # for the cases of one value, which multiply: stop well before the limit of the whole
 
 T = TypeVar("T")
+
+Polynomials: TypeAlias = tuple[Polynomial, ...]
+_GuardedWinners: TypeAlias = tuple[Id, tuple[int, ...]]  # a guard, and the positions that are attended to under it
 
 
 @dataclass(frozen=True)
@@ -165,10 +167,10 @@ class Pieces(polynomials.Arithmetic):
     # Attention
 
     def attend(self, scoring: Scoring[Polynomial, Id]) -> Selector[Polynomial]:
-        rivals = Rivals(scoring, self.guards, self.positive)
+        rivals = _Rivals(scoring, self.guards, self.positive)
 
         @cache
-        def outcomes(query: Polynomials, allowed: range) -> list[GuardedWinners]:
+        def outcomes(query: Polynomials, allowed: range) -> list[_GuardedWinners]:
             self.guards.spend(len(allowed))
             candidates = [j for j in allowed[:: scoring.tie.step] if scoring.among[j] != FALSE]
             scores = {j: dot(query, scoring.keys[j]) for j in candidates}
@@ -194,7 +196,7 @@ class Pieces(polynomials.Arithmetic):
 
         return select
 
-    def _ranked(self, scores: dict[int, Polynomial], among: Sequence[Id]) -> Iterator[GuardedWinners]:
+    def _ranked(self, scores: dict[int, Polynomial], among: Sequence[Id]) -> Iterator[_GuardedWinners]:
         """Scores with finitely many values are sorted once: the first case that holds wins."""
         cases = [
             (split_constant(value)[0], j, guard) for j, score in scores.items() for guard, value in self._cases(score)
@@ -207,7 +209,7 @@ class Pieces(polynomials.Arithmetic):
             if (nothing_yet := self.conjunction([nothing_yet, self.negation(holds)])) == FALSE:
                 return
 
-    def _ties(self, scores: dict[int, Polynomial], among: Sequence[Id]) -> Iterator[GuardedWinners]:
+    def _ties(self, scores: dict[int, Polynomial], among: Sequence[Id]) -> Iterator[_GuardedWinners]:
         """Averaging needs an outcome for each set of positions that can tie."""
         groups: dict[Id, list[int]] = {}
         for j, score in scores.items():
@@ -233,3 +235,62 @@ def _undominated(scores: dict[int, Polynomial], scoring: Scoring[Polynomial, Id]
             tied.append(j)
     kept = {j for _, tied in best.values() for j in tied}
     return {j: score for j, score in scores.items() if j in kept}
+
+
+# When a position wins a head: it is above those that the tie rule prefers, and no other is above it.
+#
+# Under a mask, n views of up to n positions would list n³ comparisons. But views differ only in where they end, so
+# `Rivals` grows each position's conjunction outwards, a rival at a time, and every view takes a part of that: n² in
+# all.
+
+
+class _Rivals:
+    """Keys that agree wherever the queries differ form a group, and compare alike for every query."""
+
+    def __init__(self, scoring: Scoring[Polynomial, Id], guards: Guards, positive: Callable[[Polynomial], Id]) -> None:
+        self.scoring, self.guards, self.positive = scoring, guards, positive
+        first = scoring.queries[0]
+        varying = [c for c in range(len(first)) if any(query[c] != first[c] for query in scoring.queries)]
+        classes: dict[Polynomials, int] = {}
+        self.groups = [classes.setdefault(tuple([key[c] for c in varying]), len(classes)) for key in scoring.keys]
+        self._above_in_group = cache(partial(self._above, first))
+        self._negation = cache(guards.negation)
+        self._chains: dict[tuple[int, int], list[Id]] = {}  # from a position, in a direction
+
+    def winners(self, query: Polynomials, ranked: Sequence[int], whole_view: range | None) -> Iterator[_GuardedWinners]:
+        """`ranked` has the preferred first. `whole_view` is the view, if all of its candidates are ranked."""
+        view = whole_view if self.scoring.mask.direction and len(self.scoring.asking) > 1 else None
+        outsiders = cache(lambda group: [k for k in ranked if self.groups[k] != group])
+        demands = {j: [self.scoring.among[j]] for j in ranked}
+        for rank, j in enumerate(ranked):
+            if view is not None:
+                demands[j] += self._outlasts_group(j, view[0]), self._outlasts_group(j, view[-1])
+            rivals = ranked[:rank] if view is None else [k for k in outsiders(self.groups[j]) if self._prefers(k, j)]
+            self.guards.spend(len(rivals))
+            for k in rivals:
+                above = self._above_in_group(j, k) if self.groups[j] == self.groups[k] else self._above(query, j, k)
+                demands[j].append(self._if_among(k, above))
+                demands[k].append(self._if_among(j, self._negation(above)))
+        return ((self.guards.conjunction(parts), (j,)) for j, parts in demands.items())
+
+    def _outlasts_group(self, j: int, end: int) -> Id:
+        """Whether j wins against the others of its group, from j to `end`."""
+        step = 1 if end > j else -1
+        chain = self._chains.setdefault((j, step), [TRUE])
+        for k in range(j + step * len(chain), end + step, step):
+            if self.groups[k] != self.groups[j] or self.scoring.among[k] == FALSE:
+                chain.append(chain[-1])
+                continue
+            wins = self._above_in_group(j, k) if self._prefers(k, j) else self._negation(self._above_in_group(k, j))
+            chain.append(self.guards.conjunction([chain[-1], self._if_among(k, wins)]))
+        return chain[abs(end - j)]
+
+    def _prefers(self, j: int, k: int) -> bool:
+        return (k - j) * self.scoring.tie.step > 0
+
+    def _above(self, query: Polynomials, j: int, k: int) -> Id:
+        return self.positive(dot(query, map(difference, self.scoring.keys[j], self.scoring.keys[k])))
+
+    def _if_among(self, k: int, demand: Id) -> Id:
+        among = self.scoring.among[k]
+        return demand if among == TRUE else self.guards.implication(among, demand)

@@ -5,10 +5,10 @@ are verified by `equiv`, and each counterexample becomes a demand on the next. W
 the demands so far, they are the proof that nothing serves.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from math import inf
 from typing import Any, Literal
@@ -16,16 +16,23 @@ from typing import Any, Literal
 from uhatsmt.errors import InternalError, UndecidedError
 from uhatsmt.evidence.base_verdict import BaseVerdict, VerdictWord
 from uhatsmt.evidence.question import Question, Relation
+from uhatsmt.evidence.similarity import proves_similar
 from uhatsmt.evidence.verdicts import Holds, Refuted, Verdict, describe
-from uhatsmt.exact.numbers import ONE, ZERO
+from uhatsmt.exact.linear.similar_vectors import similar_vector
+from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.exact.reals.real import components, member
 from uhatsmt.languages.language import accepts
 from uhatsmt.languages.transformer import Transformer
 from uhatsmt.processes.workers import Budget, attempted
 from uhatsmt.programs.nodes import Id, Variable
 from uhatsmt.programs.plain import Plain
+from uhatsmt.programs.unroll import evaluate
+from uhatsmt.semialgebraic.constraints import polynomials
+from uhatsmt.semialgebraic.constraints.graphs import Inequality
+from uhatsmt.semialgebraic.constraints.pieces import Pieces
+from uhatsmt.semialgebraic.constraints.polynomials import Monomial, Polynomial
 from uhatsmt.semialgebraic.rationalizing.boundaries import Sample, boundary_samples
-from uhatsmt.semialgebraic.rationalizing.by_similarity import first_similar
+from uhatsmt.semialgebraic.rationalizing.constraint import similarity_size
 from uhatsmt.semialgebraic.rationalizing.family import Constants, Family, RealConstant
 from uhatsmt.solvers.domains.problem import Problem, rounded
 from uhatsmt.solvers.domains.search import find_point
@@ -170,3 +177,42 @@ class WeightSearch:
             for place in list(product(range(len(sample.word)), range(len(sample.word.inputs))))[:_LINES]:
                 with suppress(UndecidedError):
                     self._demand(list(boundary_samples(self.program, sample.word, place)))
+
+
+# Verifies constants for a size bound by Lemma 8, where the solver would have to walk through Q≤m.
+#
+# The constraint of the whole family has polynomials in the letters and the unknowns. Two choices of constants agree on
+# Q≤m if they make the coefficients of each polynomial similar. That is sufficient, not necessary, and asks for longer
+# fractions than may be needed; its cost hardly depends on m.
+
+
+def first_similar(
+    family: Family, lengths: Sequence[int], size: int, candidates: Iterable[Constants]
+) -> Constants | None:
+    """The first candidate that certificates show to serve."""
+    demands = {demand for length in lengths for demand in _demands(family, length, size)}
+    original, similar = [constant.value for constant in family.constants], cache(similar_vector)
+
+    def agree(coefficients: Sequence[Polynomial], bound: int, values: Sequence[Number]) -> bool:
+        old, new = (tuple(polynomials.value_at(c, point) for c in coefficients) for point in (original, values))
+        if len(old) == 1:  # only its sign counts
+            return (old[0] > 0, old[0] < 0) == (new[0] > 0, new[0] < 0)
+        return old == new or proves_similar(similar(old, bound).certificate, old, new, bound)
+
+    return next((values for values in candidates if all(agree(*demand, values) for demand in demands)), None)
+
+
+def _demands(family: Family, length: int, size: int) -> Iterable[tuple[tuple[Polynomial, ...], int]]:
+    """Each inequality's coefficients, as polynomials in the unknowns, and the size at which they must be similar."""
+    dimension, count = len(family.signature.inputs), len(family.constants)
+    first = length * dimension
+    unknowns = [[polynomials.variable(first + k)] * length for k in range(count)]
+    algebra = Pieces(first + count)
+    accepted = evaluate(family.program, algebra, [*polynomials.letters(length, dimension), *unknowns], length)
+    for gate in algebra.guards.gates([accepted])[0]:
+        if isinstance(gate, Inequality):
+            terms: dict[Monomial, list[tuple[Monomial, Number]]] = {}
+            for monomial, c in gate.polynomial:
+                letters = tuple(index for index in monomial if index < first)
+                terms.setdefault(letters, []).append((tuple(index - first for index in monomial[len(letters) :]), c))
+            yield tuple(map(polynomials.collect, terms.values())), similarity_size(size, max(map(len, terms)))

@@ -1,7 +1,10 @@
 """Finds the maximum-margin separator from the dual program."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
 
+import numpy as np
 from gmpy2 import mpq
 
 from uhatsmt.errors import InputError, InternalError, UndecidedError
@@ -9,14 +12,25 @@ from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.processes.workers import Budget, confined
 from uhatsmt.threshold.separators.answers import Inseparable, NumericalSeparator, Separator
 from uhatsmt.threshold.separators.data import Dataset, as_rational
-from uhatsmt.threshold.separators.dual import solve_dual
+from uhatsmt.threshold.separators.dual import rough_alphas, solve_dual
 from uhatsmt.threshold.separators.gram import Gram
-from uhatsmt.threshold.separators.interior_point import rough_alphas
-from uhatsmt.threshold.separators.kernels import LINEAR, Kernel, NumericalKernel, PolynomialKernel, TanhKernel
+from uhatsmt.threshold.separators.kernels import (
+    LINEAR,
+    GaussianKernel,
+    Kernel,
+    NumericalKernel,
+    PolynomialKernel,
+    TanhKernel,
+)
 from uhatsmt.threshold.separators.mercer import mercer_violation
-from uhatsmt.threshold.separators.smo import estimate
 
 _FEW_COLUMNS = 16  # up to here a hard linear margin needs no start, as it takes a few pivots for each column
+
+_HARD_COST = 1e10  # stands for no bound
+_TOLERANCE = 1e-4
+_STEPS_PER_ROW = 10_000
+_KEPT_ENTRIES = 1 << 25
+_FLAT = 1e-12
 
 
 def separate(
@@ -73,10 +87,68 @@ def _centred(unbiased: Separator) -> Separator:
 
 
 def _numerical_separator(data: Dataset, kernel: NumericalKernel, cost: mpq | None) -> NumericalSeparator:
-    found = estimate(data, kernel, cost)
+    found = _estimate(data, kernel, cost)
     proof = mercer_violation(kernel, data.points) if isinstance(kernel, TanhKernel) else None
     if not found.converged:
         cause = "this tanh kernel is not a valid (Mercer) kernel on these rows, and " if proof else ""
         advice = "try a soft margin, with -C" if cost is None else "try a smaller cost"
         raise UndecidedError(f"{cause}the numerical solver found no maximum; {advice}")
     return NumericalSeparator(data, kernel, found.alphas, found.bias, found.margins, proof)
+
+
+# The dual program in floating point, for the kernels that have no exact values.
+#
+# Sequential minimal optimisation moves two multipliers at a time: the one that breaks the conditions of optimality
+# most, and the partner with which it gains most. It needs only their two columns of the kernel, which need not be
+# convex.
+
+
+@dataclass(frozen=True)
+class Estimate:
+    alphas: dict[int, float]
+    bias: float
+    margins: list[float]  # y·f(x) for each row
+    converged: bool
+
+
+def _estimate(data: Dataset, kernel: NumericalKernel, cost: mpq | None) -> Estimate:
+    try:
+        with np.errstate(all="raise", under="ignore"):
+            found = _optimise(data, kernel, _HARD_COST if cost is None else float(cost))
+    except ArithmeticError:
+        raise UndecidedError("these numbers are out of the range of floating point; rescale the data") from None
+    bounded = cost is not None or max(found.alphas.values(), default=0) < _HARD_COST
+    return Estimate(found.alphas, found.bias, found.margins, found.converged and bounded)
+
+
+def _optimise(data: Dataset, kernel: NumericalKernel, cost: float) -> Estimate:
+    """Works in β = α·y. A row's gain is the bias that would put it on its margin."""
+    points, signs = np.array(data.points, dtype=float), np.array(data.signs, dtype=float)
+    column = lru_cache(_KEPT_ENTRIES // len(signs) + 2)(lambda row: _values(kernel, points, points[row]))
+    diagonal, gains, betas = _values(kernel, points, points), signs.copy(), np.zeros(len(signs))
+    lows, highs = np.minimum(cost * signs, 0), np.maximum(cost * signs, 0)
+    for _ in range(_STEPS_PER_ROW * len(signs)):
+        rising, falling = np.where(betas < highs, gains, -np.inf), np.where(betas > lows, gains, np.inf)
+        up = int(rising.argmax())
+        slopes = np.maximum(rising[up] - falling, 0)
+        if converged := bool(slopes.max() < _TOLERANCE):
+            break
+        curvatures = np.maximum(diagonal + diagonal[up] - 2 * column(up), _FLAT)
+        down = int((slopes * slopes / curvatures).argmax())
+        above, below = highs[up] - betas[up], betas[down] - lows[down]
+        step = min(slopes[down] / curvatures[down], above, below)
+        betas[up] = highs[up] if step == above else betas[up] + step
+        betas[down] = lows[down] if step == below else betas[down] - step
+        gains -= step * (column(up) - column(down))
+    free = (lows < betas) & (betas < highs)
+    bias = float(gains[free].mean() if free.any() else (rising[up] + falling.min()) / 2)
+    alphas = {row: abs(beta) for row, beta in enumerate(betas.tolist()) if beta}
+    return Estimate(alphas, bias, (1 + signs * (bias - gains)).tolist(), converged)
+
+
+def _values(kernel: NumericalKernel, left: Any, right: Any) -> Any:
+    """The kernel between each row of `left` and that of `right`, which may be one point."""
+    if isinstance(kernel, GaussianKernel):
+        gaps = left - right
+        return np.exp((gaps * gaps).sum(1) * float(-1 / (2 * mpq(kernel.variance))))
+    return np.tanh((left * right).sum(1) * float(kernel.slope) + float(kernel.offset))
