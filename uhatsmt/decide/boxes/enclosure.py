@@ -55,7 +55,7 @@ def _conjunction(parts: Sequence[Answer]) -> Answer:
 
 class Enclosure:
     def __init__(self, tape: Tape, case: Case) -> None:
-        self.tape, self.decisions = tape, case.decisions
+        self.tape = tape
         entries, slots = len(tape.limits), int(tape.slots.max(initial=0)) + 1
         tracked = entries if entries * slots <= 2 * _COEFFICIENTS else 0  # or else they are mere intervals
         self.variables = Variables(tracked, max(_COEFFICIENTS // slots, 1 + tracked + tracked // 4))

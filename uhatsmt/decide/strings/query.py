@@ -1,7 +1,10 @@
-"""A question over finitely many letters, as a circuit whose goal holds at the last step of just the counterexamples."""
+"""A question over finitely many letters, as a circuit whose goal holds at the last step of just the counterexamples.
+
+The logic of its programs is copied. Their numbers go through tables (numbers.py) and leave no trace.
+"""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias, assert_never, cast
 
@@ -32,9 +35,7 @@ class Translation:
     circuit: Circuit
     backwards: bool  # whether the circuit reads the word from its end
     has_marker: bool  # whether it reads an end marker too, as one more position
-    longest: int | None  # the length up to which it is right, if not for all
     answers: tuple[Wire, ...]  # of each program, the same at every position
-    columns: tuple[dict[Id, Wire], ...]  # for each program, the wire that equals each of its truth values
 
 
 def _translate(
@@ -45,12 +46,11 @@ def _translate(
     if backwards is None:
         backwards = longest is None and sum(map(_lean, programs, orders)) > 0
     circuit = Circuit(len(signature.alphabet) if signature.alphabet else None)
-    has_marker, answers, columns = any(program.end_marker for program in programs), [], []
+    has_marker, answers = any(program.end_marker for program in programs), []
     for program, order in zip(programs, orders, strict=True):
         positions = Positions(circuit, backwards, has_marker, program.end_marker)
-        columns.append(_wires(program, order, positions, longest))
-        answers.append(positions.at(columns[-1][program.root], 0))
-    return Translation(circuit, backwards, has_marker, longest, tuple(answers), tuple(columns))
+        answers.append(positions.at(_wires(program, order, positions, longest)[program.root], 0))
+    return Translation(circuit, backwards, has_marker, tuple(answers))
 
 
 def _lean(program: Program, order: Sequence[Id]) -> int:
@@ -105,7 +105,7 @@ def _wires(program: Program, order: Sequence[Id], positions: Positions, longest:
     return wires
 
 
-# From a question to its goal
+# The goal of a question
 
 
 def translation_of(
@@ -126,14 +126,13 @@ def translation_of(
     normal = normalised(question, longest) if normal_form is None else normal_form()
     answers = normal.answers or [normal.root] * len(programs)  # all false, if fingerprints settled it
     try:
-        found = _translate([Program(normal.graph, answer) for answer in answers], signature, None, backwards)
+        return _translate([Program(normal.graph, answer) for answer in answers], signature, None, backwards)
     except NotFiniteError as error:
         if longest is None or longest > MAX_TABULATED:
             from uhatsmt.decide.obstacles import obstacle
 
             raise UndecidedError(obstacle(normal.graph, answers) or str(error)) from None
         return _translate(programs, signature, longest, backwards)
-    return replace(found, longest=longest)
 
 
 @dataclass(frozen=True)
