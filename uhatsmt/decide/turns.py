@@ -44,7 +44,7 @@ class Turn:
         return task.counts and self.strategy.count is not None
 
     def share(self, task: Task, kind: shares.Kind, open_length: int, has_prover: bool) -> float:
-        """That of the table, cut for each reason to expect less. Strategies that the user named are equals."""
+        """Its share in the table, cut for each reason to expect less. Strategies that the user named are equals."""
         if task.settings.strategy or task.settings.encoding == "plain":
             return 1.0
         strategy, row, scale = self.strategy, shares.TABLE[self.strategy.name], shares.scale_of(task)

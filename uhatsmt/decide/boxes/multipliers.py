@@ -35,7 +35,6 @@ class Descent:
     backward: Pass
     objectives: Array
     points: Array  # where the bounds are reached, on average over the last steps
-    arguments: Array
 
 
 class _Adam:
@@ -55,7 +54,7 @@ def descend(relaxation: Relaxation, regions: Regions, guess: Guess, facts: Array
     has_pushes, has_facts = guess.signs.any(), facts is not None and len(facts) > 1
     for_slopes, for_pushes, for_facts = _Adam(), _Adam(), _Adam()
     lower, pushes, shares = guess.lower.copy(), guess.pushes.copy(), guess.shares.copy()
-    least, mean_points, mean_arguments = np.full(len(guess), np.inf), 0.0, 0.0
+    least, mean_points = np.full(len(guess), np.inf), 0.0
     for step in range(steps):
         objectives = shares if facts is None else shares @ facts
         signed = guess.signs * pushes if has_pushes else None
@@ -69,7 +68,6 @@ def descend(relaxation: Relaxation, regions: Regions, guess: Guess, facts: Array
         guess.lower[better], guess.pushes[better], guess.shares[better] = lower[better], pushes[better], shares[better]
         weight, rate = 2 / (step + 2), _DECAY**step
         mean_points += weight * (points - mean_points)
-        mean_arguments += weight * (arguments - mean_arguments)
         if facts is not None and np.all(least < 0):
             break
         lower = np.clip(lower - rate * _SLOPE_STEP * for_slopes.step(np.minimum(own, 0) * arguments), 0, 1)
@@ -81,7 +79,7 @@ def descend(relaxation: Relaxation, regions: Regions, guess: Guess, facts: Array
             shares /= shares.sum(axis=1, keepdims=True) + 1e-30
     objectives = guess.shares if facts is None else guess.shares @ facts
     found = relaxation.backward(objectives, chords, np.where(is_open, guess.lower, chords), guess.signs * guess.pushes)
-    return Descent(found, objectives, mean_points, mean_arguments)
+    return Descent(found, objectives, mean_points)
 
 
 def tighten(relaxation: Relaxation, regions: Regions, steps: int = 0) -> None:

@@ -14,7 +14,7 @@ from uhatsmt.languages.word import Word
 
 
 def answers_on(query: Query, word: Word) -> list[bool]:
-    """That of each program, and then whether the goal holds."""
+    """The answer of each program, and then whether the goal holds."""
     translation, circuit = query.translation, query.translation.circuit
     letters = [*letter_codes(query.signature, word), *[0] * translation.has_marker]
     if translation.backwards:

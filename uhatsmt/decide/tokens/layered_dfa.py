@@ -52,8 +52,10 @@ class LayeredDfa:
     def beside(self, other: "LayeredDfa") -> "LayeredDfa":
         pairs, steps = np.zeros((1, 2), int), []
         for ours, theirs in zip(self.steps, other.steps, strict=True):
-            step, pairs = paired(ours, theirs, pairs)
-            steps.append(step)
+            targets = np.column_stack([ours[pairs[:, 0]].ravel(), theirs[pairs[:, 1]].ravel()])
+            places, index = distinct_rows(targets)
+            steps.append(index.reshape(len(pairs), -1))
+            pairs = targets[places]
         return LayeredDfa(self.space, steps, [self.answers[p] + other.answers[q] for p, q in pairs.tolist()])
 
     @cached_property
@@ -142,18 +144,6 @@ class LayeredDfa:
         return np.bincount(pairs.ravel(), minlength=later * len(targets)).reshape(later, -1).astype(float)
 
 
-def paired(first: Array, second: Array, pairs: Array) -> tuple[Array, Array]:
-    """One step of two automata side by side, from these pairs of states: its moves, and the pairs that they lead to."""
-    targets = np.column_stack([first[pairs[:, 0]].ravel(), second[pairs[:, 1]].ravel()])
-    places, index = distinct_rows(targets)
-    return index.reshape(len(pairs), -1), targets[places]
-
-
-def check_size(states: int, length: int, most: int) -> None:
-    if states > most:
-        raise TooLargeError(f"the automaton is too large: it passed {most} states at length {length}")
-
-
 def union_of(space: Space, cubes: Array, most_states: int) -> LayeredDfa:
     """It accepts the words of cubes that may overlap. A state is the set of their endings that are still possible."""
     whole, endings = _endings(cubes)
@@ -168,7 +158,9 @@ def union_of(space: Space, cubes: Array, most_states: int) -> LayeredDfa:
             targets = [np.unique(rests[state[allowed[state]]]) for allowed in allows]
             targets = [target[free[target]] if free[target].any() else target for target in targets]
             moves.append([numbers.setdefault(target.tobytes(), len(numbers)) for target in targets])
-            check_size(count + len(numbers), space.length, most_states)
+            if count + len(numbers) > most_states:
+                cause = f"it passed {most_states} states at length {space.length}"
+                raise TooLargeError(f"the automaton is too large: {cause}")
         steps.append(np.array(moves))
         states, count = [np.frombuffer(target, rests.dtype) for target in numbers], count + len(numbers)
     return LayeredDfa.minimal(space, steps, np.array([bool(len(state)) for state in states]))

@@ -115,7 +115,7 @@ def _solved(task: Task, length: int) -> Word | None:
 
 
 def _diagram(spelling: _Spelling) -> tuple[Diagram, int]:
-    """That of the counterexamples, and how many of its variables are left free.
+    """The diagram of the counterexamples, and how many of its variables are left free.
 
     The languages are worked out only on the words that meet the assumption.
     """

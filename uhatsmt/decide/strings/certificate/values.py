@@ -125,7 +125,7 @@ class Values(ABC):
 
     @abstractmethod
     def given_table(self, term: Term) -> Table | None:
-        """That of a number which is not worked out from its operands or its definition."""
+        """The table of a number that is not worked out from its operands or its definition."""
 
     def check_time(self) -> None:
         if process_time() > self._deadline:
