@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from uhatsmt.errors import InputError
 from uhatsmt.formats.tables import Table
-from uhatsmt.languages.answers import Answer, Kind, answer_fields, answer_text
+from uhatsmt.languages.answers import Answer, Crash, Kind, answer_fields, answer_text
 from uhatsmt.languages.formula import Formula
 from uhatsmt.languages.invariants import conjuncts, violation
 from uhatsmt.languages.language import Language, Signature, accepts
@@ -86,7 +87,9 @@ class Trial:
         if (kind := Kind.OUTPUT if outputs else self.language.kind) is Kind.ACCEPT:
             return self.membership()
         found = with_outputs(self.language).answer_columns(self.signature, kind)
-        return Reply(found.on(self.word), len(self.word), found.names)
+        if isinstance(answer := found.on(self.word), Crash):
+            raise InputError(answer.why)
+        return Reply(answer, len(self.word), found.names)
 
     def membership(self) -> Membership:
         program, length = self.language.program(self.signature), len(self.word)

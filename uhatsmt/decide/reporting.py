@@ -3,7 +3,7 @@
 from uhatsmt.decide.membership import Trial
 from uhatsmt.evidence.question import Question
 from uhatsmt.evidence.verdicts import Witness
-from uhatsmt.languages.answers import Answer, said_by
+from uhatsmt.languages.answers import Answer, Crash, said_by
 from uhatsmt.languages.mismatches import Violation, with_outputs
 
 _SHOWN = 30  # letters of a long answer
@@ -16,7 +16,7 @@ def witness_lines(question: Question, witness: Witness) -> list[str]:
         lines[:0] = [f"an output is ({', '.join(names)})"] if len(names) > 1 else []
         if (place := witness.difference) is not None:
             lines.append(f"they first differ at letter {place[0]}" + f", in {names[place[1] - 1]}" * (len(names) > 1))
-    if isinstance(violation := question.mismatch, Violation):
+    if isinstance(violation := question.mismatch, Violation) and not isinstance(witness.answers[0], Crash):
         _, seen = question.views(witness.word)
         failure = Trial(seen.language, seen.signature, seen.word).membership().failure
         lines.append(f"{violation.specification.source} is false" + (f": {failure}" if failure else ""))

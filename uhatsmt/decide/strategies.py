@@ -31,6 +31,7 @@ USUAL_MODULES = tuple(
     )
 )
 
+_FOR_SELECTORS = ("value tables", "value diagrams", "listing", "lemmas")
 _LONG = 64  # beyond this length the plain encoding is hopeless
 
 
@@ -237,6 +238,8 @@ def chosen_strategies(task: Task) -> list[Strategy]:
         rows = [_PLAIN, _SPREAD] if is_plain else list(STRATEGIES)
         if scope.is_enclosed(task.question) and not is_plain:
             rows = named_strategies(["tokens", "neighbours", "listing", *[_SPREAD.name] * task.counts])
+        if task.has_selectors and not is_plain:
+            rows = named_strategies([*_FOR_SELECTORS, *[_SPREAD.name] * task.counts])
         is_of_use = _IS_OF_USE | ({_PLAIN.name: lambda task: True} if is_plain else {})
         rows = [row for row in rows if row.name not in is_of_use or is_of_use[row.name](task)]
     else:

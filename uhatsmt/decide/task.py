@@ -118,6 +118,11 @@ class Task:
         return chain.from_iterable(program.graph.nodes for program in self.question.programs)
 
     @property
+    def has_selectors(self) -> bool:
+        """Whether it has what only a RASP program has, which few strategies take."""
+        return not self.kinds.isdisjoint({nodes.Total, nodes.Division})
+
+    @property
     def has_position_calls(self) -> bool:
         return Call in self.kinds
 

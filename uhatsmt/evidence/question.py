@@ -13,6 +13,7 @@ from uhatsmt.evidence.verdicts import Witness
 from uhatsmt.languages.answers import Kind
 from uhatsmt.languages.language import Language, Signature, accepts, hints_about, style_of
 from uhatsmt.languages.mismatches import Disagreement, Mismatch, Violation, with_outputs
+from uhatsmt.languages.rasp.language import RaspProgram
 from uhatsmt.languages.word import Word
 from uhatsmt.languages.word_text import Style
 from uhatsmt.programs.exact import Exact
@@ -65,6 +66,8 @@ class Question:
         cls, relation: Relation, sides: tuple[Language, ...], assumptions: tuple[Language, ...], signature: Signature
     ) -> "Question":
         """For languages with any kind of answer."""
+        if signature.alphabet:  # a RASP program may have learnt its alphabet from another language
+            sides = tuple(side.over(signature.alphabet) if isinstance(side, RaspProgram) else side for side in sides)
         first, second = sides[0], sides[-1]
         if relation is Relation.SATISFIES:
             return cls(Relation.EMPTY, (Violation(with_outputs(first), second),), assumptions, signature)

@@ -27,17 +27,23 @@ _READERS = {
     ".smt2": ("smt2.reader", "read_constraint"),
     ".brasp": ("brasp", "read_brasp"),
     ".crasp": ("crasp.reader", "read_crasp"),
+    ".rasp": ("rasp.reader", "read_rasp"),
     ".sfa": ("sfa", "read_automaton"),
     ".re": ("regex", "read_regex"),
 }
 _NOT_A_LANGUAGE = f"a language file must end in one of {', '.join(_READERS)}"
 _REGEX = "regex:"
+_SEQUENCE = re.compile(r"(.*\.rasp):(\w*)", re.IGNORECASE | re.DOTALL).fullmatch  # of a RASP file, by its name
 _LIKENESS = 0.85  # one slip in seven letters
 
 
 def load(path: PathLike, *, alphabet: Sequence[str] | None = None) -> Language:
-    """The language in a file, whose extension gives its kind."""
-    reader = _reader(source := os.fspath(path))
+    """The language in a file, whose extension gives its kind. `FILE.rasp:NAME` is one sequence of a RASP program."""
+    if named := _SEQUENCE(source := os.fspath(path)):
+        from uhatsmt.formats.rasp.reader import read_rasp
+
+        return as_language(read_rasp(read_text(named[1]), named[1], named[2]), alphabet)
+    reader = _reader(source)
     return as_language(reader(read_text(path), source), alphabet)
 
 
@@ -67,7 +73,8 @@ def regex(text: str) -> Language:
 
 
 def is_language_file(argument: str) -> bool:
-    return argument.lower().endswith(tuple(_READERS)) and not argument.startswith(_REGEX)
+    is_file = argument.lower().endswith(tuple(_READERS)) or _SEQUENCE(argument) is not None
+    return is_file and not argument.startswith(_REGEX)
 
 
 def as_language(argument: LanguageArgument, alphabet: Sequence[str] | None = None) -> Language:

@@ -1,18 +1,31 @@
 """The three kinds of answer, and the columns that hold one."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from uhatsmt.exact.numbers import Number
 from uhatsmt.languages.word import Word
+from uhatsmt.languages.word_text import is_plain, quoted
 from uhatsmt.programs.exact import Exact
 from uhatsmt.programs.graph import TRUE, Graph, Program
 from uhatsmt.programs.nodes import Id
 from uhatsmt.programs.unroll import columns
 
-Outputs: TypeAlias = tuple[tuple[Number, ...], ...]  # by letter, then by output
-Answer: TypeAlias = "bool | Number | Outputs"
+
+@dataclass(frozen=True)
+class Crash:
+    """In place of an answer, on a word on which a RASP program stops with an error."""
+
+    why: str
+
+    def __str__(self) -> str:
+        return f"an error ({self.why})"
+
+
+Outputs: TypeAlias = tuple[tuple["Number | str", ...], ...]  # by letter, then by output
+Answer: TypeAlias = "bool | Number | Outputs | Crash"
 
 VERDICT = "accepted"  # the name of a model's verdict, as the number 1 or 0
 
@@ -32,6 +45,13 @@ class Kind(StrEnum):
 _VERBS = {Kind.ACCEPT: "accepts or rejects", Kind.PREDICT: "predicts a number", Kind.OUTPUT: "gives outputs"}
 
 
+class Fault(NamedTuple):
+    """There is no answer to a word in which this truth value holds at some letter."""
+
+    column: Id
+    why: str
+
+
 @dataclass(frozen=True)
 class AnswerColumns:
     """A model's answer on any word. Outputs are read at each letter; the one column of another kind is constant."""
@@ -41,6 +61,8 @@ class AnswerColumns:
     ids: tuple[Id, ...]
     end_marker: bool = False
     names: tuple[str, ...] = ()  # of the outputs
+    symbols: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # see `Model.output_symbols`
+    faults: tuple[Fault, ...] = ()
 
     @property
     def program(self) -> Program:
@@ -52,10 +74,25 @@ class AnswerColumns:
 
     def on(self, word: Word) -> Answer:
         """Exactly, for a word whose columns are in the order of the signature."""
+        if isinstance(found := self.numbers_on(word), Crash):
+            return found
+        if self.kind is not Kind.OUTPUT:
+            return cast("bool | Number", found[0][0])
+        shown = [
+            [self.symbols[name][int(place)] for place in column] if name in self.symbols else column
+            for name, column in zip(self.names, found, strict=True)
+        ]
+        return tuple(zip(*shown, strict=True))
+
+    def numbers_on(self, word: Word) -> list[list[Any]] | Crash:
+        """The values of each column."""
         wanted = dict.fromkeys(self.ids, range(len(word) if self.kind is Kind.OUTPUT else 1))
+        wanted |= {fault.column: range(len(word)) for fault in self.faults}
         found = columns(Program(self.graph, TRUE, self.end_marker), Exact(), word.columns, len(word), wanted)
-        rows = tuple(zip(*(found[id] for id in self.ids), strict=True))
-        return rows if self.kind is Kind.OUTPUT else rows[0][0]
+        for column, why in self.faults:
+            if True in found[column]:
+                return Crash(f"{why} at letter {found[column].index(True) + 1}")
+        return [found[id] for id in self.ids]
 
 
 def default_outputs(count: int) -> tuple[str, ...]:
@@ -65,12 +102,19 @@ def default_outputs(count: int) -> tuple[str, ...]:
 def answer_text(answer: Answer) -> str:
     """Such as "accepted", "7/2" or "[1, 0, 2]"."""
     if isinstance(answer, tuple):
-        letters = [str(letter[0]) if len(letter) == 1 else f"({', '.join(map(str, letter))})" for letter in answer]
-        return f"[{', '.join(letters)}]"
+        letters = [", ".join(map(_output_text, letter)) for letter in answer]
+        return f"[{', '.join(letters if len(answer[0]) == 1 else map('({})'.format, letters))}]"
     return ("accepted" if answer else "rejected") if isinstance(answer, bool) else str(answer)
 
 
+def _output_text(output: "Number | str") -> str:
+    """Symbols are printed as in a word, so that `run` reads them back."""
+    return quoted(output) if isinstance(output, str) and not is_plain(output) else str(output)
+
+
 def said_by(source: str, answer: Answer) -> str:
+    if isinstance(answer, Crash):
+        return f"{source} stops with {answer}"
     if isinstance(answer, bool):
         return f"{answer_text(answer)} by {source}"
     return f"{source} {'outputs' if isinstance(answer, tuple) else 'predicts'} {answer_text(answer)}"
@@ -86,6 +130,8 @@ def answer_json(answer: Answer) -> Any:
     """Numbers are exact, and so are strings."""
     if isinstance(answer, tuple):
         return [list(map(str, letter)) for letter in answer]
+    if isinstance(answer, Crash):
+        return {"error": answer.why}
     return answer if isinstance(answer, bool) else str(answer)
 
 
@@ -98,10 +144,13 @@ def first_difference(first: Outputs, second: Outputs) -> tuple[int, int] | None:
     return None
 
 
-def differ(first: Answer, second: Answer) -> bool:
+def differ(first: "Answer | str", second: "Answer | str") -> bool:
+    """An error is unlike every answer, and unlike every error."""
+    if isinstance(first, Crash) or isinstance(second, Crash):
+        return True
     if isinstance(first, tuple) or isinstance(second, tuple):
         assert isinstance(first, tuple) and isinstance(second, tuple)
         return first_difference(first, second) is not None
-    if isinstance(first, bool) or isinstance(second, bool):
+    if isinstance(first, bool | str) or isinstance(second, bool | str):
         return first != second
     return first > second or second > first  # on an enclosed number, `==` would compare only the form

@@ -3,19 +3,22 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from gmpy2 import mpq
 
 from uhatsmt.errors import InputError, located
 from uhatsmt.exact.numbers import ONE, ZERO, Number
-from uhatsmt.languages.answers import VERDICT, Answer, AnswerColumns, Kind, differ
+from uhatsmt.languages.answers import VERDICT, Answer, AnswerColumns, Crash, Kind, differ
 from uhatsmt.languages.formula_lowering import clash
 from uhatsmt.languages.language import Language, Signature, accepts
 from uhatsmt.languages.lowered import Lowered
+from uhatsmt.languages.model import Model
 from uhatsmt.languages.names import listed
+from uhatsmt.languages.symbol_outputs import with_places
 from uhatsmt.languages.transformer import Nonlinearity, Transformer
 from uhatsmt.languages.word import Word
-from uhatsmt.programs.graph import Graph, Program
+from uhatsmt.programs.graph import FALSE, Graph, Program
 from uhatsmt.programs.joining import Joint
 from uhatsmt.programs.nodes import At, Function, Id, Index
 
@@ -34,10 +37,24 @@ class Mismatch(Language):
         """The answers, if the word is one of these. Each side runs alone, so this does not trust `program`."""
 
 
-def with_outputs(language: Language) -> Transformer:
-    if not isinstance(language, Transformer):
-        raise InputError(f"{language.source} has no outputs; only a transformer has, in a .uhat or .json file")
+def with_outputs(language: Language) -> Model:
+    if not isinstance(language, Model):
+        raise InputError(f"{language.source} has no outputs; only a model has, in a .uhat, .json or .rasp file")
     return language
+
+
+def as_network(language: Language) -> Transformer:
+    """For what needs a model's layers or its tie rules."""
+    if not isinstance(model := with_outputs(language), Transformer):
+        raise InputError(f"{language.source} is a RASP program, but this needs a transformer, in a .uhat or .json file")
+    return model
+
+
+def _crashes(joint: Joint, answer: AnswerColumns) -> Id:
+    if not answer.faults:
+        return FALSE
+    faults = joint.include(answer.graph, [fault.column for fault in answer.faults], answer.end_marker)
+    return joint.at_some_letter(joint.graph.disjunction(faults))
 
 
 def disagreement(first: AnswerColumns, second: AnswerColumns) -> Program:
@@ -47,8 +64,23 @@ def disagreement(first: AnswerColumns, second: AnswerColumns) -> Program:
     pairs = zip(*(joint.include(side.graph, side.ids, side.end_marker) for side in (first, second)), strict=True)
     if first.kind is Kind.ACCEPT:
         return joint.program(graph.differ(*next(pairs)))
-    differs = graph.disjunction([graph.negation(graph.equal(*pair)) for pair in pairs])
-    return joint.program(joint.at_some_letter(differs) if first.kind is Kind.OUTPUT else differs)
+    if first.kind is Kind.PREDICT:
+        return joint.program(graph.negation(graph.equal(*next(pairs))))
+    symbols = [[side.symbols.get(name) for name in side.names] for side in (first, second)]
+    differs = graph.negation(graph.conjunction(map(partial(_are_same, graph), pairs, *symbols)))
+    ways = [joint.at_some_letter(differs), _crashes(joint, first), _crashes(joint, second)]
+    return joint.program(graph.disjunction(ways))
+
+
+def _are_same(graph: Graph, pair: tuple[Id, Id], ours: Sequence[str] | None, theirs: Sequence[str] | None) -> Id:
+    """Two numbers, or the places of two symbols, each in its own list."""
+    if ours == theirs or ours is None or theirs is None:
+        return graph.equal(*pair)
+    places = [(ours.index(symbol), theirs.index(symbol)) for symbol in ours if symbol in theirs]
+    return graph.disjunction(
+        graph.conjunction([graph.equal(id, graph.constant(mpq(place))) for id, place in zip(pair, both, strict=True)])
+        for both in places
+    )
 
 
 def other_than(answer: Answer, language: Language, signature: Signature) -> Program:
@@ -56,14 +88,16 @@ def other_than(answer: Answer, language: Language, signature: Signature) -> Prog
     if isinstance(answer, bool):
         program = language.program(signature)
         return replace(program, root=program.graph.negation(program.root)) if answer else program
-    if not isinstance(answer, tuple) and (beaten := _outscored(with_outputs(language), signature, answer)):
+    model, graph = as_network(language), Graph()
+    assert not isinstance(answer, Crash)
+    if not isinstance(answer, tuple) and (beaten := _outscored(model, signature, answer)):
         return beaten
-    graph = Graph()
     if isinstance(answer, tuple):
         ids = tuple(graph.lookup(column, graph.add(Index())) for column in zip(*answer, strict=True))
     else:
         ids = (graph.constant(answer),)
-    return disagreement(with_outputs(language).answer_columns(signature), AnswerColumns(language.kind, graph, ids))
+    own = model.answer_columns(signature)
+    return disagreement(own, replace(own, graph=graph, ids=ids, end_marker=False))
 
 
 def _outscored(model: Transformer, signature: Signature, answer: Number) -> Program | None:
@@ -85,10 +119,14 @@ def _outscored(model: Transformer, signature: Signature, answer: Number) -> Prog
 class Disagreement(Mismatch):
     """Two models predict different numbers, or give different outputs at some letter."""
 
-    def __init__(self, first: Transformer, second: Transformer, kind: Kind) -> None:
-        self.sides: tuple[Transformer, Transformer] = first, second
+    def __init__(self, first: Model, second: Model, kind: Kind) -> None:
+        self.sides: tuple[Model, Model] = first, second
         self.kind_compared, self.source, self.inputs = kind, f"{first.source} or {second.source}", first.inputs
         self._order = _matched(first, second) if kind is Kind.OUTPUT else None
+        for name, place in zip(first.output_names(), self._order, strict=True) if self._order else ():
+            if (name in first.output_symbols) != (second.output_names()[place] in second.output_symbols):
+                spelt, counted = (first, second) if name in first.output_symbols else (second, first)
+                raise InputError(f"{spelt.source} outputs symbols, but {counted.source} outputs numbers")
         self._columns: dict[Signature, tuple[AnswerColumns, AnswerColumns]] = {}
 
     def columns(self, signature: Signature) -> tuple[AnswerColumns, AnswerColumns]:
@@ -106,7 +144,7 @@ class Disagreement(Mismatch):
         return (first, second) if differ(first, second) else None
 
 
-def _matched(first: Transformer, second: Transformer) -> list[int]:
+def _matched(first: Model, second: Model) -> list[int]:
     """For each output of the first, the place of its partner: by name, or else in order."""
     ours, theirs = first.output_names(), second.output_names()
     if set(ours) == set(theirs):
@@ -126,16 +164,12 @@ def mentions_names(specification: Language) -> bool:
 
 def names_an_answer(specification: Language, model: Language) -> bool:
     """Whether it speaks of what the model outputs, predicts or accepts, and not of its letters alone."""
-    if (
-        not isinstance(model, Transformer)
-        or isinstance(specification, Transformer)
-        or not mentions_names(specification)
-    ):
+    if not isinstance(model, Model) or isinstance(specification, Model) or not mentions_names(specification):
         return False
     return not (_offered(model).keys() - set(model.alphabet or model.inputs)).isdisjoint(specification.inputs)
 
 
-def _offered(model: Transformer) -> dict[str, Kind]:
+def _offered(model: Model) -> dict[str, Kind]:
     """The names that a specification has for the model's answers."""
     offered = dict.fromkeys(model.outputs, Kind.OUTPUT)
     for kind in model.kinds if model.kind is not Kind.OUTPUT else ():
@@ -146,9 +180,10 @@ def _offered(model: Transformer) -> dict[str, Kind]:
 class Violation(Mismatch):
     """A specification is false. It reads each letter together with what the model answers there."""
 
-    def __init__(self, model: Transformer, specification: Language) -> None:
+    def __init__(self, model: Model, specification: Language) -> None:
         if specification.kind is not Kind.ACCEPT:
             raise InputError(f"{specification.source} {specification.kind.verb}; to compare two models, use equiv")
+        specification = with_places(specification, model.output_symbols)
         self.model, self.specification, self.sides = model, specification, (model, specification)
         self.source, self.inputs = f"{model.source} or {specification.source}", model.inputs
         self._letters = model.alphabet or model.inputs
@@ -189,7 +224,8 @@ class Violation(Mismatch):
         )
         letters = dict(enumerate(self._columns(joint, signature, answer))) if self.answers_named else None
         (holds,) = joint.include(specification.graph, [specification.root], specification.end_marker, letters)
-        return joint.program(joint.graph.negation(holds))
+        crashes = _crashes(joint, self.model.answer_columns(signature)) if self.model.may_crash else FALSE
+        return joint.program(joint.graph.implication(holds, crashes))
 
     def _columns(self, joint: Joint, signature: Signature, given: "Number | None") -> list[Id]:
         graph, found = joint.graph, dict[str, Id]()
@@ -222,15 +258,18 @@ class Violation(Mismatch):
         else:
             found |= zip(word.inputs, word.columns, strict=True)
         for kind in set(self.answers_named.values()):
-            answer = self.model.answer_columns(signature, kind).on(word)
-            if isinstance(answer, tuple):
-                found |= zip(self.model.outputs, zip(*answer, strict=True), strict=True)
+            if isinstance(answer := self.model.answer_columns(signature, kind).numbers_on(word), Crash):
+                raise InputError(answer.why)
+            if kind is Kind.OUTPUT:
+                found |= zip(self.model.outputs, answer, strict=True)
             else:
-                found[_NAMES[kind]] = [mpq(answer) if isinstance(answer, bool) else answer] * len(word)
+                found[_NAMES[kind]] = [mpq(answer[0][0]) if kind is Kind.ACCEPT else answer[0][0]] * len(word)
         names = self.specification.inputs
         return Signature(names), Word(names, tuple(found[name] for name in names), len(word))
 
     def evidence(self, signature: Signature, word: Word) -> tuple[Answer, ...] | None:
+        if self.model.may_crash and isinstance(crash := self.model.answer_columns(signature).on(word), Crash):
+            return (crash,)
         names, seen = self.seen(signature, word)
         if accepts(self.specification.program(names), seen):
             return None

@@ -9,7 +9,7 @@ from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.languages.answers import Answer, Kind, differ
 from uhatsmt.languages.language import Language, Signature, accepts
 from uhatsmt.languages.lowered import Lowered, both
-from uhatsmt.languages.mismatches import with_outputs
+from uhatsmt.languages.mismatches import as_network
 from uhatsmt.languages.transformer import Transformer
 from uhatsmt.languages.word import Word
 from uhatsmt.programs.graph import Graph, Program
@@ -51,7 +51,7 @@ class Centre:
         """That of a counterexample that has been replayed."""
         if isinstance(self.answer, bool):
             return not self.answer
-        if not differ(found := with_outputs(self.language).answer_columns(self.signature).on(word), self.answer):
+        if not differ(found := as_network(self.language).answer_columns(self.signature).on(word), self.answer):
             raise InternalError(f"the counterexample {word} does not replay on the model alone")
         return found
 
@@ -60,7 +60,7 @@ class Centre:
         source = "the word's answer"
         if isinstance(self.answer, bool):
             return Lowered(source, self.signature.inputs, Program(graph := Graph(), graph.truth(self.answer)))
-        model, rows = with_outputs(self.language), self.answer
+        model, rows = as_network(self.language), self.answer
         tables = tuple(zip(*(rows if isinstance(rows, tuple) else [(rows,)] * len(self.word)), strict=True))
         if model.is_enclosed and any(type(value) is not type(ONE) for table in tables for value in table):
             raise InputError(f"the answer of {model.source} is only enclosed, so no other can be shown to equal it")

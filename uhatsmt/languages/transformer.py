@@ -13,9 +13,10 @@ from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.answers import AnswerColumns, Kind, default_outputs
 from uhatsmt.languages.expression import Expression
-from uhatsmt.languages.language import Language, Signature
+from uhatsmt.languages.language import Signature
 from uhatsmt.languages.lowering import lower_position
-from uhatsmt.programs.graph import NOUGHT, TRUE, Graph, Program
+from uhatsmt.languages.model import Model
+from uhatsmt.programs.graph import NOUGHT, TRUE, Graph
 from uhatsmt.programs.nodes import At, Function, Head, Id, Index, Mask, Nonlinear, Pick, Tie
 
 LIVE = "i <= n"  # the default position: 1 at a letter and 0 at the end marker
@@ -149,7 +150,7 @@ class State:
 
 
 @dataclass(frozen=True)
-class Transformer(Language):
+class Transformer(Model):
     inputs: tuple[str, ...]
     position: tuple[PositionCoordinate, ...]
     layers: tuple[Layer, ...]
@@ -266,7 +267,6 @@ class Transformer(Language):
         return default_outputs(self.widths[-1])
 
     def answer_columns(self, signature: Signature, kind: Kind | None = None) -> AnswerColumns:
-        """Of its own kind of answer, or of its outputs."""
         graph = Graph()
         *_, last = self.states(graph, signature)
         return self.answer_from(graph, last.vector, kind or self.kind)
@@ -282,11 +282,9 @@ class Transformer(Language):
             answer = accepts if kind is Kind.ACCEPT else graph.indicator(accepts)
         return AnswerColumns(kind, graph, (answer,), self.end_marker)
 
-    def program(self, signature: Signature) -> Program:
-        if self.kind is not Kind.ACCEPT:
-            advice = "give it an accept line, or use run, equiv, satisfies, ties or robust"
-            raise InputError(f"{self.source} {self.kind.verb}, but this needs a model that accepts; {advice}")
-        return self.answer_columns(signature).program
+    @property
+    def _instead(self) -> str:
+        return "give it an accept line, or use run, equiv, satisfies, ties or robust"
 
     def _letter(self, graph: Graph, signature: Signature) -> list[Id]:
         if self.embedding is None:

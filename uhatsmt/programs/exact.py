@@ -11,6 +11,7 @@ from gmpy2 import mpq
 from uhatsmt.exact import enclosed, functions
 from uhatsmt.exact.enclosed import WeightedSum, has_enclosed
 from uhatsmt.exact.numbers import ONE, Number, relu
+from uhatsmt.programs import selection
 from uhatsmt.programs.argmax import Tied, winners
 from uhatsmt.programs.dense import DenseSums
 from uhatsmt.programs.graph import table_entry
@@ -29,6 +30,8 @@ def _scaled(column: Sequence[Number], factor: mpq) -> Iterable[Number]:
 class Exact:
     call = staticmethod(functions.apply)
     lookup = staticmethod(table_entry)
+    divide = staticmethod(selection.divided)
+    totals = staticmethod(selection.totals)
     product = staticmethod(operator.mul)
     relu = staticmethod(relu)
     negation = staticmethod(operator.not_)

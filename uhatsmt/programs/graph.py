@@ -15,7 +15,9 @@ from uhatsmt.programs.nodes import (
     Boolean,
     Call,
     Choice,
+    Comparison,
     Constant,
+    Division,
     Head,
     Id,
     Index,
@@ -36,6 +38,7 @@ from uhatsmt.programs.nodes import (
     Shift,
     Sum,
     Symbol,
+    Total,
     Truth,
     Until,
     Variable,
@@ -197,6 +200,11 @@ class Graph:
             return self.constant(functions.apply(function, *values))
         return self.add(Call(function, arguments))
 
+    def division(self, part: Division.Part, dividend: Id, divisor: Id) -> Id:
+        if part is Division.Part.QUOTIENT and isinstance(value := self.number(divisor), mpq) and value:
+            return self.scaled(dividend, 1 / value)
+        return self.add(Division(part, dividend, divisor))
+
     def lookup(self, table: tuple[Number, ...], index: Id) -> Id:
         value = self.number(index)
         return self.add(Lookup(table, index)) if value is None else self.constant(table_entry(table, value))
@@ -269,6 +277,12 @@ class Graph:
                 return self.lookup(node.table, *images)
             case Constant():
                 return self.constant(node.value)
+            case Division():
+                return self.division(node.part, *images)
+            case Total():
+                queries, keys = images[: len(node.comparisons)], images[len(node.comparisons) : -1]
+                signs = [each.signs for each in node.comparisons]
+                node = Total(tuple(map(Comparison, keys, queries, signs)), images[-1])
             case Nonlinear():
                 node = replace(node, arguments=tuple(images))
             case Shift() | At() | Sum():

@@ -61,6 +61,8 @@ class Joint:
                 looks_ahead = node.step > 0
             case nodes.Head():
                 looks_ahead = node.mask.direction >= 0
+            case nodes.Total():
+                looks_ahead = True
             case nodes.At():
                 return replace(node, position=node.position - (node.position < 0)), given
             case nodes.Mean():

@@ -11,7 +11,7 @@ treats a kind that it does not know as an opaque column, or refuses it.
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Literal, TypeAlias, assert_never
+from typing import Literal, NamedTuple, TypeAlias, assert_never
 
 from gmpy2 import mpq
 
@@ -20,6 +20,11 @@ from uhatsmt.exact.numbers import ZERO, Number
 Id: TypeAlias = int
 
 ONLY_EVALUATED = "layer norm and GELU cannot be given to a solver; they are decided at given lengths, over strings"
+ONLY_TABULATED = (
+    "the selectors and divisions of RASP are taken only by value tables, value diagrams, listing and lemmas"
+)
+
+Signs: TypeAlias = tuple[int, ...]  # some of -1, 0 and 1, in that order
 
 
 class Mask(StrEnum):
@@ -178,6 +183,20 @@ class Nonlinear:
 
 
 @dataclass(frozen=True, slots=True)
+class Division:
+    """Of rationals that may depend on the letters, over strings. It is 0 where the divisor is."""
+
+    class Part(StrEnum):
+        QUOTIENT = "quotient"
+        REMAINDER = "remainder"  # it has the sign of the divisor
+        NEAREST = "nearest"  # the whole number nearest to the quotient; of two, the even one
+
+    part: "Division.Part"
+    dividend: Id
+    divisor: Id
+
+
+@dataclass(frozen=True, slots=True)
 class Choice:
     """If-then-else between numbers."""
 
@@ -280,20 +299,35 @@ class Mean:
     end: tuple[Id, ...] = ()
 
 
+class Comparison(NamedTuple):
+    """It holds between i and j if the key at j, less the query at i, has one of the signs."""
+
+    key: Id
+    query: Id
+    signs: Signs
+
+
+@dataclass(frozen=True, slots=True)
+class Total:
+    """The sum of `value` over the positions j for which all the comparisons hold. It is only used over strings."""
+
+    comparisons: tuple[Comparison, ...]
+    value: Id
+
+
 Leaf: TypeAlias = Constant | Truth | Variable | Letter | Symbol | Index | Length
 Operation: TypeAlias = Linear | Product | Relu | Choice | Positive | Not | And  # pointwise, and known to solvers
 Rule: TypeAlias = Call | Lookup  # pointwise, on positions only, and perhaps undefined at some
-Pointwise: TypeAlias = Operation | Rule | Nonlinear  # a function of its operands at the same position
-Sequential: TypeAlias = Shift | At | Until | Sum | Run | Head | Pick | Mean
+Pointwise: TypeAlias = Operation | Rule | Nonlinear | Division  # a function of its operands at the same position
+Sequential: TypeAlias = Shift | At | Until | Sum | Run | Head | Pick | Mean | Total
 Node: TypeAlias = Leaf | Pointwise | Sequential
 
 Term: TypeAlias = Constant | Truth | Variable | Operation  # what a formula for a solver is made of
 
 # By the sort of their values. The kinds that are in neither group have the sort of an operand or a field.
 Boolean: TypeAlias = Truth | Symbol | Positive | Not | And | Until | Run
-Numeric: TypeAlias = (
-    Constant | Letter | Index | Length | Rule | Linear | Product | Relu | Nonlinear | Choice | Sum | Head | Pick | Mean
-)
+_Arithmetic: TypeAlias = Rule | Linear | Product | Relu | Nonlinear | Division | Choice
+Numeric: TypeAlias = Constant | Letter | Index | Length | _Arithmetic | Sum | Head | Pick | Mean | Total
 
 
 def operands(node: Node) -> tuple[Id, ...]:
@@ -324,4 +358,8 @@ def operands(node: Node) -> tuple[Id, ...]:
             return node.head, node.value, node.fallback
         case Mean():
             return *node.query, *node.key, node.among, node.value, *node.end
+        case Division():
+            return node.dividend, node.divisor
+        case Total():
+            return *[each.query for each in node.comparisons], *[each.key for each in node.comparisons], node.value
     assert_never(node)

@@ -5,7 +5,7 @@ Each node is computed only at the positions that the answer depends on, and drop
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from itertools import accumulate
 from typing import Any, Generic, Protocol, TypeAlias, TypeVar, assert_never, cast, runtime_checkable
 
@@ -16,7 +16,7 @@ from uhatsmt.exact.enclosed import UNSETTLED, with_tie_placed
 from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.programs import nodes
 from uhatsmt.programs.graph import TRUE, Program
-from uhatsmt.programs.nodes import Id, Mask, Node, Tie, operands
+from uhatsmt.programs.nodes import Id, Mask, Node, Signs, Tie, operands
 
 R = TypeVar("R")  # the algebra's numbers
 B = TypeVar("B")  # its truth values
@@ -57,6 +57,16 @@ class Scoring(Generic[R, B]):
         return self.tie.step == (1 if self.mask.direction > 0 else -1)
 
 
+@dataclass(frozen=True)
+class Selection(Generic[R]):
+    """A `Total` at one length. `queries` has a vector for each asking position; `keys` and `values` cover all."""
+
+    signs: Sequence[Signs]
+    queries: Sequence[tuple[R, ...]]
+    keys: Sequence[tuple[R, ...]]
+    values: Sequence[R]
+
+
 class Algebra(Protocol[R, B]):
     def constant(self, value: Number, /) -> R: ...
     def combine(self, terms: Sequence[tuple[Sequence[R], mpq]], constant: mpq, /) -> list[R]:
@@ -80,6 +90,8 @@ class Evaluator(Protocol[R]):
     """An algebra of numbers, as opposed to terms."""
 
     def nonlinear(self, node: nodes.Nonlinear, arguments: tuple[R, ...], /) -> R: ...
+    def divide(self, part: nodes.Division.Part, dividend: R, divisor: R, /) -> R: ...
+    def totals(self, selection: Selection[R], /) -> list[R]: ...
 
 
 def evaluate(program: Program, algebra: Algebra[R, B], inputs: Sequence[Sequence[R]], length: int) -> B:
@@ -106,6 +118,13 @@ def _hull(first: range, second: range) -> range:
     if not first or not second or first == second:
         return first or second
     return range(min(first.start, second.start), max(first.stop, second.stop))
+
+
+def _queries_and_keys(span: range, given: Sequence[list[R]]) -> tuple[list[tuple[R, ...]], list[tuple[R, ...]]]:
+    """By position, from the columns of the query, as many of the key, and one more that covers all positions."""
+    width = len(given) // 2
+    queries = list(zip(*given[:width], strict=True)) or [()] * len(span)
+    return queries, list(zip(*given[width:-1], strict=True)) or [()] * len(given[-1])
 
 
 class _Unrolling(Generic[R, B]):
@@ -159,6 +178,8 @@ class _Unrolling(Generic[R, B]):
                 return [span, self._in_reach(node.head, span), span]
             case nodes.Mean():
                 return [span] * len(node.query) + [self.everywhere] * (len(node.key) + 2) + [span[:1]] * len(node.end)
+            case nodes.Total():
+                return [span] * len(node.comparisons) + [self.everywhere] * (len(node.comparisons) + 1)
             case nodes.Until() | nodes.Sum() | nodes.Run():  # `plan` has extended their spans
                 return [span] * len(operands(node))
         if isinstance(node, nodes.Pointwise | nodes.Leaf):
@@ -221,9 +242,14 @@ class _Unrolling(Generic[R, B]):
             case nodes.Relu():
                 return list(map(algebra.relu, *given))
             case nodes.Nonlinear():
-                if not isinstance(algebra, Evaluator):
-                    raise UndecidedError(nodes.ONLY_EVALUATED)
-                return [algebra.nonlinear(node, arguments) for arguments in zip(*given, strict=True)]
+                evaluator = self._evaluator(nodes.ONLY_EVALUATED)
+                return [evaluator.nonlinear(node, arguments) for arguments in zip(*given, strict=True)]
+            case nodes.Division():
+                return list(map(partial(self._evaluator(nodes.ONLY_TABULATED).divide, node.part), *given))
+            case nodes.Total():
+                signs = [each.signs for each in node.comparisons]
+                selection = Selection(signs, *_queries_and_keys(span, given), given[-1])
+                return self._evaluator(nodes.ONLY_TABULATED).totals(selection)
             case nodes.Choice():
                 return list(map(algebra.choice, *given))
             case nodes.Positive():
@@ -259,10 +285,12 @@ class _Unrolling(Generic[R, B]):
         assert_never(node)
 
     def _attend(self, mask: Mask, tie: Tie, span: range, given: Sequence[list[Any]]) -> Selector[R]:
-        width = len(given) // 2
-        queries = list(zip(*given[:width], strict=True)) or [()] * len(span)
-        keys = list(zip(*given[width:-1], strict=True)) or [()] * len(given[-1])
-        return self.algebra.attend(Scoring(span, queries, keys, given[-1], mask, tie))
+        return self.algebra.attend(Scoring(span, *_queries_and_keys(span, given), given[-1], mask, tie))
+
+    def _evaluator(self, otherwise: str) -> Evaluator[R]:
+        if not isinstance(self.algebra, Evaluator):
+            raise UndecidedError(otherwise)
+        return self.algebra
 
     def _symbol(self, node: nodes.Symbol, carriers: Sequence[R]) -> list[B]:
         """See symbols.py."""

@@ -91,6 +91,8 @@ class Normaliser:
 
     def _column(self, node: Node, given: Sequence[Parts], marker: bool, head: Id | None) -> Parts:
         graph = self.graph
+        if isinstance(node, nodes.Division | nodes.Total):
+            raise UndecidedError(nodes.ONLY_TABULATED)
         if isinstance(node, nodes.Pick):
             assert head is not None
             select = self._heads[marker, head]

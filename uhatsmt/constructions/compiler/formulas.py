@@ -148,6 +148,8 @@ class _Compiler:
                 | nodes.Run()
                 | nodes.Head()
                 | nodes.Mean()
+                | nodes.Division()
+                | nodes.Total()
             ):
                 raise TypeError(f"{node} is no part of a formula")
         assert_never(node)

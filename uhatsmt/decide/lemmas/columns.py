@@ -89,7 +89,7 @@ def _term(graph: Graph, id: Id, inputs: Sequence[str], given: Sequence[Term]) ->
             return substitute(run(node.initial, edges, node.accepting), {J: I})
         case nodes.Nonlinear():
             raise UndecidedError(graph.placed(id, nodes.ONLY_EVALUATED))
-        case nodes.Variable() | nodes.Symbol():
+        case nodes.Variable() | nodes.Symbol() | nodes.Division() | nodes.Total():
             raise TypeError(f"{node} is no column of a normal form")
     assert_never(node)
 

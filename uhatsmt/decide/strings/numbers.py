@@ -87,6 +87,8 @@ class Numbers(Arithmetic[Table]):
                 return self._if_found(head.found, picked, fallback)
             case nodes.Nonlinear():
                 raise UndecidedError(self.graph.placed(id, nodes.ONLY_EVALUATED))
+            case nodes.Division() | nodes.Total():
+                raise UndecidedError(self.graph.placed(id, nodes.ONLY_TABULATED))
         assert_never(node)
 
     def _if_found(self, found: Wire, then: Table, otherwise: Table) -> Table:

@@ -15,6 +15,7 @@ from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.languages.answers import Kind
 from uhatsmt.languages.language import Language, Signature
 from uhatsmt.languages.mismatches import Disagreement, Violation
+from uhatsmt.languages.model import Model
 from uhatsmt.languages.transformer import Affine, Attention, Nonlinearity, Transformer
 from uhatsmt.programs.nodes import Function
 
@@ -32,7 +33,7 @@ class Asked(NamedTuple):
         return hash((type(self.language), self.kind))  # that of a model would read every weight
 
 
-def own_answer(model: Transformer) -> Asked:
+def own_answer(model: Model) -> Asked:
     return Asked(model, model.kind, tuple(range(len(model.output_names()))) if model.kind is Kind.OUTPUT else ())
 
 

@@ -6,6 +6,7 @@ from typing import TypeGuard
 from uhatsmt.decide.tie_rules import TieQuestion
 from uhatsmt.evidence.question import Question
 from uhatsmt.languages.language import Language
+from uhatsmt.languages.rasp.language import RaspProgram
 from uhatsmt.languages.transformer import Transformer
 
 _SPARSE = 3  # a model that was written by hand has at most a few rows with more weights than this
@@ -28,7 +29,12 @@ def languages_of(question: Question) -> tuple[Language, ...]:
 
 
 def has_token_model(question: Question) -> bool:
-    return any(map(is_token_model, languages_of(question)))
+    return any(map(is_token_model, languages_of(question))) and not _has_rasp(question)
+
+
+def _has_rasp(question: Question) -> bool:
+    """The outputs that this engine compares must all come from layers."""
+    return any(isinstance(language, RaspProgram) for language in languages_of(question))
 
 
 def has_trained_model(question: Question) -> bool:
@@ -47,7 +53,8 @@ def is_dense(question: Question) -> bool:
 
 def has_network(question: Question) -> bool:
     """Whether it has a model over tokens that is far quicker to run in doubles than exactly."""
-    return any(is_token_model(language) and _is_network(language) for language in languages_of(question))
+    networks = (language for language in languages_of(question) if is_token_model(language))
+    return any(map(_is_network, networks)) and not _has_rasp(question)
 
 
 def is_for_cubes(question: Question) -> bool:

@@ -15,7 +15,7 @@ from uhatsmt.formats.matrices.values import suggestion
 from uhatsmt.languages.answers import Answer, AnswerColumns, Kind
 from uhatsmt.languages.language import Language, Signature
 from uhatsmt.languages.lowered import Lowered
-from uhatsmt.languages.mismatches import with_outputs
+from uhatsmt.languages.mismatches import as_network
 from uhatsmt.languages.word import Word
 from uhatsmt.programs.joining import Joint
 from uhatsmt.programs.nodes import Id, Letter
@@ -87,7 +87,7 @@ def ask_about_monotonicity(
 
 def _columns(language: Language, signature: Signature) -> AnswerColumns:
     if language.kind is not Kind.ACCEPT:
-        return with_outputs(language).answer_columns(signature)
+        return as_network(language).answer_columns(signature)
     program = language.program(signature)
     return AnswerColumns(Kind.ACCEPT, program.graph, (program.root,), program.end_marker)
 
@@ -120,5 +120,6 @@ def _about_pairs(given: Question, answer: AnswerColumns, upper: Sequence[int], d
 
 
 def _exceeds(first: Answer, second: Answer) -> bool:
+    ones: Any
     ones, others = (sum(answer, ()) if isinstance(answer, tuple) else (answer,) for answer in (first, second))
     return any(one > other for one, other in zip(ones, others, strict=True))

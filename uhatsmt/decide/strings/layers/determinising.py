@@ -175,6 +175,8 @@ class _FiniteColumns(Arithmetic[Column]):
                 raise TypeError(f"{node} is no column of a program over strings")
         if any(isinstance(operand, Drifting) for operand in given):
             return self.of_drifting(id, given)
+        if isinstance(node, nodes.Division):
+            raise UndecidedError(nodes.ONLY_TABULATED)
         if isinstance(node, nodes.Sequential):
             return self._sequential(id, node, given)
         with located(self.graph.places.get(id, "a position rule")):
@@ -206,6 +208,8 @@ class _FiniteColumns(Arithmetic[Column]):
             case nodes.Pick():
                 head: _Head = given[0]
                 return head.pick(given[1], given[2])
+            case nodes.Total():
+                raise UndecidedError(nodes.ONLY_TABULATED)
         assert_never(node)
 
     def _scan(self, side: int, given: list[Column], start: Any, update: Callable[[Any, Any], Any]) -> Column:

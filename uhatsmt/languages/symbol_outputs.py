@@ -1,0 +1,76 @@
+"""Formulas about outputs that are symbols.
+
+The column of such an output holds the place of its symbol in a sorted list. So `y = b` becomes a comparison with the
+place of b. That number means nothing to the user, and any other use of it is refused.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from gmpy2 import mpq
+
+from uhatsmt.errors import InputError, located
+from uhatsmt.languages.expression import COMPARISONS, Expression, Step
+from uhatsmt.languages.formula import Formula
+from uhatsmt.languages.formula_lowering import keyword_of
+from uhatsmt.languages.language import Language
+from uhatsmt.languages.names import cut, listed
+
+_MOVES = ("next", "wnext", "prev", "wprev", "at")  # their first argument, at another position
+
+
+def with_places(specification: Language, symbols: Mapping[str, tuple[str, ...]]) -> Language:
+    """`symbols` has those of each output that is a symbol."""
+    if not (outputs := sorted(symbols.keys() & specification.inputs)):
+        return specification
+    if not isinstance(specification, Formula):
+        raise InputError(f"{specification.source}: {outputs[0]} is a symbol, which only a formula can speak of")
+    with located(specification.source):
+        definitions = tuple((name, _placed(each, symbols)) for name, each in specification.used_definitions)
+        expression = _placed(specification.expression, symbols)
+    return replace(specification, expression=expression, definitions=definitions)
+
+
+def _placed(expression: Expression, symbols: Mapping[str, tuple[str, ...]]) -> Expression:
+    steps = list(expression.steps)
+    outputs: dict[int, str] = {}  # the steps whose values are symbols, each with its output
+    places: dict[int, str] = {}  # the steps that named a symbol, each with the output that it is compared with
+    for number, step in enumerate(expression.steps):
+        given = [outputs[operand] for operand in step.operands if operand in outputs]
+        if step.operator in ("name", "index") and step.payload in symbols:
+            outputs[number] = str(step.payload)
+        elif step.payload in _MOVES and len(given) == 1 and step.operands[0] in outputs:
+            outputs[number] = given[0]
+        elif step.operator in COMPARISONS and given:
+            if symbols[given[0]] != symbols[given[-1]]:
+                raise InputError(f"{step.place}: {given[0]} and {given[-1]} do not take the same symbols")
+            places |= {operand: given[0] for operand in step.operands if operand not in outputs}
+        elif given or (step.operator == "window" and step.payload in symbols):
+            raise _misused(step, given[0] if given else str(step.payload), symbols)
+    if (root := len(steps) - 1) in outputs:
+        raise _misused(steps[root], outputs[root], symbols)
+    for step in expression.steps:  # in a chain of comparisons, two share an operand
+        compared = {symbols[outputs[operand]] for operand in step.operands if operand in outputs}
+        if shared := [places[k] for k in step.operands if k in places and compared != {symbols[places[k]]}]:
+            raise _misused(step, shared[0], symbols)
+    for number, output in places.items():
+        place = _place(steps[number], output, symbols[output])
+        steps[number] = Step("number", payload=mpq(place), line=steps[number].line, column=steps[number].column)
+    return replace(expression, steps=tuple(steps))
+
+
+def _place(step: Step, output: str, symbols: tuple[str, ...]) -> int:
+    if step.operator not in ("name", "number") or keyword_of(step):
+        raise InputError(f"{step.place}: {output} is a symbol; compare it with one, as in {_example(output, symbols)}")
+    if (symbol := str(step.payload)) not in symbols:
+        raise InputError(f"{step.place}: {output} is never {cut(symbol)}; it is one of {listed(map(repr, symbols))}")
+    return symbols.index(symbol)
+
+
+def _misused(step: Step, output: str, symbols: Mapping[str, tuple[str, ...]]) -> InputError:
+    examples = f"{_example(output, symbols[output])} or {output} <= {output}[1]"
+    return InputError(f"{step.place}: {output} is a symbol, so it can only be compared, as in {examples}")
+
+
+def _example(output: str, symbols: tuple[str, ...]) -> str:
+    return f'{output} = "{cut(symbols[-1])}"'
