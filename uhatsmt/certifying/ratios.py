@@ -114,6 +114,8 @@ class Ratios(Sums):
             totals, counts = self.cases(total, test), self.cases(count, test)
             return choice(test, *map(self.average, totals, counts))
         raw = call("/", total, count)
+        if (inverse := shared_inverse(count)) is not None and over(count, inverse)[1] is ZERO:
+            return self._without_inverse(raw, inverse)
         if (value := value_of(count)) is not None:
             self.hints += [Axiom(raw)] * (value > 0)
             return total * (1 / value) if value > 0 else ZERO
@@ -123,6 +125,28 @@ class Ratios(Sums):
         rest = self._divided(call("/", total - free, count), total - free, count)
         self.hints += [Axiom(raw), products.sign(raw - mean - call("/", total - free, count), count)]
         return mean + rest
+
+    def _without_inverse(self, raw: Term, inverse: Term) -> Term:
+        """A quotient whose divisor is positive, and a multiple of the inverse."""
+        (total, count), unit = raw.args, inverse.args[1]
+        multiple = over(count, inverse)[0]
+        plain = call("/", total * unit, multiple)
+        self._show_positive(unit)
+        self.hints += [Axiom(raw), Axiom(plain), Axiom(inverse), products.sign(inverse, unit)]
+        self.hints += [products.sign(inverse, multiple), products.multiple(raw * count - total, unit)]
+        self.hints += [products.multiple(inverse * unit - 1, raw * multiple), products.sign(raw - plain, multiple)]
+        return self.average(total * unit, multiple)
+
+    def rounded(self, operand: Term) -> Term:
+        """Rounding mostly undoes a mean, and then the operand is whole already."""
+        if operand.sort is not Sort.INT and (test := self.open_test(operand)) is not None:
+            return choice(test, *map(self.rounded, self.cases(operand, test)))
+        raw, whole = call("round", operand), operand
+        if (inverse := shared_inverse(operand)) is not None:
+            factor, rest = self.cleared(operand, inverse)
+            whole = rest if factor is ONE else operand
+        self.hints.append(Axiom(raw))
+        return whole if whole.sort is Sort.INT else raw
 
     def _divided(self, raw: Term, dividend: Term, divisor: Term) -> Term:
         """`raw` is their quotient, and the divisor is positive."""

@@ -60,7 +60,15 @@ def _sums_of_average(term: Term) -> list[State]:
     """The running sums in its dividend and in its divisor, if it is the quotient of a head that averages."""
     if not isinstance(term, Call) or term.function != "/" or is_inverse(term):
         return []
-    return [generic(next(atom for atom, _ in parts(arg)[1] if isinstance(atom, State))) for arg in term.args]
+    sums = [[generic(atom) for atom, _ in parts(arg)[1] if isinstance(atom, State)] for arg in term.args]
+    return [each[0] for each in sums] if all(sums) else []
+
+
+def _is_guarded_quotient(term: Term) -> bool:
+    """Whether it is a choice that takes a quotient where its divisor is positive."""
+    if not isinstance(term, If) or not isinstance(quotient := term.args[1], Call) or quotient.function != "/":
+        return False
+    return term.args[0] is (quotient.args[1] > 0)
 
 
 class Simplifier:
@@ -132,8 +140,15 @@ class Simplifier:
             elif isinstance(part, State) and generic(part) in self._images and args[-1] is not ZERO:
                 image = self._images[generic(part)].term
                 done[part] = substitute(image, dict(zip(part.parameters, args, strict=True)))
+                if args == [I, N]:
+                    done[part] = forms.within(done[part])
             elif self._is_only_live(part):
                 done[part] = args[2]
+            elif _is_guarded_quotient(part):
+                quotient = forms.average(*(forms.normal(done[arg]) for arg in part.args[1].args))
+                done[part] = choice(args[0], quotient, args[2])
+            elif isinstance(part, Call) and part.function == "round":
+                done[part] = forms.rounded(forms.normal(args[0]))
             elif is_inverse(part):
                 done[part] = forms.reciprocal(args[1])
             elif self._is_average(part):

@@ -20,8 +20,10 @@ from uhatsmt.checker.terms import (
     FALSE,
     TRUE,
     If,
+    Positive,
     Sort,
     Term,
+    Zero,
     all_of,
     any_of,
     choice,
@@ -33,6 +35,7 @@ from uhatsmt.checker.terms import (
     linear,
     parts,
     product,
+    subterms,
     truth,
     value_of,
 )
@@ -63,6 +66,20 @@ def split_at_j(monomial: Term) -> tuple[Term, Term]:
     return product(*[atom for atom in atoms if J not in atom.free]), product(*[a for a in atoms if J in a.free])
 
 
+def _is_bound(term: Term) -> bool:
+    """Whether it compares J with a whole number that depends on the asking position or on the length."""
+    if not isinstance(term, Positive | Zero) or term.args[0].sort is not Sort.INT:
+        return False
+    slope = dict(parts(operand := term.args[0])[1]).get(J, 0)
+    return (
+        abs(slope) == 1 and J not in (place := operand - J * slope).free and (I in place.free or _is_end(term, place))
+    )
+
+
+def _is_end(test: Term, place: Term) -> bool:
+    return isinstance(test, Zero) and N in subterms([place])
+
+
 def _rectified_counts(term: Term) -> list[tuple[Term, Term, mpq]]:
     """The ReLUs of counts in a term, each with its operand and weight, and then those inside them."""
     found = [(atom, inner, weight) for atom, weight in parts(term)[1] if (inner := rectified(atom)) is not None]
@@ -89,6 +106,8 @@ class Sums(Forms):
         The hints show how that differs from the sum up to J - 1, for J from 0 to the last position.
         """
         diagrams = self.diagrams
+        if (bound := next(filter(_is_bound, subterms([summand])), None)) is not None:
+            return self._summed_apart(summand, bound)
         if I in summand.free and (test := diagrams.first_test(summand)) is not None and J not in test.free:
             self.hints += products.by_values(summand, diagrams)
             cases = [self.summed(diagrams.assuming(summand, test, value)) for value in diagrams.outcomes(test)]
@@ -108,6 +127,21 @@ class Sums(Forms):
                 ]
             result += factor * total
         return result
+
+    def _summed_apart(self, summand: Term, bound: Term) -> Term | None:
+        """A test that compares J with a position splits the sum at that position."""
+        slope = dict(parts(operand := bound.args[0])[1])[J]
+        holds, fails = (self.replaced(summand, {bound: value}) for value in (TRUE, FALSE))
+        place = J - operand * slope  # where the operand is 0
+        if isinstance(bound, Zero):
+            if (others := self.summed(fails)) is None:
+                return None
+            return others + choice(self.normal((place > 0) & (place <= J)), self.normal(on(holds - fails, place)), ZERO)
+        last, first, second = (place, fails, holds) if slope > 0 else (place - 1, holds, fails)
+        if (before := self.summed(first)) is None or (after := self.summed(second)) is None:
+            return None
+        lead = choice(self.normal(last >= 0), self.normal(on(before - after, last)), ZERO)
+        return choice(self.normal(last > J), before, lead + after)
 
     def _collect(self, summand: Term, gate: Term, varying: defaultdict[Term, Term]) -> None:
         """Adds the summand, where the gate holds, as terms in J under the factors that they have besides."""

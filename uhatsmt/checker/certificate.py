@@ -121,6 +121,6 @@ def _run(value: Any) -> tuple[int, int]:
 
 def _assumption(value: Any) -> Language:
     suffix, text = _names(_pair(value))
-    if not re.fullmatch(r"\.\w{1,10}", suffix):
+    if not re.fullmatch(r"\.\w{1,10}", suffix) or suffix.lower() == ".rasp":  # that could load other files
         raise RejectedError("an assumption is the extension of a language file, and its text")
     return read_language(text, f"the assumption{suffix}")

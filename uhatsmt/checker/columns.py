@@ -219,9 +219,9 @@ def running_sum(summand: Term) -> Term:
 def call(function: str, *operands: Term) -> Term:
     """One of `exact.functions`. Where that is undefined, this has some value."""
     expect(Sort.REAL, *operands)
-    if ARITIES.get(function) != len(operands):
+    if (ARITIES | {"round": 1}).get(function) != len(operands):
         raise RejectedError("there is no such function")
-    return shared(Call(function, args=operands, sort=Sort.REAL))
+    return shared(Call(function, args=operands, sort=Sort.INT if function == "round" else Sort.REAL))
 
 
 def power(base: mpq, exponent: Term) -> Term:
@@ -321,6 +321,9 @@ def _law(term: Call) -> Term:
             return equal(divisor, ZERO) | equal(term * divisor, dividend)
         case "^", Term() as base, Term() as exponent if base is -ONE and exponent.sort is Sort.INT:
             return equal(term, ONE - remainder(exponent, 2) * 2)
+        case "round", Term() as value:
+            gap, is_even = (term - value) * 2, equal(remainder(term, 2), ZERO)
+            return ((gap > -1) & (gap < 1)) | ((gap >= -1) & (gap <= 1) & is_even)
         case "sin" | "cos", _:
             return (term >= -1) & (term <= 1)
         case "exp", _:

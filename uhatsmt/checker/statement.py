@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 from gmpy2 import mpq
 
@@ -12,6 +13,7 @@ from uhatsmt.checker.meaning.automata import automaton_accepts, regex_matches
 from uhatsmt.checker.meaning.constraints import constraint_holds
 from uhatsmt.checker.meaning.formulas import Formulas
 from uhatsmt.checker.meaning.rasp import brasp_accepts, crasp_accepts
+from uhatsmt.checker.meaning.sequences import Sequences
 from uhatsmt.checker.terms import TRUE, RejectedError, Term, all_of, any_of, choice, equal, implies, number, truth
 from uhatsmt.errors import UndecidedError
 from uhatsmt.languages.automaton import Automaton
@@ -20,6 +22,8 @@ from uhatsmt.languages.constraint import FixedLength
 from uhatsmt.languages.crasp import CraspProgram
 from uhatsmt.languages.formula import Formula
 from uhatsmt.languages.language import Language, Signature
+from uhatsmt.languages.rasp.language import RaspProgram
+from uhatsmt.languages.rasp.steps import OUTPUT, Sort
 from uhatsmt.languages.regex.language import Regex
 from uhatsmt.languages.transformer import Transformer
 from uhatsmt.programs.nodes import Tie
@@ -75,20 +79,20 @@ class Statement:
             case "equiv" if "predict" in (first.kind, second.kind):
                 return equal(*[_prediction(_model(side), reading) for side in (first, second)])
             case "equiv --outputs":
-                return _same_outputs(_model(first), _model(second), reading)
+                return _same_outputs(first, second, reading)
             case "equiv" if first.kind == second.kind == "output":
-                return _same_outputs(_model(first), _model(second), reading)
+                return _same_outputs(first, second, reading)
             case "equiv":
                 return equal(accepts(first, reading), accepts(second, reading))
             case "subset":
                 return implies(accepts(first, reading), accepts(second, reading))
             case "satisfies":
-                answers = answers_of(_model(first), reading)
+                answers, never_fails = answers_of(first, reading), _never_fails(first, reading)
                 # A name that is both read and answered has a meaning only if the two agree.
                 both = [name for name in second.inputs if name in answers and name in reading.names]
                 reading.require([equal(answers[name], reading.names[name]) for name in both], N)
                 reading.names = answers | reading.names
-                return accepts(second, reading)
+                return never_fails & accepts(second, reading)
             case "empty":
                 return ~accepts(first, reading)
             case "ties" | "ties --average":
@@ -142,19 +146,37 @@ def _prediction(model: Transformer, reading: Reading) -> Term:
     return transformers.read_out(model, reading)
 
 
-def _outputs(model: Transformer, names: Sequence[str], reading: Reading) -> dict[str, Term]:
-    return dict(zip(names, transformers.last_vector(model, reading), strict=False))
+def _outputs(model: Language, reading: Reading, symbols: Sequence[str]) -> dict[str, Term]:
+    """An output that is a symbol is its place among `symbols`."""
+    if isinstance(model, RaspProgram):
+        return {OUTPUT: Sequences(model, reading).output(symbols)}
+    return dict(zip(_model(model).output_names(), transformers.last_vector(_model(model), reading), strict=False))
 
 
-def _same_outputs(first: Transformer, second: Transformer, reading: Reading) -> Term:
+def _symbols(model: Language) -> Sequence[str]:
+    """Those that it may output. A model that outputs numbers has none."""
+    is_spelt = isinstance(model, RaspProgram) and model.steps[model.output].sort is Sort.TEXT
+    return cast(RaspProgram, model).output_symbols[OUTPUT] if is_spelt else ()
+
+
+def _never_fails(model: Language, reading: Reading) -> Term:
+    return Sequences(model, reading).never_fails if isinstance(model, RaspProgram) else TRUE
+
+
+def _same_outputs(first: Language, second: Language, reading: Reading) -> Term:
     """Outputs are matched by name, or else in order."""
-    ours, theirs = (_outputs(model, model.output_names(), reading) for model in (first, second))
+    if bool(_symbols(first)) != bool(_symbols(second)):
+        raise RejectedError("one model outputs symbols, and the other numbers")
+    ours, theirs = (
+        _outputs(model, reading, sorted({*_symbols(first), *_symbols(second)})) for model in (first, second)
+    )
     if len(ours) != len(theirs):
         raise RejectedError("the two models do not have the same number of outputs")
     if ours.keys() != theirs.keys() and any(a != b and a in theirs for a, b in zip(ours, theirs, strict=True)):
         raise RejectedError("the outputs of the two models match neither by name nor in order")
     partners = [theirs[name] for name in ours] if ours.keys() == theirs.keys() else theirs.values()
-    return ~somewhere(~all_of(map(equal, ours.values(), partners)), ONE, N)
+    agree = ~somewhere(~all_of(map(equal, ours.values(), partners)), ONE, N)
+    return all_of([_never_fails(first, reading), _never_fails(second, reading), agree])
 
 
 def _same_answer(model: Transformer, reading: Reading, rules: Sequence[Tie]) -> Term:
@@ -166,10 +188,12 @@ def _same_answer(model: Transformer, reading: Reading, rules: Sequence[Tie]) -> 
     return ~somewhere(~all_of(map(equal, own, other)), ONE, N)
 
 
-def answers_of(model: Transformer, reading: Reading) -> dict[str, Term]:
+def answers_of(model: Language, reading: Reading) -> dict[str, Term]:
     """What a specification may mention besides the letters. A declared output has the first right to its name."""
-    answers = {"accepted": as_number(transformers.accepts(model, reading))} if model.kind == "accept" else {}
-    if model.kind == "predict" or model.predicts_verdict:
-        answers["answer"] = _prediction(model, reading)
-    outputs = _outputs(model, model.outputs, reading)
+    answers = {"accepted": as_number(accepts(_model(model), reading))} if model.kind == "accept" else {}
+    if "predict" in model.kinds:
+        answers["answer"] = _prediction(_model(model), reading)
+    outputs = (
+        _outputs(model, reading, _symbols(model)) if isinstance(model, RaspProgram) or _model(model).outputs else {}
+    )
     return answers | {name: column(choice(IN_WORD, value, ZERO)) for name, value in outputs.items()}

@@ -22,7 +22,7 @@ def bounded(value: N) -> N:
 
 
 def apply(function: str, *arguments: Number) -> Number:
-    """`/`, `%`, `^`, `prime` (1 or 0), `sqrt`, `root`, `exp`, `log`, `sin`, `cos`, or `pi` without arguments."""
+    """`/`, `%`, `^`, `prime` (1 or 0), `round`, `sqrt`, `root`, `exp`, `log`, `sin`, `cos`, or `pi` without arguments."""
     match function, *arguments:
         case "/" | "%", _, divisor if divisor == 0:
             raise InputError("division by zero")
@@ -32,6 +32,8 @@ def apply(function: str, *arguments: Number) -> Number:
             return dividend % divisor
         case "^", mpq() as base, mpq() as exponent if exponent.denominator == 1:
             return _power(base, exponent.numerator)
+        case "round", mpq() as value:
+            return mpq(round(value))  # a half goes to the even number
         case "prime", _:
             whole = floor(arguments[0])  # a `Real` may be a whole number that does not look like one
             return mpq(gmpy2.is_prime(whole) and arguments[0] <= whole)

@@ -38,9 +38,11 @@ def read_word(argument: WordArgument, signature: Signature) -> Word:
     return WordReader(signature).read(argument)[0]
 
 
-def single_characters(argument: WordArgument) -> set[str]:
-    """The symbols of a word that is plainly a string of letters and digits. For any other word, none."""
+def single_characters(argument: WordArgument, any_kind: bool = False) -> set[str]:
+    """The symbols of a word that is plainly a string of letters and digits, or `any_kind`. For any other word, none."""
     if isinstance(argument, str):
+        if any_kind and not re.search(r'\s|^\[.*[,"]|\.[A-Za-z]{3,4}$', argument):  # no list, and no file
+            return set(argument)
         listing = re.fullmatch(r'\[(\s*"?\w"?\s*[],])+', argument)
         return set(re.findall(r"\w", argument)) if listing or argument.isalnum() else set()
     symbols = set(map(str, argument)) if isinstance(argument, list | tuple) else set()

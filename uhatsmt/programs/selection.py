@@ -8,6 +8,7 @@ from typing import TypeAlias, assert_never
 
 from gmpy2 import mpq
 
+from uhatsmt.exact import functions
 from uhatsmt.exact.numbers import ZERO, Number
 from uhatsmt.programs.nodes import Division, Signs
 from uhatsmt.programs.unroll import Selection
@@ -26,7 +27,7 @@ def divided(part: Division.Part, dividend: Number, divisor: Number) -> Number:
         case Division.Part.REMAINDER:
             return quotient % 1 * divisor
         case Division.Part.NEAREST:
-            return mpq(round(quotient))
+            return functions.apply("round", quotient)
     assert_never(part)
 
 

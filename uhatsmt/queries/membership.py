@@ -7,6 +7,7 @@ from uhatsmt.formats.loading import LanguageArgument, as_language
 from uhatsmt.formats.words import WordArgument, WordReader, single_characters
 from uhatsmt.languages.answers import Answer
 from uhatsmt.languages.language import Language, Signature, signature_of
+from uhatsmt.languages.rasp.language import RaspProgram
 from uhatsmt.languages.word import Word
 from uhatsmt.processes.workers import DEFAULT_MEMORY, DEFAULT_SECONDS, Budget, confined
 
@@ -22,7 +23,7 @@ def trial(
     if not language.alphabet and not language.declares_inputs:
         symbols: Collection[str] | None = word.symbols if isinstance(word, Word) else None
         if language.reads_strings:
-            symbols = single_characters(symbols or word)
+            symbols = single_characters(symbols or word, any_kind=isinstance(language, RaspProgram))
         if symbols:
             language = as_language(language, sorted({*symbols, *language.inputs}))
     signature = signature_of([language], inputs)

@@ -63,6 +63,7 @@ class Operations:
     def __init__(self) -> None:
         self.numbers: dict[Step, int] = {}  # in the order of making
         self.place = ""  # of what is being run
+        self.hints: list[str] = []
 
     def step(self, operator: Operator, sort: Sort, *operands: Made, payload: Atom | None = None) -> Made:
         step = Step(operator, sort, tuple(operand.number for operand in operands), payload, self.place)
@@ -158,7 +159,11 @@ class Operations:
             raise InputError("'in' looks for a constant or a sequence in a list of constants")
         if is_atom(item):
             return item in container
-        return reduce(self.disjunction, [self.comparison("==", item, each) for each in container], self.truth(False))
+        alike = [each for each in container if isinstance(each, str) == (item.sort is Sort.TEXT)]
+        if container and not alike:
+            self.hints.append(f"{self.place}: this 'in' is never true: no item is of the kind of {item.sort}")
+        tests = [self.comparison("==", item, each) for each in alike] or [self.conjunction(item, False)]
+        return reduce(self.disjunction, tests)
 
     # Arithmetic
 
@@ -191,7 +196,7 @@ class Operations:
 
     def rounded(self, value: Value) -> Value:
         if type(value) in (mpq, bool):
-            return mpq(round(mpq(value)))
+            return functions.apply("round", mpq(value))
         return self.step(Operator.ROUND, Sort.NUMBER, self.number(value))
 
     def indicator(self, value: Value) -> Made:

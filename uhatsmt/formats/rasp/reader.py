@@ -30,8 +30,8 @@ def read_rasp(text: str, source: str, name: str | None = None) -> RaspProgram:
     sequences = {key: value.number for key, value in defined.items() if _is_sequence(value)}
     with located(source):
         output = operations.sequence(_chosen(defined, name)).number
-    named = source if name is None else f"{source}:{name}"
-    return RaspProgram(tuple(operations.numbers), output, None, named, sequences, tuple(files.hints[:_MOST_HINTS]))
+    named, hints = source if name is None else f"{source}:{name}", tuple(dict.fromkeys(operations.hints))
+    return RaspProgram(tuple(operations.numbers), output, None, named, sequences, hints[:_MOST_HINTS])
 
 
 def _is_sequence(value: Value) -> bool:
@@ -58,7 +58,7 @@ class _Files:
     """Each file starts from the library alone, and hands on the names that do not begin with an underscore."""
 
     def __init__(self) -> None:
-        self.interpreter, self.hints = Interpreter(self._loaded), list[str]()
+        self.interpreter = Interpreter(self._loaded)
         self._library = ChainMap(dict(self.interpreter.primitives))
         self.interpreter.run(Parser(LIBRARY).statements(), self._library, "")
         self._open: list[str] = []
@@ -68,7 +68,7 @@ class _Files:
         self.interpreter.operations.place = source
         parser, defined = Parser(text), dict[str, Value]()
         statements = list(parser.statements())
-        self.hints += [f"{source}: {hint}" for hint in parser.hints]
+        self.interpreter.operations.hints += [f"{source}: {hint}" for hint in parser.hints]
         self._open.append(os.path.realpath(source))
         self.interpreter.run(statements, self._library.new_child(defined), source)
         self._open.pop()
