@@ -135,12 +135,18 @@ class Sums(Partitions):
         if not operand.terms:
             return self.truth(operand.constant > 0)
         if operand.table is None and len(operand.terms) > 1:
+            if operand.constant + sum(map(min, operand.terms.values())) == 0:  # it takes one term above its least
+                return self.disjunction([self._above_least(Table(*term)) for term in operand.terms.items()])
             terms = sorted(operand.terms.items(), key=lambda term: term[0].number)
             if len((widest := max(terms, key=lambda term: len(term[1])))[1]) > _FEW_CELLS:
                 rest = self._added([term for term in terms if term is not widest])
                 return self.truth_of(self._exceeds(rest, Table(*widest), -operand.constant))
         partition, values = self.values(operand)
         return self.where(partition, [value > 0 for value in values])
+
+    def _above_least(self, table: Table[Number]) -> Truth:
+        least = min(table.values)
+        return self.where(table.partition, [value > least for value in table.values])
 
     def _exceeds(self, first: Table[Number], second: Table[Number], bound: Number) -> Literal:
         """Whether the sum of the two is above the bound. It takes a gate for each value, and not for each pair."""
