@@ -115,6 +115,8 @@ class Question:
         kind = self.mismatch.kind_compared if self.mismatch else None
         views = [View(side, self.signature, word, kind) for side in self.sides]
         if isinstance(self.mismatch, Violation):
+            if self.mismatch.crash_on(self.signature, word):  # the specification has nothing to read
+                return views[:1]
             views[1] = View(self.mismatch.specification, *self.mismatch.seen(self.signature, word))
         return views
 

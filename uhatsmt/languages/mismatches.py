@@ -248,6 +248,10 @@ class Violation(Mismatch):
                 raise InputError(f"{name} is both read and answered by {self.model.source}; rename one of the two")
         return [(letters | found)[name] for name in self.specification.inputs]
 
+    def crash_on(self, signature: Signature, word: Word) -> Crash | None:
+        answer = self.model.answer_columns(signature).on(word) if self.model.may_crash else None
+        return answer if isinstance(answer, Crash) else None
+
     def seen(self, signature: Signature, word: Word) -> tuple[Signature, Word]:
         """The word that the specification reads."""
         if not self.answers_named:
@@ -268,7 +272,7 @@ class Violation(Mismatch):
         return Signature(names), Word(names, tuple(found[name] for name in names), len(word))
 
     def evidence(self, signature: Signature, word: Word) -> tuple[Answer, ...] | None:
-        if self.model.may_crash and isinstance(crash := self.model.answer_columns(signature).on(word), Crash):
+        if crash := self.crash_on(signature, word):
             return (crash,)
         names, seen = self.seen(signature, word)
         if accepts(self.specification.program(names), seen):

@@ -77,6 +77,8 @@ def _card(strips: Strips, first: Trace) -> Iterator[str]:
             yield f"<h3>{escape(name)}</h3>{strips.curve(column, changed)}"
     for name, values in trace.values[:_MAX_CURVES]:
         yield f"<h3>{escape(name)}</h3>{strips.curve(values)}"
+    for name, texts in trace.strings.items():
+        yield strips.cells(name, texts)
     for row in trace.truths:
         yield f'<h3 style="margin-left:{min(row.depth, 12) * 12}px">{escape(row.text)}</h3>{strips.truth(row.holds)}'
     yield from _layers(strips, first)

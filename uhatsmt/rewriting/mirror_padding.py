@@ -43,7 +43,7 @@ def padded_in_the_middle(normal: NormalForm, flag: int) -> Program | None:
                 for _ in range(abs(node.offset)):
                     images[id] = _neighbour(graph, real, images[id], 1 if node.offset > 0 else -1)
                 continue
-            case Head() | Shift() | nodes.Mean() | nodes.Run():
+            case Head() | Shift() | nodes.Mean() | nodes.Run() | nodes.Total():
                 return None
             case nodes.At() | Pick():
                 pass

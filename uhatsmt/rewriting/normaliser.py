@@ -11,7 +11,7 @@ from typing import assert_never
 
 from gmpy2 import mpq
 
-from uhatsmt.errors import located
+from uhatsmt.errors import UndecidedError, located
 from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.programs import nodes
 from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE, Program

@@ -156,7 +156,7 @@ class _Clearing:
                 raise UndecidedError("a constant is irrational")
             case nodes.Letter():
                 raise UndecidedError("counters need an alphabet, or formulas of propositions")
-            case nodes.Nonlinear():
+            case nodes.Nonlinear() | nodes.Division() | nodes.Total():
                 raise UndecidedError(nodes.ONLY_EVALUATED)
             case nodes.Product():
                 return ratios.product(ratio(node.left), ratio(node.right))

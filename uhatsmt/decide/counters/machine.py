@@ -128,6 +128,8 @@ class CounterMachine:
                 return terms.choice(given[0], given[1], self._neighbour(id, head.mask.direction))
             case nodes.Letter() | nodes.Symbol() | nodes.Length() | nodes.Lookup() | nodes.Nonlinear() | nodes.Mean():
                 raise TypeError(f"{node} has no step of its own")
+            case nodes.Division() | nodes.Total():
+                raise TypeError(f"{node} is no part of a normal form")
         if isinstance(node, nodes.Term | nodes.Call):
             return terms.rebuild(node, given)
         assert_never(node)

@@ -135,7 +135,9 @@ class _Orienting:
                 unit, (value,) = self._whole(given[1:2])
                 picked = graph.scaled(graph.add(nodes.Pick(given[0], value, NOUGHT)), unit)
                 return self._at(picked, form.last) if self.source.is_uniform(node.head) else picked
-            case nodes.Letter() | nodes.Nonlinear() | nodes.Mean() | nodes.Variable():
+            case (
+                nodes.Letter() | nodes.Nonlinear() | nodes.Mean() | nodes.Variable() | nodes.Division() | nodes.Total()
+            ):
                 raise UndecidedError(f"{type(node).__name__} is no part of a counter form")
         if isinstance(node, nodes.Boolean):
             raise TypeError(f"{node} is no number")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from operator import mul
+from operator import itemgetter, mul
 from typing import Any
 
 from uhatsmt.errors import InputError
@@ -16,6 +16,7 @@ from uhatsmt.languages.brasp import BraspProgram
 from uhatsmt.languages.crasp import OUTPUT, CraspProgram
 from uhatsmt.languages.formula import Formula
 from uhatsmt.languages.language import Language, Signature, accepts
+from uhatsmt.languages.rasp.language import RaspProgram
 from uhatsmt.languages.transformer import Attention, Nonlinearity, Read, Rectifier, State, Transformer
 from uhatsmt.languages.word import Word
 from uhatsmt.programs.argmax import winners
@@ -69,6 +70,7 @@ class Trace:
     margin: "Number | None" = None
     named: bool = False  # whether the user named the layers' values
     outputs: Values = field(default_factory=dict)  # the answer by name, if it is outputs
+    strings: dict[str, Sequence[str]] = field(default_factory=dict)  # a RASP program's sequences of strings
 
     @property
     def accepted(self) -> bool | None:
@@ -83,7 +85,8 @@ class Trace:
             ]
             reading = {} if self.margin is None else {"read": self.read, "margin": str(self.margin)}
             return data | {"layers": layers} | reading
-        return data | {"truths": [vars(row) for row in self.truths], "values": _json(dict(self.values))}
+        values = _json(dict(self.values)) | {name: list(texts) for name, texts in self.strings.items()}
+        return data | {"truths": [vars(row) for row in self.truths], "values": values}
 
 
 def _look_json(look: Look) -> dict[str, Any]:
@@ -101,6 +104,8 @@ def trace_of(language: Language, signature: Signature, word: Word, kind: Kind | 
     if isinstance(language, Transformer):
         answer = language.answer_columns(signature, kind).on(word)
         return _with_layers(Trace(language.source, word, answer), language, signature)
+    if isinstance(language, RaspProgram):
+        return _with_sequences(Trace(language.source, word, language.answer_columns(signature).on(word)), language)
     trace = Trace(language.source, word, accepts(language.program(signature), word))
     if isinstance(language, Formula):
         return _with_truths(trace, outline(language, signature))
@@ -138,6 +143,21 @@ def _with_truths(trace: Trace, parts: Outline) -> Trace:
         for name, id, defined in parts.terms
     )
     return replace(trace, truths=tuple(TruthRow(t, depth, found[id]) for t, depth, id in parts.truths), values=values)
+
+
+def _with_sequences(trace: Trace, program: RaspProgram) -> Trace:
+    """Those with a name that the output is computed from. Where one fails, its values mean nothing."""
+    lowering = program.lowering
+    graph, named = lowering.graph, sorted(program.names.items(), key=itemgetter(1))
+    ids = [(name, lowering.columns[step]) for name, step in named if step in lowering.columns][-MAX_ROWS:]
+    conditions = [(name, 0, id) for name, id in ids if graph.is_truth(id)]
+    numbers = [(name, id, graph.truth(True)) for name, id in ids if not graph.is_truth(id)]
+    strings: dict[str, Sequence[str]] = {}
+    for name, step in [pair for pair in named if pair[1] in lowering.spellings][-MAX_ROWS:]:
+        spelling = lowering.spellings[step]
+        found = _everywhere(graph, list(spelling.values()), trace.word)
+        strings[name] = ["|".join(t for t, id in spelling.items() if found[id][i]) for i in range(len(trace.word))]
+    return replace(_with_truths(trace, Outline(graph, conditions, numbers)), strings=strings, read=None)
 
 
 def _with_layers(trace: Trace, model: Transformer, signature: Signature) -> Trace:

@@ -60,6 +60,7 @@ def _lines(trace: Trace) -> list[str]:
     named = [*(() if word.symbols else zip(word.inputs, word.columns, strict=True)), *trace.values]
     named += [(f"output {name}", column) for name, column in trace.outputs.items()]
     letters |= {name: list(map(short_text, column)) for name, column in named}
+    letters |= {name: list(texts) for name, texts in trace.strings.items()}
     if len(word) <= _STRIP:
         rows = [["i", *map(str, range(1, len(word) + 1))], *([name, *cells] for name, cells in letters.items())]
         rows += [["  " * row.depth + row.text, *(".T"[flag] for flag in row.holds)] for row in trace.truths]

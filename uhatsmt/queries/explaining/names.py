@@ -11,6 +11,7 @@ from uhatsmt.checker.meaning.arithmetic import Reading
 from uhatsmt.checker.meaning.automata import automaton_edges, state_columns
 from uhatsmt.checker.meaning.formulas import Formulas
 from uhatsmt.checker.meaning.rasp import brasp_columns, crasp_columns
+from uhatsmt.checker.meaning.sequences import Sequences
 from uhatsmt.checker.meaning.transformers import vectors
 from uhatsmt.checker.statement import Statement, answers_of
 from uhatsmt.checker.terms import Term, subterms
@@ -19,7 +20,10 @@ from uhatsmt.languages.brasp import BraspProgram
 from uhatsmt.languages.crasp import CraspProgram
 from uhatsmt.languages.formula import Definitions, Formula, needed
 from uhatsmt.languages.language import Language
+from uhatsmt.languages.model import Model
+from uhatsmt.languages.rasp.language import RaspProgram
 from uhatsmt.languages.transformer import Attention, Transformer
+from uhatsmt.languages.word_text import quoted
 
 
 class Named(NamedTuple):
@@ -39,7 +43,7 @@ def named_in(statement: Statement) -> Named:
                 seen.add(part)
                 if isinstance(part, Best) and place:
                     places.setdefault(generic(part), place)
-        if number == 0 and statement.relation == "satisfies" and isinstance(language, Transformer):
+        if number == 0 and statement.relation == "satisfies" and isinstance(language, Model):
             reading.names = answers_of(language, reading) | reading.names
     uses = Counter(name for _, name in set(owners.values()))
     stems = [PurePath(language.source).stem if language.source.isascii() else "" for language in languages]
@@ -65,6 +69,13 @@ def _values(language: Language, reading: Reading) -> Iterator[tuple[str, Term, s
                 yield name, term, f"{language.source} ({name})"
         case CraspProgram():
             yield from ((name, term, "") for name, term in crasp_columns(language, reading).items())
+        case RaspProgram():
+            sequences = Sequences(language, reading)
+            for name, step in language.names.items():
+                if step in sequences.terms:
+                    yield name, sequences.terms[step], ""
+                for text, holds in sequences.strings.get(step, {}).items():
+                    yield f"[{name} = {quoted(text)}]", holds, ""
         case Formula():
             yield from _defined(language.used_definitions, reading)
         case Automaton():
