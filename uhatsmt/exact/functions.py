@@ -22,7 +22,7 @@ def bounded(value: N) -> N:
 
 
 def apply(function: str, *arguments: Number) -> Number:
-    """`/`, `%`, `^`, `prime` (1 or 0), `round`, `sqrt`, `root`, `exp`, `log`, `sin`, `cos`, or `pi` without arguments."""
+    """`/`, `%`, `^`, `prime` (1 or 0), `round`, `sqrt`, `root`, `exp`, `log`, `sin`, `cos`, or the constant `pi`."""
     match function, *arguments:
         case "/" | "%", _, divisor if divisor == 0:
             raise InputError("division by zero")

@@ -49,6 +49,7 @@ class Fault(NamedTuple):
     """There is no answer to a word in which this truth value holds at some letter."""
 
     column: Id
+    place: str
     why: str
 
 
@@ -89,9 +90,9 @@ class AnswerColumns:
         wanted = dict.fromkeys(self.ids, range(len(word) if self.kind is Kind.OUTPUT else 1))
         wanted |= {fault.column: range(len(word)) for fault in self.faults}
         found = columns(Program(self.graph, TRUE, self.end_marker), Exact(), word.columns, len(word), wanted)
-        for column, why in self.faults:
+        for column, place, why in self.faults:
             if True in found[column]:
-                return Crash(f"{why} at letter {found[column].index(True) + 1}")
+                return Crash(f"{place}: at letter {found[column].index(True) + 1}, {why}")
         return [found[id] for id in self.ids]
 
 

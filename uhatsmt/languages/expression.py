@@ -2,7 +2,7 @@
 
 | operator                          | operands     | holds                                                       |
 |-----------------------------------|--------------|-------------------------------------------------------------|
-| `number`                          | none         | `payload`: the rational                                     |
+| `number`                          | none         | `payload`: the rational; `index`: any symbol that it is for |
 | `name`                            | none         | `payload`: the name; also `i`, `n`, `pi` and `last`         |
 | `index`                           | none         | `payload`: the name; `index`: 2 in `x[2]`, "j" in `x[j]`    |
 | `window`                          | none         | `payload`: the name; `bounds`: (a, b) in `x[a..b]`          |

@@ -54,8 +54,8 @@ def _placed(expression: Expression, symbols: Mapping[str, tuple[str, ...]]) -> E
         if shared := [places[k] for k in step.operands if k in places and compared != {symbols[places[k]]}]:
             raise _misused(step, shared[0], symbols)
     for number, output in places.items():
-        place = _place(steps[number], output, symbols[output])
-        steps[number] = Step("number", payload=mpq(place), line=steps[number].line, column=steps[number].column)
+        place = _place(step := steps[number], output, symbols[output])
+        steps[number] = Step("number", (), mpq(place), step.line, step.column, index=symbols[output][place])
     return replace(expression, steps=tuple(steps))
 
 

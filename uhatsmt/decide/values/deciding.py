@@ -19,6 +19,7 @@ from uhatsmt.decide.values.tables import Tables, Unknown
 from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.question import Question
 from uhatsmt.languages.word import Word
+from uhatsmt.programs.nodes import Total
 
 _FIRST_BATCH, _LARGEST_BATCH = 1 << 12, 1 << 20  # words
 _BATCH_BITS = 1 << 31  # in all the conditions of one batch
@@ -133,7 +134,9 @@ def _diagram(spelling: _Spelling) -> tuple[Diagram, int]:
             return ~everything, 0
         if assumed != TRUE:
             diagrams, word = within(diagrams.words(assumed))
-        tables = totals.TablesWithTotals(diagrams, for_totals, spelling.length)
+        # A selector compares the counts of many positions, and would do so for all the totals that no word has.
+        selects = any(Total in map(type, program.graph.nodes) for program in question.programs)
+        tables = totals.TablesWithTotals(diagrams, [] if selects else for_totals, spelling.length)
         refuted = _refutation(question, diagrams, tables.answers(question.programs[:sides], word))
         found = diagrams.words(refuted if refuted == FALSE else diagrams.both(refuted, diagrams.all_of(tables.ties)))
         letters = number_of_letters(question.signature)

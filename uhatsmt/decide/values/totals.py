@@ -37,7 +37,7 @@ class TablesWithTotals(Tables):
         return self.number(self.values(number)) if self._is_total(number.terms.values()) else number
 
     def _is_total(self, terms: Collection[tuple[Number, ...]]) -> bool:
-        return len(terms) >= max(self.length, _FEWEST_TERMS) and len(set(terms)) == 1
+        return bool(self.variables) and len(terms) >= max(self.length, _FEWEST_TERMS) and len(set(terms)) == 1
 
     def _added(self, terms: Sequence[tuple[Partition, tuple[Number, ...]]]) -> Table[Number]:
         counted = super()._added(terms)

@@ -109,6 +109,8 @@ def _leaf(step: Step) -> str:
         return f"{step.payload}[{step.index}]"
     if step.operator == "window":
         return f"{step.payload}[{step.bounds[0]}..{step.bounds[1]}]"
+    if isinstance(step.index, str):
+        return step.index
     if step.payload is None:
         return step.operator
     return step.payload if isinstance(step.payload, str) else exact_text(step.payload)

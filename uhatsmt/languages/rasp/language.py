@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from uhatsmt.errors import InputError
-from uhatsmt.languages.answers import AnswerColumns, Fault, Kind
+from uhatsmt.languages.answers import AnswerColumns, Kind
 from uhatsmt.languages.language import Signature
 from uhatsmt.languages.model import Model
 from uhatsmt.languages.rasp.lowering import RaspLowering
@@ -63,8 +63,8 @@ class RaspProgram(Model):
             output = lowering.ranked(lowering.spellings[self.output], symbols[OUTPUT])
         elif lowering.graph.is_truth(output := lowering.columns[self.output]):
             output = lowering.graph.indicator(output)
-        output, *failing = graph.copy(lowering.graph, [output, *(column for column, _ in lowering.faults)])
-        faults = tuple(Fault(column, why) for column, (_, why) in zip(failing, lowering.faults, strict=True))
+        output, *failing = graph.copy(lowering.graph, [output, *(fault.column for fault in lowering.faults)])
+        faults = tuple(fault._replace(column=id) for fault, id in zip(lowering.faults, failing, strict=True))
         return AnswerColumns(Kind.OUTPUT, graph, (output,), names=self.outputs, symbols=symbols, faults=faults)
 
     @property

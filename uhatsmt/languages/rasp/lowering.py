@@ -11,6 +11,7 @@ from gmpy2 import mpq
 
 from uhatsmt.errors import InputError, located
 from uhatsmt.exact.numbers import ONE
+from uhatsmt.languages.answers import Fault
 from uhatsmt.languages.language import Signature
 from uhatsmt.languages.lowering import Lowering
 from uhatsmt.languages.rasp.steps import SIGNS, Operator, Sort, Step, needed_for, token_number
@@ -39,7 +40,7 @@ class RaspLowering:
         self._terms = Lowering(graph, "")
         self.columns: dict[int, Id] = {}  # of the steps that are numbers or truth values
         self.spellings: dict[int, Spelling] = {}
-        self.faults: list[tuple[Id, str]] = []  # where the program fails, and why
+        self.faults: list[Fault] = []
         self._cases: dict[int, list[_Case]] = {}
         for number in needed_for(steps, root):
             step = steps[number]
@@ -53,7 +54,7 @@ class RaspLowering:
 
     def _require(self, step: Step) -> None:
         if (fault := self.graph.negation(self.columns[step.operands[1]])) != FALSE:
-            self.faults.append((fault, f"{step.place}: {step.payload}"))
+            self.faults.append(Fault(fault, step.place, str(step.payload)))
 
     def _column(self, step: Step) -> Id:
         graph, given = self.graph, [self.columns.get(operand, FALSE) for operand in step.operands]

@@ -156,7 +156,9 @@ class _Reader:
     def _invariants(self, lemma: Step, claimed: set[Term]) -> Iterator[Term]:
         """An induction searches for the first position at which its invariant fails, and no claim mentions that."""
         for search in dict.fromkeys(term for term, *_ in lemma.axioms):
-            if isinstance(search, Best) and search.score is ZERO and generic(search) not in claimed:
+            if not isinstance(search, Best) or I in search.among.free:  # one about two positions would be misread
+                continue
+            if search.score is ZERO and generic(search) not in claimed:
                 yield substitute(~search.among, {J: I})
 
     def _invariant_lines(self, invariants: Sequence[Term]) -> list[str]:

@@ -1,0 +1,147 @@
+"""Questions about RASP programs: the tables, the checker's meaning, and proofs for all lengths."""
+
+import json
+import random
+from itertools import product
+
+import pytest
+
+import uhatsmt
+from support.paths import outside_data
+from support.random_rasp import ALPHABET, Programs
+from uhatsmt.checker.columns import I
+from uhatsmt.checker.meaning.arithmetic import Reading
+from uhatsmt.checker.meaning.sequences import Sequences
+from uhatsmt.decide.lemmas.valuation import Valuation
+from uhatsmt.errors import InputError
+from uhatsmt.formats.rasp.reader import read_rasp
+from uhatsmt.languages.language import Signature
+
+REVERSE = "y = aggregate(select(indices, length - 1 - indices, ==), tokens);"
+MIRRORED = "G(y = a <-> at(a, n + 1 - i) = 1)"
+
+
+def program(text, alphabet="ab"):
+    return read_rasp(text, "p.rasp").over(tuple(alphabet))
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_the_checker_gives_a_program_its_meaning(seed):
+    choices, signature = random.Random(seed), Signature.over(ALPHABET)
+    expression = Programs(choices).any(3)
+    model = program(f"y = {expression.text};", ALPHABET)
+    sequences, symbols = Sequences(model, Reading(signature)), model.output_symbols.get("y", ())
+    output = sequences.output(symbols)
+    for length in (1, 2, 4):
+        word = choices.choices(ALPHABET, k=length)
+        expected, value_of = expression.outputs(word), Valuation(signature, signature.spell(word))
+        assert value_of(sequences.never_fails) == (expected is not None)
+        for position, value in enumerate(expected or (), 1):
+            assert value_of(output, {I: position}) == (symbols.index(value) if symbols else value)
+
+
+@pytest.mark.parametrize("strategy", ["value diagrams", "listing"])
+@pytest.mark.parametrize("seed", range(15))
+def test_counts_agree_with_running_every_word(seed, strategy):
+    programs = Programs(random.Random(seed))
+    sides = [(programs.text if seed % 3 == 0 else programs.truth)(3) for _ in range(2)]
+    outputs = ([side.outputs(word) for side in sides] for word in product(ALPHABET, repeat=4))
+    expected = sum(first is None or first != second for first, second in outputs)
+    models = [program(f"y = {side.text};", ALPHABET) for side in sides]
+    assert uhatsmt.count(*models, 4, strategy=strategy).count == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "specification", "slip"),
+    [
+        (REVERSE, MIRRORED, ("length - 1", "length - 1 + indicator(length == 9)")),
+        ("y = selector_width(select(tokens, tokens, ==));", "G(a -> y = count(a))", ("==", ">=")),
+        (
+            'y = round(indices * aggregate(select(indices, indices, <), indicator(tokens == "a")));',
+            "G(y = count_past(a) - a)",
+            ("<", "<="),
+        ),
+        (
+            "s = select(tokens, tokens, ==) or select(indices, 0, ==);\ny = round(1 / aggregate(s, indices == 0));",
+            "b -> G(a -> y = count(a) + 1)",
+            ("indices, 0", "indices, 1"),
+        ),
+        ('y = shift(tokens, 1, "-");', 'y = "-" & G(a -> wnext(y) = a)', ("1", "2")),
+    ],
+    ids=["reverse", "histogram", "strict prefix", "inverse of a mean", "shift"],
+)
+def test_proofs_for_all_lengths_are_certified_and_slips_are_found(text, specification, slip):
+    verdict = uhatsmt.satisfies(program(text), specification, certify=True)
+    assert (verdict.lengths, verdict.certified) == ("all", True)
+    assert uhatsmt.satisfies(program(text.replace(*slip)), specification).verdict == "refuted"
+
+
+def test_the_dyck_program_of_the_paper():
+    depth = 'count_past("(") - count_past(")")'
+    specification = f'G((y = "F" <-> O({depth} < 0)) & (y = T <-> H({depth} >= 0) & {depth} = 0))'
+    file = outside_data("weiss/paper_examples.rasp")
+    assert uhatsmt.satisfies(f"{file}:dyck1_ptf", specification, alphabet=["(", ")"], certify=True).lengths == "all"
+
+
+def test_sorting_at_a_length():
+    sorting, specification = program("y = sort(tokens, tokens);"), "G(y <= wnext(y)) & count(y = a) = count(a)"
+    assert uhatsmt.satisfies(sorting, specification, 12).verdict == "holds"
+    assert uhatsmt.equivalent(sorting, program(REVERSE)).witness.answers == ((("a",), ("b",)), (("b",), ("a",)))
+
+
+def test_a_word_on_which_a_program_stops_is_a_counterexample(cli, tmp_path):
+    (file := tmp_path / "p.rasp").write_text('\ny = 1 / count(tokens, "a");')
+    outcome = cli("satisfies", file, "G(y <= 1)", "--alphabet", "a,b", "--trace")
+    assert outcome.status == 1 and "line 2: at letter 1, it divides by zero" in outcome.out
+    assert "error" in cli("equiv", file, file, "--alphabet", "a,b", "--json").json["witness"]["answers"][0]
+    assert cli("satisfies", file, "G(y <= 1)", "--alphabet", "a,b", "-n", "1..6", "--assume", "F a").status == 0
+
+
+def test_a_program_is_compared_with_a_transformer_that_has_an_end_marker(tmp_path):
+    (file := tmp_path / "m.uhat").write_text("alphabet a, b\nattend average j <= i\ny = a[j]\noutput y")
+    mean = 'y = aggregate(select(indices, indices, {}), tokens == "a");'
+    assert uhatsmt.equivalent(read_rasp(mean.format("<="), "p.rasp"), file, "1..8").verdict == "holds"
+    assert uhatsmt.equivalent(file, read_rasp(mean.format(">="), "p.rasp"), "1..8").verdict == "refuted"
+    with pytest.raises(InputError, match=r"outputs symbols, but .* outputs numbers"):
+        uhatsmt.equivalent(program(REVERSE), file)
+
+
+def test_symbols_are_compared_by_their_text_and_not_by_their_places():
+    wider = program('y = "A" if indices < 0 else tokens;')
+    assert wider.output_symbols["y"] == ("A", "a", "b")
+    assert uhatsmt.equivalent(wider, program("y = tokens;"), certify=True).certified
+    assert uhatsmt.satisfies(program("y = tokens;", "123"), "G(y = 1 <-> '1')", certify=True).certified
+
+
+@pytest.mark.parametrize(
+    ("specification", "message"),
+    [
+        ("G(y = 0)", "y is never 0"),
+        ("G(y + 1 > 0)", "can only be compared"),
+        ("G y", "can only be compared"),
+        ("G(y = i)", "compare it with one"),
+        ("G(y = a[1])", "compare it with one"),
+        ("G(y = a = b)", "can only be compared"),
+        ("max(y[0..1]) = a", "can only be compared"),
+        ("G(at(a, y) = 1)", "can only be compared"),
+        ("z := y\nG(z = a)", "can only be compared"),
+    ],
+)
+def test_the_place_of_a_symbol_is_not_a_number_to_the_user(specification, message):
+    with pytest.raises(InputError, match=message):
+        uhatsmt.satisfies(program(REVERSE), specification)
+
+
+def test_a_certificate_is_about_its_own_program(cli, tmp_path):
+    file, proof = tmp_path / "p.rasp", tmp_path / "proof.json"
+    query = ["satisfies", file, MIRRORED, "--alphabet", "a,b"]
+    file.write_text(REVERSE)
+    assert cli(*query, "--certificate", proof).status == 0
+    assert '[y = "b"]' in cli("recheck", proof, *query, "--explain").out
+    file.write_text(REVERSE.replace("tokens", "tokens if 1 / (length - 99) < 9 else tokens"))
+    assert cli("recheck", proof, *query).status == 1
+    file.write_text(REVERSE)
+    data = json.loads(proof.read_text())
+    data["statement"]["assume"] = [[".rasp", 'load "p";']]
+    proof.write_text(json.dumps(data))
+    assert "an assumption is the extension" in "".join(map(str, vars(cli("recheck", proof, *query)).values()))
