@@ -67,17 +67,11 @@ def split_at_j(monomial: Term) -> tuple[Term, Term]:
 
 
 def _is_bound(term: Term) -> bool:
-    """Whether it compares J with a whole number that depends on the asking position or on the length."""
-    if not isinstance(term, Positive | Zero) or term.args[0].sort is not Sort.INT:
+    """Whether it says that J is some whole number, or compares J with one that depends on the asking position."""
+    if not isinstance(term, Positive | Zero) or (operand := term.args[0]).sort is not Sort.INT:
         return False
-    slope = dict(parts(operand := term.args[0])[1]).get(J, 0)
-    return (
-        abs(slope) == 1 and J not in (place := operand - J * slope).free and (I in place.free or _is_end(term, place))
-    )
-
-
-def _is_end(test: Term, place: Term) -> bool:
-    return isinstance(test, Zero) and N in subterms([place])
+    slope = dict(parts(operand)[1]).get(J, 0)
+    return abs(slope) == 1 and J not in (operand - J * slope).free and (isinstance(term, Zero) or I in operand.free)
 
 
 def _rectified_counts(term: Term) -> list[tuple[Term, Term, mpq]]:
