@@ -19,6 +19,7 @@ from uhatsmt.decide.lengths import resolve_lengths
 from uhatsmt.evidence.question import Question
 from uhatsmt.files import write_file
 from uhatsmt.formats.words import read_word
+from uhatsmt.languages.rasp.language import RaspProgram
 from uhatsmt.programs.graph import FALSE
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -31,6 +32,8 @@ def script(claim: Claim) -> str | None:
     with tempfile.TemporaryDirectory() as scratch, chdir(claim.file.parent):
         query = prepared(claim, Path(scratch))
         question, given = question_of(query), parameters(query)
+        if any(isinstance(side, RaspProgram) for side in question.sides):
+            return None
         length = small_length(claim, question, given["lengths"])
     if length is None or given["size"] is not None:
         return None

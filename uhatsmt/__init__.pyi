@@ -36,11 +36,13 @@ from .formats.saving import save as save
 from .formats.sources import DataSource as DataSource
 from .formats.weights.importing import import_weights as import_weights
 from .formats.words import read_word as read_word
+from .languages.answers import Crash as Crash
 from .languages.automaton import Automaton as Automaton
 from .languages.brasp import BraspProgram as BraspProgram
 from .languages.crasp import CraspProgram as CraspProgram
 from .languages.formula import Formula as Formula
 from .languages.language import Language as Language
+from .languages.rasp.language import RaspProgram as RaspProgram
 from .languages.transformer import Transformer as Transformer
 from .languages.word import Word as Word
 from .pictures.explanation import Explanation as Explanation

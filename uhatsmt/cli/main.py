@@ -64,8 +64,8 @@ class _Commands(click.Group):
 def cli() -> None:
     """An exact verifier for unique-hard-attention transformers.
 
-    A language is a .json, .uhat, .ltl, .sfa, .re, .brasp, .crasp or .smt2 file, or a formula. bundled:NAME is one of
-    the files that come with the package, such as bundled:double.uhat.
+    A language is a .json, .uhat, .ltl, .sfa, .re, .rasp, .brasp, .crasp or .smt2 file, or a formula. bundled:NAME is
+    one of the files that come with the package, such as bundled:double.uhat.
 
     The exit status is 0 for holds or accepted, 1 for refuted or rejected, 2 for bad input, 3 for unknown and 4 for an
     internal error.
