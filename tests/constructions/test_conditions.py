@@ -1,60 +1,15 @@
 """Conditions, searches and the start marker, against a direct reading of the model's text."""
 
-import operator
 import random
-from fractions import Fraction
 from itertools import product
 
 import pytest
 
 import uhatsmt
+from support.model_texts import MASKS, expression, outputs, read
 from uhatsmt.formats.matrices.reader import read_matrices
 from uhatsmt.formats.matrices.writer import write_matrices
-from uhatsmt.formats.model_text.reader import read_model_text
 from uhatsmt.formats.model_text.writer import write_model_text
-from uhatsmt.languages.language import signature_of
-from uhatsmt.programs.exact import Exact
-from uhatsmt.programs.graph import Graph, Program
-from uhatsmt.programs.unroll import columns as evaluated
-
-BINARY = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "<": operator.lt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-    "&": lambda a, b: a > 0 and b > 0,
-    "|": lambda a, b: a > 0 or b > 0,
-    "xor": lambda a, b: (a > 0) != (b > 0),
-    "->": lambda a, b: a <= 0 or b > 0,
-    "min": min,
-    "max": max,
-}
-UNARY = {"(!{})": lambda a: a <= 0, "abs({})": abs, "relu({})": lambda a: max(a, 0), "(-{}^2)": lambda a: -a * a}
-MASKS = {"": lambda j, i: True, "< i": operator.lt, "<= i": operator.le, "> i": operator.gt, ">= i": operator.ge}
-
-
-def read(text):
-    return read_model_text(text.replace("; ", "\n"), "m.uhat")
-
-
-def expression(rng, names, depth, indices=("i",)):
-    """Its text, and its value given a way to read a name at i or at j."""
-    if depth == 0 or rng.random() < 0.15:
-        if rng.random() < 0.15:
-            number = rng.choice(["0", "1", "2", "0.5"])
-            return number, lambda at: Fraction(number)
-        name, index = rng.choice(names), rng.choice(indices)
-        return f"{name}[{index}]", lambda at: at(name, index)
-    text, left = expression(rng, names, depth - 1, indices)
-    if rng.random() < 0.25:
-        form = rng.choice(list(UNARY))
-        return form.format(text), lambda at: Fraction(UNARY[form](left(at)))
-    (other, right), sign = expression(rng, names, depth - 1, indices), rng.choice(list(BINARY))
-    text = f"{sign}({text}, {other})" if sign in ("min", "max") else f"({text} {sign} {other})"
-    return text, lambda at: Fraction(BINARY[sign](left(at), right(at)))
 
 
 def attention(rng, names, name):
@@ -111,14 +66,6 @@ def test_random_models_mean_what_they_say(seed):
             columns[name] = [rule(columns, i) for i in range(len(rows))]
         expected = [columns[name][1 - first :][: len(word)] for name in "uvw"]
         assert outputs(model, word) == expected, (lines, word)
-
-
-def outputs(model, word):
-    graph, signature = Graph(), signature_of([model])
-    *_, last = model.states(graph, signature)
-    wanted = dict.fromkeys(last.vector, range(len(word)))
-    found = evaluated(Program(graph, 0, model.end_marker), Exact(), signature.spell(word).columns, len(word), wanted)
-    return [list(found[id]) for id in last.vector]
 
 
 @pytest.mark.parametrize(
@@ -185,7 +132,7 @@ def test_the_builder_makes_the_same_model():
     [
         ("inputs x; y = x == 1", "line 2, column 7: a layer cannot compute a condition on a value that is neither"),
         ("alphabet a, b; attend average j; y = a[j] > 1/2", "or an average"),
-        ("alphabet a; position t = i; attend j maximizing t[i] == t[j]", "maximize -(q[i] - k[j])^2"),
+        ("inputs x; attend j maximizing x[i] == x[j]", "maximize -(q[i] - k[j])^2"),
         ("inputs x; attend j where live[j]; y = x[j]", "must have known bounds"),
         ("inputs x; attend j where live[j] maximizing x[j]", "line 2: with where, the score must have known bounds"),
         ("inputs x; attend j > i else x[j]", "line 2: a value at j can only be part of a score"),

@@ -64,6 +64,14 @@ class Network:
             self.positions[rule] = self.note(self.graph.add(Variable(f"p{len(self.positions)}")))
         return self.positions[rule]
 
+    def in_view(self, mask: Mask) -> str:
+        """The number of positions that a mask allows which is not strict, as a position expression."""
+        if mask is Mask.UP_TO:
+            return "i"
+        if mask is Mask.FROM:
+            return f"n + {1 + self.end_marker} - i"
+        return "n + 1" if self.end_marker else "n"
+
     def name(self, name: str, value: Id) -> Id:
         self.names.setdefault(self.scores.own(value), name)
         return value
@@ -75,9 +83,11 @@ class Network:
         self.origins[head] = Origin(head)
         return Choosing(head, empty)
 
-    def helper(self, mask: Mask = Mask.NONE, tie: Tie = Tie.LEFTMOST, empty: Empty = Empty.SELF) -> Choosing:
-        """A head that the user did not write. All positions tie, and its rule is what makes it work."""
-        choosing = self.attend(NOUGHT, mask, tie, empty)
+    def helper(
+        self, mask: Mask = Mask.NONE, tie: Tie = Tie.LEFTMOST, empty: Empty = Empty.SELF, score: Id = NOUGHT
+    ) -> Choosing:
+        """A head that the user did not write. Its tie rule is part of what makes it work."""
+        choosing = self.attend(score, mask, tie, empty)
         self.origins[choosing.head] = Origin(choosing.head, is_helper=True)
         return choosing
 

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from enum import Flag
 from heapq import heappop, heappush
+from typing import NamedTuple
 
 from uhatsmt.constructions.layout import summands
 from uhatsmt.errors import InputError
@@ -25,11 +26,51 @@ class Side(Flag):
     BOTH = 3
 
 
+class Equality(NamedTuple):
+    """Of a whole number at i and one at j. Both are written as at the position itself."""
+
+    query: Id
+    key: Id
+    key_squared: Id
+
+
+class Threshold(NamedTuple):
+    """That a whole number at j, the key, is at least one at i."""
+
+    query: Id
+    key: Id
+
+
+class Match(NamedTuple):
+    """A conjunction that no score can equal, though a search can find where it holds."""
+
+    equalities: tuple[Equality, ...] = ()
+    thresholds: tuple[Threshold, ...] = ()
+    rest: Id = UNIT  # an ordinary condition
+
+
+ONLY_AFTER_WHERE = (
+    "whole numbers at i and at j can be compared only after where, and joined to other conditions only with &; "
+    "write attend j where k[j] == q[i], or for the number of such letters, y = count j where k[j] == q[i]"
+)
+THRESHOLD_FORMS = (
+    "an order between whole numbers at i and at j needs a line such as attend first j [< i | <= i] where k[j] >= q[i], "
+    "or attend last j [> i | >= i] where k[j] < q[i]"
+)
+
+
 class Scores:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self._sides: dict[Id, Side] = {}
         self._keys: dict[Id, Id] = {}  # each expression at j, as the same expression at the position itself
+        self.matches: dict[Id, Match] = {}
+
+    def matching(self, match: Match) -> Id:
+        """A node that stands for the match. It has no value, so whatever would use it as a number refuses it."""
+        id = self.graph.add(nodes.Variable(f"match {len(self.matches)}"))
+        self.matches[id], self._sides[id] = match, Side.BOTH
+        return id
 
     def at_other(self, value: Id) -> Id:
         return value if self.side(self.own(value)) is Side.NEITHER else self.graph.add(At(value, 0))
@@ -87,6 +128,8 @@ class Scores:
         newest_first = [-score]
         while newest_first:
             id = -heappop(newest_first)
+            if id in self.matches:
+                raise InputError(ONLY_AFTER_WHERE)
             is_product = isinstance(self.graph[id], nodes.Product) and all(map(self.side, self._parts(id)))
             if is_product or self.side(id) is not Side.BOTH:
                 yield id, weights[id]

@@ -6,7 +6,8 @@ from functools import partial, reduce
 from typing import TypeAlias, TypeVar
 
 from uhatsmt.constructions.conditions.operations import Operations
-from uhatsmt.constructions.conditions.searching import Search
+from uhatsmt.constructions.conditions.searching import ENDS, Search, search
+from uhatsmt.constructions.conditions.summing import Sums
 from uhatsmt.constructions.network import ONE_MARKER, START, Network
 from uhatsmt.errors import InputError, located
 from uhatsmt.exact.numbers import ONE, ZERO
@@ -18,7 +19,7 @@ from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.answers import Kind, default_outputs
 from uhatsmt.languages.language import check_inputs
 from uhatsmt.languages.transformer import Empty, Read, Transformer
-from uhatsmt.programs.nodes import Id, Mask, Tie
+from uhatsmt.programs.nodes import Function, Id, Mask, Nonlinear, Tie
 
 S = TypeVar("S", bound=str)
 OutputValues: TypeAlias = Sequence[object] | Mapping[str, object]
@@ -26,6 +27,10 @@ OutputValues: TypeAlias = Sequence[object] | Mapping[str, object]
 
 def _option(place: str, given: str, options: Iterable[S]) -> S:
     return MatrixEntry(str(given), place, {}).option(list(options))
+
+
+def _mask(given: str) -> Mask:
+    return _option("mask", given.replace(" ", ""), Mask)
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,7 @@ class Builder:
             raise InputError(f"each symbol needs one number for each input, so {len(names)}")
         self._net = net = Network(names, embedding, end_marker is None or end_marker, start_marker)
         self._operations = operations = Operations(net, position_rule)
+        self._sums = Sums(operations)
         self._values = {name: Value(operations, id) for name, id in zip(names, net.letter, strict=True)}
         if position is None:
             with located("position live"):
@@ -97,6 +103,20 @@ class Builder:
     def max(self, first: object, *others: object) -> Value:
         return Value(self._operations, reduce(partial(self._operations.extreme, "max"), self._ids([first, *others])))
 
+    def argmax(self, first: object, *others: object) -> Value:
+        """The number of the first largest value, from 0."""
+        arguments = tuple(map(self._net.scores.own, self._ids([first, *others])))
+        return Value(self._operations, self._net.graph.add(Nonlinear(Function.ARGMAX, arguments)))
+
+    def count(self, where: object = 1, mask: str = "none") -> Value:
+        """The number of letters j that meet the condition, as in `net.count(x.j == x.i, "j<i")`."""
+        return self.sum(1, where, mask)
+
+    def sum(self, value: object, where: object = 1, mask: str = "none") -> Value:
+        """The sum of a value at j over the letters that meet the condition, as in `net.sum(x.j, mask="j<=i")`."""
+        value_id, where_id = self._ids([value, where])
+        return Value(self._operations, self._sums.total(value_id, _mask(mask), where_id))
+
     def linear(
         self, weights: Iterable[Iterable[object]], vector: Iterable[object], bias: Iterable[object] | None = None
     ) -> list[Value]:
@@ -115,11 +135,11 @@ class Builder:
 
         Only a j that meets the condition `where` counts. With none, a pick is `empty`: "self", "zero" or a value.
         """
-        rules = _option("mask", mask.replace(" ", ""), Mask), _option("tie", tie, Tie)
+        rules = _mask(mask), _option("tie", tie, [*Tie, *ENDS])
         score_id, where_id = self._ids([score, where])
         if isinstance(empty, str) and empty.isalpha() and empty != "pi":
-            return Attended(Search(self._operations, score_id, *rules, _option("empty", empty, Empty), where_id))
-        return Attended(Search(self._operations, score_id, *rules, id_of(self._operations, empty), where_id))
+            return Attended(search(self._operations, score_id, *rules, _option("empty", empty, Empty), where_id))
+        return Attended(search(self._operations, score_id, *rules, id_of(self._operations, empty), where_id))
 
     def accept(self, margin: object, read: str = "first", strict: bool = True) -> Transformer:
         """The transformer that accepts when `margin` is above 0, or at least 0 if not `strict`."""

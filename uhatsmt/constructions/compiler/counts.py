@@ -21,7 +21,6 @@ from uhatsmt.programs.nodes import Id, Mask, Tie
 MAX_WINDOW = 256  # each of its letters takes a head
 
 _NAMES = {Mask.UP_TO: "count_past", Mask.FROM: "count_future", Mask.NONE: "count"}
-_IN_VIEW = {Mask.UP_TO: "i", Mask.FROM: "n + 2 - i", Mask.NONE: "n + 1"}  # with the end marker
 
 
 class Share(NamedTuple):
@@ -56,7 +55,7 @@ class Counts:
             raise InputError(
                 f"it compares {both}; their averages have different denominators, so it cannot be compiled"
             )
-        in_view = _IN_VIEW[masks[0]] if masks else None
+        in_view = self.heads.net.in_view(masks[0]) if masks else None
         unit, graph = self.heads.position(f"1/({in_view})") if in_view else UNIT, self.graph
         for term in terms:
             node = self.formula[term]

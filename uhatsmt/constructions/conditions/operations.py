@@ -1,7 +1,8 @@
 """Conditions and products of values at i, at j, or at both.
 
 What mixes i and j must end up bilinear. So it is split into cases by the values at i: in each case it is a value at j
-alone, and the whole is the sum of each case's condition at i times that value at j.
+alone, and the whole is the sum of each case's condition at i times that value at j. Whole numbers have
+too many cases. A comparison of two is kept as a `Match`, which only a search or a count can take.
 """
 
 from collections import defaultdict
@@ -9,11 +10,12 @@ from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import TypeAlias
 
+from uhatsmt.constructions.conditions.lookups import Lookups
 from uhatsmt.constructions.conditions.pointwise import FINITE, PointwiseLayers
 from uhatsmt.constructions.network import Network
-from uhatsmt.constructions.scores import Side
+from uhatsmt.constructions.scores import ONLY_AFTER_WHERE, Equality, Match, Side, Threshold
 from uhatsmt.errors import InputError
-from uhatsmt.exact.numbers import ONE, ZERO, Number
+from uhatsmt.exact.numbers import ONE, ZERO, Number, common_step
 from uhatsmt.languages.expression import Expression
 from uhatsmt.programs.graph import NOUGHT, UNIT
 from uhatsmt.programs.nodes import Id, Product
@@ -25,17 +27,44 @@ _MAX_PAIRS = 1 << 16
 Cases: TypeAlias = dict[Id, Id]
 
 _NOT_BILINEAR = f"such a score is not bilinear, unless what it reads at i is {FINITE}"
+WHOLE = "whole and known to grow no faster than the length, as a position or a count is"
 
 
 class Operations:
     def __init__(self, net: Network, rule: Callable[[str], Expression]) -> None:
         self.net, self.graph, self.scores = net, net.graph, net.scores
         self.here = PointwiseLayers(net, rule)
+        self.lookups = Lookups(self.here)
         self._cases: dict[Id, Cases] = {}
 
     def comparison(self, relation: str, left: Id, right: Id) -> Id:
         difference = self.graph.difference(left, right)
+        if (match := self._match(relation, difference)) is not None:
+            return self.scores.matching(match)
         return self._apply(partial(self.here.sign_test, relation), [difference], "a comparison")
+
+    def _match(self, relation: str, difference: Id) -> Match | None:
+        """If it is a sum of a value at j and one at i that cannot be split into cases."""
+        if self.scores.side(difference) is not Side.BOTH or difference in self._cases:
+            return None
+        own, other, mixed = self.scores.split(difference)
+        if mixed or self.here.values(own) is not None:
+            return None
+        graph, other = self.graph, self.scores.at_own(other)
+        own_grid, other_grid = self.here.grid(own), self.here.grid(other)
+        if not own_grid or not other_grid:
+            cause = f"a comparison cannot mix values at i and at j: {_NOT_BILINEAR}, or both sides are whole"
+            raise InputError(f"{cause}; to find a position, maximize -(q[i] - k[j])^2{self.here.advice_on_inputs}")
+        if relation == "!=":
+            raise InputError("whole numbers at i and at j cannot be compared with !=; use ==, or subtract two counts")
+        # In these units both sides are whole, and the relation is =, >= or > from the key to the query.
+        scale = (-1 if "<" in relation else 1) / common_step([own_grid, other_grid])
+        query, key = graph.scaled(own, -scale), graph.scaled(other, scale)
+        if relation != "=":
+            return Match(thresholds=(Threshold(query if "=" in relation else graph.total([query, UNIT]), key),))
+        if (square := self.lookups.product(other, other)) is None:
+            raise InputError(f"to be compared with a value at i, the side at j must be {WHOLE}")
+        return Match((Equality(query, key, graph.scaled(square, scale * scale)),))
 
     def truth(self, value: Id) -> Id:
         """As in a formula, a bare value asks whether it is above 0."""
@@ -43,10 +72,17 @@ class Operations:
         def positive(own: Id) -> Id:
             return own if self.here.values(own) in ([ZERO], [ONE], [ZERO, ONE]) else self.here.sign_test(">", own)
 
-        return self._apply(positive, [value], "a condition")
+        return value if value in self.scores.matches else self._apply(positive, [value], "a condition")
 
     def connective(self, operator: str, operands: Sequence[Id]) -> Id:
         parts = [self.truth(operand) for operand in operands]
+        if matches := [self.scores.matches[part] for part in parts if part in self.scores.matches]:
+            if operator != "&":
+                raise InputError(ONLY_AFTER_WHERE)
+            rest = [*(match.rest for match in matches), *(part for part in parts if part not in self.scores.matches)]
+            equalities = tuple(equality for match in matches for equality in match.equalities)
+            thresholds = tuple(threshold for match in matches for threshold in match.thresholds)
+            return self.scores.matching(Match(equalities, thresholds, self.connective("&", rest)))
         if operator == "!":
             return self._apply(self.here.negation, parts, operator)
         if operator in ("->", "<->", "xor"):
@@ -98,8 +134,8 @@ class Operations:
             return self._cases[value]
         if side is Side.OWN:
             if (points := self.here.values(value)) is None:
-                advice = "; to find a position, maximize -(q[i] - k[j])^2" * (what == "a comparison")
-                raise InputError(f"{what} cannot mix values at i and at j: {_NOT_BILINEAR}{advice}")
+                advice = "to find a position, maximize -(q[i] - k[j])^2, or write attend first j where k[j] >= q[i]"
+                raise InputError(f"{what} cannot mix values at i and at j: {_NOT_BILINEAR}; {advice}")
             _check_count(len(points), MAX_CASES)
             return {self.graph.constant(point): self.here.equals(value, point) for point in points}
         own, other, mixed = self.scores.split(value)
@@ -116,9 +152,10 @@ class Operations:
         return self.graph.linear([(total, ONE), (part, weight)])
 
     def _times(self, at: str, left: Id, right: Id) -> Id:
-        if (result := self.here.product(left, right)) is None:
+        if (result := self.lookups.product(left, right)) is None:
             cause = f"this multiplies two values at {at}, which is not bilinear; a score may multiply i's by j's"
-            raise InputError(f"{cause}, and otherwise both must be positional, or one bounded and the other {FINITE}")
+            needed = f"both must be positional, or one bounded and the other {FINITE}, or both {WHOLE}"
+            raise InputError(f"{cause}, and otherwise {needed}{self.here.advice_on_inputs}")
         return result
 
     def _apply(self, function: Callable[..., Id], operands: Sequence[Id], what: str) -> Id:

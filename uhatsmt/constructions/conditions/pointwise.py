@@ -10,6 +10,8 @@ from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from itertools import pairwise
 
+from gmpy2 import mpq
+
 from uhatsmt.constructions.conditions.ranges import CaseTable, Range, Ranges
 from uhatsmt.constructions.network import Network
 from uhatsmt.constructions.printing import printed
@@ -41,8 +43,13 @@ class PointwiseLayers:
         self.net, self.graph, self.rule = net, net.graph, cache(rule)
         self.ranges = Ranges(net.graph, self._input_range)
         self._coordinates = {id: k for k, id in enumerate(net.letter)}
-        self._rules: dict[Id, PositionCoordinate] = {}
+        self.rules: dict[Id, PositionCoordinate] = {}
         self._live: Id | None = None
+
+    @property
+    def advice_on_inputs(self) -> str:
+        """The end of a message about a value that is not known to be finite."""
+        return "" if self.net.embedding else "; if the inputs are tokens, list them in lines such as: symbol two = 2"
 
     def position(self, rule: PositionCoordinate) -> Id:
         """With a start marker, the model's position i is the transformer's i + 1."""
@@ -50,14 +57,23 @@ class PointwiseLayers:
             return self._position(self.rule(re.sub(r"""['"]?\bi\b['"]?""", "(i - 1)", rule.text)))
         return self._position(rule)
 
+    def coordinate(self, text: str) -> Id:
+        """A positional coordinate in the transformer's own i, which is 1 at a start marker."""
+        return self._position(self.rule(text))
+
     def live(self) -> Id:
         """1 at a letter, and 0 at the marker."""
-        self._live = self._position(self.rule("i > 1" if self.net.start_marker else LIVE))
+        self._live = self.coordinate("i > 1" if self.net.start_marker else LIVE)
         return self._live
 
     def values(self, value: Id) -> list[Number] | None:
         self.net.discrete.add(value)
         return table.values if (table := self.ranges[value].table) else None
+
+    def grid(self, value: Id) -> mpq | None:
+        """A number of which the value is always a multiple."""
+        self.net.discrete.add(value)
+        return self.ranges[value].grid
 
     def condition(self, value: Id) -> Id:
         """Notes that the value is 1 or 0."""
@@ -69,7 +85,8 @@ class PointwiseLayers:
         if points is None:
             if grid is None:
                 cause = f"a layer cannot compute a condition on a value that is neither whole nor {FINITE}"
-                raise InputError(f"{cause}, such as a real input or an average; use relu, min, max or attention")
+                advice = f"use relu, min, max or attention{self.advice_on_inputs}"
+                raise InputError(f"{cause}, such as a real input or an average; {advice}")
             points = [k * (grid or ONE) for k in range(-2, 3)]  # flat beyond these
         holds = RELATIONS[relation]
         return self.condition(self._function(value, points, lambda point: ONE if holds(point, 0) else ZERO))
@@ -108,17 +125,24 @@ class PointwiseLayers:
             return self.graph.product(left, right)
         if left == right and (points := self.values(left)):
             return self._function(left, points, lambda point: bounded(point * point))
-        finite = [(points, a, b) for a, b in ((left, right), (right, left)) if (points := self.values(a))]
-        if finite:
-            points, factor, other = min(finite, key=lambda found: len(found[0]))
-            parts = [(self.gated(self.equals(factor, point), other), point) for point in points if point != 0]
-            if all(part is not None for part, _ in parts):
-                return self.graph.linear((part, point) for part, point in parts if part is not None)
+        if (by_cases := self.product_by_cases(left, right, self.gated)) is not None:
+            return by_cases
         return self._positional(self.graph.product(left, right))
+
+    def product_by_cases(self, left: Id, right: Id, gated: Callable[[Id, Id], Id | None]) -> Id | None:
+        """If one factor is finite, and `gated` can take the other."""
+        finite = [(points, a, b) for a, b in ((left, right), (right, left)) if (points := self.values(a))]
+        if not finite:
+            return None
+        points, factor, other = min(finite, key=lambda found: len(found[0]))
+        parts = [(gated(self.equals(factor, point), other), point) for point in points if point != 0]
+        if any(part is None for part, _ in parts):
+            return None
+        return self.graph.linear((part, point) for part, point in parts if part is not None)
 
     def _positional(self, value: Id) -> Id | None:
         """A positional coordinate of its own, for a value that is made of such coordinates."""
-        texts = {id: rule.text for id, rule in self._rules.items() if isinstance(rule, Expression)}
+        texts = {id: rule.text for id, rule in self.rules.items() if isinstance(rule, Expression)}
         cone = self.graph.cone([value], stop=lambda id: not isinstance(self.graph[id], Linear | Product | Relu))
         if not all(id in texts or isinstance(self.graph[id], Constant | Linear | Product | Relu) for id in cone):
             return None
@@ -146,7 +170,7 @@ class PointwiseLayers:
         return len(vectors) == size and all(v[k] == 1 and v.count(ZERO) == size - 1 for k, v in enumerate(vectors))
 
     def _position(self, rule: PositionCoordinate) -> Id:
-        self._rules[id := self.net.position(rule)] = rule
+        self.rules[id := self.net.position(rule)] = rule
         return id
 
     def _input_range(self, id: Id) -> Range | None:
@@ -161,7 +185,7 @@ class PointwiseLayers:
             else:
                 special = {k: vector[self._coordinates[id]] for k, vector in enumerate(embedding.vectors)}
             return Range.of(CaseTable(_SYMBOL, size + self.net.end_marker, ZERO, special))
-        if (rule := self._rules.get(id)) is None:
+        if (rule := self.rules.get(id)) is None:
             return None
         if not isinstance(rule, Expression):
             return Range.among(id, rule)

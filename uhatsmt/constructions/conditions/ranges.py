@@ -86,6 +86,10 @@ class Ranges:
             self._choices.setdefault(value, choices)
         return value
 
+    def choices(self, value: Id) -> Sequence[Id]:
+        """Those that `one_of` noted, if any."""
+        return self._choices.get(value, ())
+
     def __getitem__(self, root: Id) -> Range:
         pending = [root]
         while pending:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from uhatsmt.constructions.conditions.searching import Search
+from uhatsmt.constructions.conditions.searching import ENDS, Search, search
 from uhatsmt.constructions.network import ONE_MARKER, START, Network
 from uhatsmt.errors import InputError, located
 from uhatsmt.exact.numbers import ONE, ZERO
@@ -16,7 +16,7 @@ from uhatsmt.formats.ltl import statements
 from uhatsmt.formats.matrices.reader import position_rule
 from uhatsmt.formats.matrices.values import suggestion
 from uhatsmt.formats.model_text.clauses import NAME, VALUE_LINE, Clause
-from uhatsmt.formats.model_text.values import ValueReader, acceptance_vector
+from uhatsmt.formats.model_text.values import SUM_FORMS, ValueReader, acceptance_vector
 from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.answers import VERDICT, Kind
 from uhatsmt.languages.lowering import lower_position
@@ -32,7 +32,11 @@ _KEYWORD = re.compile(r"\s*(\w*)")
 _OPENING = re.compile(rf"{VALUE_LINE.pattern}|\s*(accept\b|({'|'.join(_KEYWORDS)})\s+(?!else\s+\w)({NAME}))")
 _TABLE = re.compile(r"\s*table\s*\((.*)\)\s*", re.DOTALL)
 
-_CHOICE = re.compile(r"\s*+(?:(?P<tie>\w\w+)\s+)?(?P<mask>j\b(?:\s*[<>]=?\s*i\b)?)\s*")
+_MASK = r"(?P<mask>j\b(?:\s*[<>]=?\s*i\b)?)\s*"
+_CHOICE = re.compile(rf"\s*+(?:(?P<tie>\w\w+)\s+)?{_MASK}")
+# No expression has two names side by side, so these words are still free to be names.
+_SUM = re.compile(rf"\s*+(?P<word>count|sum)\s+{_MASK}")
+_SUM_PARTS = {"of": "of", "where": "where"}
 _GOALS = {f"{goal}imi{spelling}ing": goal for goal in ("max", "min") for spelling in "sz"}
 _PARTS = {"where": "where", "else": "else"} | _GOALS
 _FORM = "attend [leftmost|rightmost|average] j [> i] [where TEST] [maximizing|minimizing SCORE] [else self|zero|VALUE]"
@@ -140,39 +144,60 @@ def _layers(values: ValueReader, clauses: list[tuple[str, Clause]], source: str)
         elif keyword == "=":
             name, rest = clause.definition()
             net.place = _place(source, clause, name)
-            value = values.number(expression := rest.expression())
+            if (value := _read_sum(values, rest)) is None:
+                value = values.number(expression := rest.expression())
+                if nameless is not None and any(step.index == "j" for step in expression.steps):
+                    net.graph.places[nameless], nameless = named(net.graph.places[nameless], name), None
             with clause.here():
                 values.define(name, value)
-            if nameless is not None and any(step.index == "j" for step in expression.steps):
-                net.graph.places[nameless], nameless = named(net.graph.places[nameless], name), None
         elif keyword in ("accept", "predict"):  # these are read next
             net.place = _place(source, clause)
 
 
-# Reading an `attend` line.
+# Reading an `attend` line, and the lines that count or sum.
 
 
 def _read_attend(values: ValueReader, clause: Clause) -> Search:
     match = _CHOICE.match(clause.text)
-    if match is None or (parts := _parts(clause.after(match.end()))) is None:
+    if match is None or (parts := _parts(clause.after(match.end()), _PARTS)) is None:
         raise InputError(f"line {clause.statement.line}: expected {_FORM}")
-    tie, mask = Tie(clause.word(match["tie"] or Tie.LEFTMOST, *Tie)), "".join(match["mask"].split())
+    if match["tie"] in ("count", "sum"):
+        raise InputError(f"line {clause.statement.line}: {SUM_FORMS}")
+    rule = clause.word(match["tie"] or Tie.LEFTMOST, *Tie, *ENDS)
     where = values.score(parts["where"].expression()) if "where" in parts else UNIT
     score = values.score(parts["max"].expression()) if "max" in parts else NOUGHT
     if "min" in parts:
         score = values.graph.scaled(values.score(parts["min"].expression()), -ONE)
     default = _default(values, parts["else"]) if "else" in parts else Empty.SELF
     with clause.here():
-        return Search(values.operations, score, Mask.NONE if mask == "j" else Mask(mask), tie, default, where)
+        return search(values.operations, score, _mask(match), rule, default, where)
 
 
-def _parts(clause: Clause) -> dict[str, Clause] | None:
+def _read_sum(values: ValueReader, clause: Clause) -> Id | None:
+    """The clause is what follows `name =`. None if it is neither a count nor a sum."""
+    if (match := _SUM.match(clause.text)) is None:
+        return None
+    parts = _parts(clause.after(match.end()), _SUM_PARTS)
+    if parts is None or ("of" in parts) != (match["word"] == "sum"):
+        raise InputError(f"line {clause.statement.line}: {SUM_FORMS}")
+    where = values.score(parts["where"].expression()) if "where" in parts else UNIT
+    summed = values.score(parts["of"].expression()) if "of" in parts else UNIT
+    with clause.here():
+        return values.sums.total(summed, _mask(match), where)
+
+
+def _mask(match: re.Match[str]) -> Mask:
+    text = "".join(match["mask"].split())
+    return Mask.NONE if text == "j" else Mask(text)
+
+
+def _parts(clause: Clause, words: Mapping[str, str]) -> dict[str, Clause] | None:
     """By their opening words. Those are names wherever an operand may stand, as older files may use them."""
     openings: list[re.Match[str]] = []
     after_operand = True
     for token in TOKEN.finditer(clause.text):
         word = token[0]
-        if after_operand and word in _PARTS:
+        if after_operand and word in words:
             openings.append(token)
             after_operand = False
         elif not openings:
@@ -182,7 +207,7 @@ def _parts(clause: Clause) -> dict[str, Clause] | None:
         else:
             after_operand = word in (")", "]") or word in TRUTHS or bool(is_number(word))
     ends = [*(token.start() for token in openings[1:]), None]
-    parts = {_PARTS[token[0]]: clause.after(token.end(), end) for token, end in zip(openings, ends, strict=False)}
+    parts = {words[token[0]]: clause.after(token.end(), end) for token, end in zip(openings, ends, strict=False)}
     return parts if len(parts) == len(openings) and not {"max", "min"} <= set(parts) else None
 
 

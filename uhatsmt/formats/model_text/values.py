@@ -7,6 +7,7 @@ from gmpy2 import mpq
 
 from uhatsmt.constructions.conditions.operations import Operations
 from uhatsmt.constructions.conditions.searching import Search
+from uhatsmt.constructions.conditions.summing import Sums
 from uhatsmt.constructions.network import Network
 from uhatsmt.errors import InputError, located
 from uhatsmt.exact.numbers import ONE, ZERO, Number
@@ -18,6 +19,8 @@ from uhatsmt.languages.lowering import Lowering
 from uhatsmt.languages.transformer import Affine
 from uhatsmt.programs.nodes import Function, Id, Nonlinear
 
+SUM_FORMS = "expected a line of the form y = count j [<= i] [where TEST], or y = sum j [<= i] of VALUE [where TEST]"
+
 
 class ValueReader(Lowering):
     """`x` and `x[i]` are the value here. `x[j]` is the value at a candidate in a score, and elsewhere at the winner."""
@@ -25,6 +28,7 @@ class ValueReader(Lowering):
     def __init__(self, net: Network) -> None:
         super().__init__(net.graph, "")
         self.net, self.operations = net, Operations(net, position_rule)
+        self.sums = Sums(self.operations)
         self.defined = dict(zip(net.inputs, net.letter, strict=True))
         self.search: Search | None = None  # of the latest `attend`
         self.hints: list[str] = []
@@ -86,6 +90,8 @@ class ValueReader(Lowering):
             value = self.net.note(self._nonlinear(Function(str(step.payload)), arguments))
             self.net.scores.side(value)
             return value
+        if step.payload in ("count", "count_past", "count_future", "sum"):
+            raise InputError(SUM_FORMS)
         return super().call(step, arguments)
 
     def _nonlinear(self, function: Function, arguments: Sequence[Id]) -> Id:
