@@ -73,19 +73,18 @@ def compose_command(first: str, second: str, keep_marker: bool, **delivery: Any)
 
 
 def _deliver(make: Callable[[], "Transformer"], output: str | None, timeout: float, memory: int, as_json: bool) -> None:
-    from uhatsmt.languages.transformer import Attention
+    from uhatsmt.languages.transformer import Attention, Size
     from uhatsmt.queries.models import tested_text
 
-    def made() -> tuple[int, int, int, str]:
+    def made() -> tuple[int, int, Size, str]:
         model = make()
         text = tested_text(model, "model.uhat" if output is None else output)
-        return len(model.layers), sum(isinstance(layer, Attention) for layer in model.layers), max(model.widths), text
+        return len(model.layers), sum(isinstance(layer, Attention) for layer in model.layers), model.size, text
 
-    layers, attention, width, text = confined(made, Budget(timeout, memory))
-    shape = {"layers": layers, "attention": attention, "width": width}
+    layers, attention, size, text = confined(made, Budget(timeout, memory))
+    shape = {"layers": layers, "attention": attention} | size.to_json()
     if output is None:
         show(as_json, shape | {"text": text}, text.rstrip(), is_file=True)
     else:
         write_file(output, text, MODEL_TEXT)
-        summary = f"wrote {output}: {layers} layer{'s' * (layers != 1)} ({attention} of attention), width {width}"
-        show(as_json, shape | {"output": output}, summary)
+        show(as_json, shape | {"output": output}, f"wrote {output}: {size}")

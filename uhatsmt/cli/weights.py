@@ -55,5 +55,6 @@ def import_command(weights: str, output: str, as_json: bool, **options: Any) -> 
 
     imported = import_weights(weights, **options)
     save(imported.model, output)
-    lines = [f"wrote {output}", listed_parts(imported.parts), NOTICE]
-    show(as_json, {"output": output, "parts": imported.parts, "notice": NOTICE}, "\n".join(lines))
+    size = imported.model.size
+    lines = [f"wrote {output}: {size}", listed_parts(imported.parts), NOTICE]
+    show(as_json, {"output": output, "parts": imported.parts, "notice": NOTICE} | size.to_json(), "\n".join(lines))

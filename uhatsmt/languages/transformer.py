@@ -1,5 +1,6 @@
 """A unique-hard-attention transformer as matrices."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -20,6 +21,7 @@ from uhatsmt.programs.graph import NOUGHT, TRUE, Graph
 from uhatsmt.programs.nodes import At, Function, Head, Id, Index, Mask, Nonlinear, Pick, Tie
 
 LIVE = "i <= n"  # the default position: 1 at a letter and 0 at the end marker
+_LAYERS_LISTED = 8  # a deeper model is shown with the total of its heads
 
 
 class Empty(StrEnum):
@@ -115,6 +117,11 @@ class Attention:
     origin: Origin | None = field(default=None, compare=False)
     place: str = field(default="", compare=False)  # in the user's file
 
+    @property
+    def has_score(self) -> bool:
+        """Otherwise all the positions that its mask allows tie."""
+        return any(self.key.rows)
+
     def head(self, graph: Graph, vector: Sequence[Id], serial: int = 0) -> Id:
         query, key = tuple(self.query.apply(graph, vector)), tuple(self.key.apply(graph, vector))
         return graph.add(Head(query, key, TRUE, self.mask, self.tie, serial))
@@ -150,6 +157,54 @@ class State:
 
 
 @dataclass(frozen=True)
+class Size:
+    """As papers give it. `heads` has the number of heads in each layer of attention."""
+
+    heads: tuple[int, ...]
+    width: int
+
+    def __str__(self) -> str:
+        depth, total = len(self.heads), sum(self.heads)
+        if not depth:
+            return f"no attention, width {self.width}"
+        heads = " + ".join(map(str, self.heads)) if depth <= _LAYERS_LISTED else total
+        return f"{depth} layer{'s' * (depth > 1)} of attention with {heads} head{'s' * (total > 1)}, width {self.width}"
+
+    def to_json(self) -> dict[str, object]:
+        return {"depth": len(self.heads), "heads": list(self.heads), "width": self.width}
+
+
+def _heads_by_depth(layers: Sequence[Layer], width: int) -> tuple[int, ...]:
+    """An `Attention` layer has one head. It goes into the first layer of attention after all those that it reads."""
+    heads: dict[int, set[Origin | int]] = defaultdict(set)
+    depths = [0] * width  # how many layers of attention each coordinate comes after
+    last_scored = max([0, *(k for k, layer in enumerate(layers) if isinstance(layer, Attention) and layer.has_score)])
+    for number, layer in enumerate(layers):
+        if isinstance(layer, Attention):
+            picked = [k - len(depths) for row in layer.output.rows for k, _ in row if k >= len(depths)]
+            scored = [k for row in (*layer.query.rows, *layer.key.rows) for k, _ in row]
+            # A paper has no head for moving the letters past a start marker, or for pooling the answer.
+            is_fixed = layer.origin is not None and layer.origin.is_helper and not layer.has_score
+            if not picked or (is_fixed and not (layer.tie.averages and number < last_scored)):
+                depths = _deepest(layer.output, depths * 2)
+                continue
+            depth = 1 + max(depths[k] for k in (*picked, *scored))
+            heads[depth].add(layer.origin if layer.origin and layer.origin != FIXED else number)
+            depths = _deepest(layer.output, depths + [depth] * len(depths))
+        elif isinstance(layer, Affine):
+            depths = _deepest(layer, depths)
+        elif isinstance(layer, Nonlinearity) and not layer.function.is_elementwise:
+            depth = max(depths[k] for k in layer.coordinates)
+            for k in layer.coordinates[:1] if layer.function is Function.ARGMAX else layer.coordinates:
+                depths[k] = depth
+    return tuple(len(heads[depth]) for depth in sorted(heads))
+
+
+def _deepest(affine: Affine, depths: Sequence[int]) -> list[int]:
+    return [max((depths[k] for k, _ in row), default=0) for row in affine.rows]
+
+
+@dataclass(frozen=True)
 class Transformer(Model):
     inputs: tuple[str, ...]
     position: tuple[PositionCoordinate, ...]
@@ -182,7 +237,7 @@ class Transformer(Model):
             )
 
     def __repr__(self) -> str:
-        return f"<Transformer: {self.source}, {len(self.layers)} layers, width {max(self.widths)}>"
+        return f"<Transformer: {self.source}, {self.size}>"
 
     @property
     def alphabet(self) -> tuple[str, ...] | None:
@@ -210,6 +265,11 @@ class Transformer(Model):
     def widths(self) -> list[int]:
         """The number of coordinates in each of `states`."""
         return list(accumulate(self.layers, width_after, initial=len(self.position) + len(self.inputs)))
+
+    @property
+    def size(self) -> Size:
+        widths = self.widths
+        return Size(_heads_by_depth(self.layers, widths[0]), max(widths))
 
     def states(self, graph: Graph, signature: Signature) -> Iterator[State]:
         """The input vector, then the state after each layer."""
