@@ -5,6 +5,7 @@ It makes no certificates; bench_certificates gives their cost.
 The statements in theorems/held_out were written before the provers were tuned on those in theorems/tuning. Two of them,
 monotone-chain and mean-of-means, have since been used for tuning too. Those in theorems/constructions and
 theorems/algorithms follow the literature. They are model-written, in places simplified, and were used for tuning.
+Those in theorems/papers are of the same kinds, and no prover was tuned on them.
 Usage: python -m scripts.bench_theorems [--set NAME] [--length N] [--timeout SECONDS] [--only TEXT]
 """
 
@@ -16,7 +17,8 @@ from pathlib import Path
 from scripts.measuring import command, print_table, require
 
 THEOREMS = Path(__file__).parent / "theorems"
-SETS = {"tuning": 256, "held_out": 256, "constructions": 64, "algorithms": 64}  # with the length that is asked about
+# Each with the length that is asked about.
+SETS = {"tuning": 256, "held_out": 256, "constructions": 64, "algorithms": 64, "papers": 64}
 
 
 def statements(name: str) -> Iterator[tuple[str, list[str]]]:
