@@ -132,6 +132,29 @@ def test_the_place_of_a_symbol_is_not_a_number_to_the_user(specification, messag
         uhatsmt.satisfies(program(REVERSE), specification)
 
 
+def test_a_symbol_may_have_the_name_of_the_output():
+    answers = program('y = "y" if tokens == "a" else "n";')
+    for specification in ('G(y = "y")', 'G("y" <= y)', 'G(wnext(y) = "y")', 'G("y"[0] = "y")'):
+        assert uhatsmt.satisfies(answers, specification).verdict == "refuted"
+    assert uhatsmt.satisfies(answers, 'G(y = "y" <-> a)', certify=True).certified
+    assert uhatsmt.satisfies(program("y = tokens;", "xy"), 'G(y = "y")').verdict == "refuted"
+    for specification in ("G(y = y)", 'G("y" = "y")'):
+        with pytest.raises(InputError, match="is an output and a symbol"):
+            uhatsmt.satisfies(answers, specification)
+    with pytest.raises(InputError, match="y is never y"):
+        uhatsmt.satisfies(program(REVERSE), 'G(y = "y")')
+
+
+@pytest.mark.parametrize(
+    ("alphabet", "comparison"), [("01 1", "y = 01"), ("1.0 1", "y != 1.0"), ("0.5 1", "y = 0.5"), ("9 10", "y <= 9")]
+)
+def test_a_numeral_needs_quotes_where_its_number_would_compare_otherwise(alphabet, comparison):
+    copy = program("y = tokens;", alphabet.split())
+    with pytest.raises(InputError, match="write this symbol in quotes"):
+        uhatsmt.satisfies(copy, f"G({comparison})")
+    assert uhatsmt.satisfies(program("y = tokens;", ["9", "10"]), 'G(y <= "9" & (y = 9 | y = 10))').verdict == "holds"
+
+
 def test_a_certificate_is_about_its_own_program(cli, tmp_path):
     file, proof = tmp_path / "p.rasp", tmp_path / "proof.json"
     query = ["satisfies", file, MIRRORED, "--alphabet", "a,b"]

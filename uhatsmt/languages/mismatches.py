@@ -76,7 +76,8 @@ def _are_same(graph: Graph, pair: tuple[Id, Id], ours: Sequence[str] | None, the
     """Two numbers, or the places of two symbols, each in its own list."""
     if ours == theirs or ours is None or theirs is None:
         return graph.equal(*pair)
-    places = [(ours.index(symbol), theirs.index(symbol)) for symbol in ours if symbol in theirs]
+    partners = {symbol: place for place, symbol in enumerate(theirs)}
+    places = [(place, partners[symbol]) for place, symbol in enumerate(ours) if symbol in partners]
     return graph.disjunction(
         graph.conjunction([graph.equal(id, graph.constant(mpq(place))) for id, place in zip(pair, both, strict=True)])
         for both in places

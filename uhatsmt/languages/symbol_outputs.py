@@ -4,8 +4,10 @@ The column of such an output holds the place of its symbol in a sorted list. So 
 place of b. That number means nothing to the user, and any other use of it is refused.
 """
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import cast
 
 from gmpy2 import mpq
 
@@ -15,8 +17,10 @@ from uhatsmt.languages.formula import Formula
 from uhatsmt.languages.formula_lowering import keyword_of
 from uhatsmt.languages.language import Language
 from uhatsmt.languages.names import cut, listed
+from uhatsmt.languages.rasp.steps import token_number
 
 _MOVES = ("next", "wnext", "prev", "wprev", "at")  # their first argument, at another position
+_NUMERAL = re.compile(r"-?[0-9]+(?:\.[0-9]+)?").fullmatch
 
 
 def with_places(specification: Language, symbols: Mapping[str, tuple[str, ...]]) -> Language:
@@ -36,6 +40,9 @@ def _placed(expression: Expression, symbols: Mapping[str, tuple[str, ...]]) -> E
     outputs: dict[int, str] = {}  # the steps whose values are symbols, each with its output
     places: dict[int, str] = {}  # the steps that named a symbol, each with the output that it is compared with
     for number, step in enumerate(expression.steps):
+        if step.operator in COMPARISONS and outputs.keys() >= set(step.operands):
+            for operand in _naming_symbols(step, steps, outputs, symbols):
+                del outputs[operand]
         given = [outputs[operand] for operand in step.operands if operand in outputs]
         if step.operator in ("name", "index") and step.payload in symbols:
             outputs[number] = str(step.payload)
@@ -44,7 +51,9 @@ def _placed(expression: Expression, symbols: Mapping[str, tuple[str, ...]]) -> E
         elif step.operator in COMPARISONS and given:
             if symbols[given[0]] != symbols[given[-1]]:
                 raise InputError(f"{step.place}: {given[0]} and {given[-1]} do not take the same symbols")
-            places |= {operand: given[0] for operand in step.operands if operand not in outputs}
+            for operand in set(step.operands) - outputs.keys():
+                _check_numeral(step.operator, steps[operand], given[0], symbols[given[0]])
+                places[operand] = given[0]
         elif given or (step.operator == "window" and step.payload in symbols):
             raise _misused(step, given[0] if given else str(step.payload), symbols)
     if (root := len(steps) - 1) in outputs:
@@ -57,6 +66,37 @@ def _placed(expression: Expression, symbols: Mapping[str, tuple[str, ...]]) -> E
         place = _place(step := steps[number], output, symbols[output])
         steps[number] = Step("number", (), mpq(place), step.line, step.column, index=symbols[output][place])
     return replace(expression, steps=tuple(steps))
+
+
+def _naming_symbols(
+    comparison: Step, steps: Sequence[Step], outputs: Mapping[int, str], symbols: Mapping[str, tuple[str, ...]]
+) -> list[int]:
+    """Where both sides could be outputs, the one that is a symbol. So y = "y" does not compare y with itself."""
+    left, right = comparison.operands
+    found = []
+    for side, other in ((left, right), (right, left)):
+        if steps[side].operator == "name" and steps[side].quoted:
+            found += [side] * (outputs[side] in symbols[outputs[other]] or outputs[side] == outputs[other])
+    is_twice = outputs[left] == outputs[right] and steps[left].operator == steps[right].operator == "name"
+    if len(found) > 1 or (is_twice and not found and outputs[left] in symbols[outputs[left]]):
+        name = outputs[right]
+        raise InputError(f'{comparison.place}: {name} is an output and a symbol; write {name}[0] = "{name}"')
+    return found
+
+
+def _check_numeral(operator: str, step: Step, output: str, symbols: tuple[str, ...]) -> None:
+    """A numeral without quotes has lost its spelling, and reads as a number. Both readings must give the same."""
+    if step.operator != "number":
+        return
+    value, text = cast(mpq, step.payload), str(step.payload)
+    for symbol in filter(_NUMERAL, symbols):
+        number = token_number(symbol, False)
+        is_ordered_alike = operator in ("=", "!=") or (number < value) == (symbol < text)
+        if (number == value) != (symbol == text) or not is_ordered_alike:
+            raise InputError(
+                f"{step.place}: {output} is a symbol, which is compared as text, and it may be {cut(symbol)!r}; "
+                "write this symbol in quotes"
+            )
 
 
 def _place(step: Step, output: str, symbols: tuple[str, ...]) -> int:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 
-from gmpy2 import mpq
+from gmpy2 import mpq, mpz
 
 from uhatsmt.errors import InputError
 from uhatsmt.languages.names import cut
@@ -76,4 +76,4 @@ def token_number(symbol: str, is_whole: bool) -> mpq:
     if not re.fullmatch(r"-?[0-9]+" if is_whole else r"-?[0-9]+(\.[0-9]+)?", symbol):
         raise InputError(f"the tokens are read as {'whole ' * is_whole}numbers, but the alphabet has {cut(symbol)!r}")
     whole, _, fraction = symbol.partition(".")
-    return mpq(int(whole + fraction), 10 ** len(fraction))
+    return mpq(mpz(whole + fraction), 10 ** len(fraction))
