@@ -92,6 +92,9 @@ def test_the_library_of_the_authors_gives_the_same(expression):
             'set example "abc"\nfull seq display on\ny = indices; # a "comment"\ny("hi");\ndraw(y);\nexit\ny = 0;',
             [0, 1, 2],
         ),
+        ('examples = tokens == "a";\ny = indices > 5 or\n  examples or\n  False;', [1, 0, 1]),
+        ("quit = indices;\ny = 1;\nz = y +\nquit\n;\ny = z * 2;\nquit()", [2, 4, 6]),
+        ("y = indices;\nset s-op example [1,\n2] y = y + 1;\nselector examples off\nshow example", [1, 2, 3]),
         ("y = indices;\nz = y + 1;\ny = y * 2;\ns = select(y, y, ==);", [0, 2, 4]),
         ("a = 4;\na = a + 5;", [9, 9, 9]),
         ("unused = 1 / indices;\ny = indices;", [0, 1, 2]),
@@ -144,6 +147,13 @@ def test_operators_bind_as_for_the_authors_and_a_hint_says_so(expression, expect
         ("k = 2;\nfor _ in range(99) { k = k * k; }", "line 2: this number has more than the limit"),
         ("y = indices;\nfor _ in range(99) { y = y * y; }", "line 2: the degree of this polynomial is above the limit"),
         ("r = range(99999);\nfor k in r { s = r + []; }", "line 2: the loops and calls take more than the limit"),
+        ('y = tokens("ab");\nz = 1 if y else 0;', "line 2: a display is neither true nor false"),
+        ("y = [1][10^5000];", "line 1: the index 1000"),
+        ('y = "a" if indices > 0 else "a";\nfor _ in range(99) { y = y + y; }', "line 2: the strings of"),
+        (
+            "s = full_s;\nfor k in range(999) { s = s and select(indices + k, indices, >); }\ny = selector_width(s);",
+            "line 3: this selector has more than the limit of 128 comparisons",
+        ),
         ("y = tokens;\nfor _ in range(9) { y = y + y; }", "line 2: this sequence may take more than the limit"),
     ],
     ids=lambda value: value[:30],
@@ -151,6 +161,11 @@ def test_operators_bind_as_for_the_authors_and_a_hint_says_so(expression, expect
 def test_an_error_names_its_line(text, message):
     with pytest.raises(InputError, match=re.escape(f"p.rasp: {message}")):
         values(text, "ab")
+
+
+def test_a_window_of_many_comparisons():
+    window = "s = not full_s;\nfor k in range(100) { s = s or select(indices + k, indices, ==); }"
+    assert values(f"{window}\ny = selector_width(s);", "a" * 102) == [*range(1, 101), 100, 100]
 
 
 def test_a_sequence_is_chosen_by_name(tmp_path, cli):

@@ -12,7 +12,7 @@ from gmpy2 import mpq
 from uhatsmt.errors import InputError
 from uhatsmt.exact.numbers import ONE
 from uhatsmt.formats.decimals import decimal
-from uhatsmt.formats.rasp.operations import Made, Operations, Value, is_atom, kind_of, whole, within_limit
+from uhatsmt.formats.rasp.operations import Display, Made, Operations, Value, is_atom, kind_of, whole, within_limit
 from uhatsmt.formats.rasp.parser import Tree
 from uhatsmt.languages.rasp.steps import SIGNS, Operator, Sort
 
@@ -52,7 +52,7 @@ class Interpreter:
         }
         self.primitives |= {"aggregate": operations.aggregate, "selector_width": operations.width}
         self.primitives |= {"round": operations.rounded, "indicator": operations.indicator}
-        self.primitives |= {"range": _range, "zip": _zip, "len": _length, "draw": lambda sequence, word=None: None}
+        self.primitives |= {"range": _range, "zip": _zip, "len": _length, "draw": lambda sequence, word=None: Display()}
 
     def run(self, statements: Iterable[Tree], scope: Scope, source: str) -> None:
         """A name that is defined again moves to the end of its scope."""
@@ -187,7 +187,7 @@ class Interpreter:
 
     def _call(self, function: Value, arguments: list[Value]) -> Value:
         if isinstance(function, Made):  # the console shows its values on a word
-            return None
+            return Display()
         if isinstance(function, _Function):
             *body, result = function.tree.parts
             if len(arguments) != (count := len(function.tree.names)):

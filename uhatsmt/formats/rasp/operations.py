@@ -27,11 +27,25 @@ class Made:
     sort: Sort
 
 
+class Display:
+    """What the authors' console prints for `draw`, or for a sequence on a word. It is not computed here."""
+
+    def __bool__(self) -> bool:
+        raise InputError("a display is neither true nor false")
+
+
 Atom: TypeAlias = mpq | bool | str
-Value: TypeAlias = Any  # an atom, something `Made`, a list, a dictionary or a function
+Value: TypeAlias = Any  # an atom, something `Made`, a list, a dictionary, a function or a `Display`
 
 _SORTS: dict[type, Sort] = {mpq: Sort.NUMBER, bool: Sort.TRUTH, str: Sort.TEXT}
-_KINDS = {mpq: "a number", bool: "a truth value", str: "a string", list: "a list", dict: "a dictionary"}
+_KINDS = {
+    mpq: "a number",
+    bool: "a truth value",
+    str: "a string",
+    list: "a list",
+    dict: "a dictionary",
+    Display: "a display",
+}
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 
 
@@ -41,12 +55,13 @@ def is_atom(value: Value) -> bool:
 
 def kind_of(value: Value) -> str:
     """For messages."""
-    return value.sort if isinstance(value, Made) else _KINDS.get(type(value), "a function" if value else "a display")
+    return value.sort if isinstance(value, Made) else _KINDS.get(type(value), "a function")
 
 
 def whole(value: Value, role: str) -> int:
     if type(value) not in (mpq, bool) or mpq(value).denominator != 1:
-        raise InputError(f"{role} must be a whole number, not {value if type(value) is mpq else kind_of(value)}")
+        found = cut(str(value)) if type(value) is mpq else kind_of(value)
+        raise InputError(f"{role} must be a whole number, not {found}")
     return int(value)
 
 
@@ -239,7 +254,7 @@ class Operations:
         if isinstance(key, Made):
             return self._looked_up({mpq(k): container[k] for k in range(-len(container), len(container))}, key)
         if not -len(container) <= (index := whole(key, "an index")) < len(container):
-            raise InputError(f"the index {cut(str(index))} is outside {kind_of(container)} of length {len(container)}")
+            raise InputError(f"the index {cut(str(key))} is outside {kind_of(container)} of length {len(container)}")
         return container[index]
 
     def _looked_up(self, table: dict[Atom, Value], key: Value) -> Value:

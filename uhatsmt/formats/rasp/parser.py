@@ -4,6 +4,7 @@ Operators bind as in the authors' grammar, which is not always as in Python. Whe
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, NoReturn, TypeVar
 
@@ -22,11 +23,10 @@ _KEYWORDS = frozenset(["if", "else", "not", "and", "or", "def", "return", "for",
 _LEVELS = [["in"], ["if"], ["and", "or"], list(SIGNS), ["+", "-"], ["%"], ["*", "/"], ["^"]]  # the loosest first
 _BINDING = {operator: level for level, operators in enumerate(_LEVELS) for operator in operators}
 _PREFIX = len(_LEVELS)
-# These lines set up the authors' console, and mean nothing in a program.
-_CONSOLE = re.compile(
-    r"\s*(?:(?:set|show)\s+(?:(?:s-op|selector)\s+)?example\b|full\s+seq\s+display\s|(?:(?:s-op|selector)\s+)?examples\s+o)"
-)
-_EXIT = re.compile(r"\s*(?:exit|quit)(?:\(\))?\s*(?:#.*)?$")
+# These commands set up the authors' console, and mean nothing in a program. They match tokens with a space after each.
+_SUBSET = "(?:s - op |selector )?"
+_CONSOLE = re.compile(f"(?:set|show) {_SUBSET}example |(?:full seq display |{_SUBSET}examples )(?:on|off) ")
+_LONGEST_COMMAND = 5  # tokens
 _ADVICE = {"'": "a string is written in double quotes", '"': "this string does not end on its line"}
 # An operator, and one in its operand without brackets, which Python would have applied later.
 _UNLIKE_PYTHON = {
@@ -54,9 +54,7 @@ class Parser:
     def __init__(self, text: str) -> None:
         self.tokens, self.lines = list[str](), list[int]()
         for line, part in enumerate(text.split("\n"), 1):
-            if _EXIT.match(part):
-                break
-            found = [] if _CONSOLE.match(part) else [token for token in _TOKEN.findall(part) if token[0] != "#"]
+            found = [token for token in _TOKEN.findall(part) if token[0] != "#"]
             self.tokens += found
             self.lines += [line] * len(found)
         self.tokens.append(_END)
@@ -65,8 +63,26 @@ class Parser:
         self.hints: list[str] = []
 
     def statements(self) -> Iterator[Tree]:
-        while self._next != _END:
-            yield self._statement()
+        while self._next != _END and not self._is_exit():
+            if not self._skip_command():
+                yield self._statement()
+
+    def _is_exit(self) -> bool:
+        """Only where a statement could begin, and alone on the rest of its line."""
+        if self._next not in ("exit", "quit") or self._is_assignment():
+            return False
+        rest = self.tokens[self.place + 1 : bisect_right(self.lines, self._line)]
+        return [token for token in rest if token != _END] in ([], ["(", ")"])
+
+    def _skip_command(self) -> bool:
+        ahead = self.tokens[self.place : self.place + _LONGEST_COMMAND]
+        if not (command := _CONSOLE.match(" ".join([*ahead, ""]))):
+            return False
+        self.place += command[0].count(" ")
+        if ahead[0] == "set":
+            self._expression()
+        self._skip(";")
+        return True
 
     def _statement(self) -> Tree:
         line = self._line

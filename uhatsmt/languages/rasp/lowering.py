@@ -16,9 +16,11 @@ from uhatsmt.languages.language import Signature
 from uhatsmt.languages.lowering import Lowering
 from uhatsmt.languages.rasp.steps import SIGNS, Operator, Sort, Step, needed_for, token_number
 from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE, UNIT, Graph
-from uhatsmt.programs.nodes import Comparison, Division, Id, Index, Length, Total, Variable
+from uhatsmt.programs.nodes import And, Comparison, Division, Id, Index, Length, Not, Total, Variable, operands
 
 MAX_STRINGS = 1 << 16  # that one sequence may take
+MAX_CHARACTERS = 1 << 24  # in all of them
+MAX_COMPARISONS = 128  # between two positions, in one selector
 MAX_CASES = 1 << 10  # of one selector
 
 Spelling: TypeAlias = Mapping[str, Id]
@@ -32,6 +34,13 @@ class _Case(NamedTuple):
     asks: Id
     comparisons: tuple[Comparison, ...]
     among: Id
+
+
+def _check_joining(first: Spelling, second: Spelling) -> None:
+    if len(first) * len(second) > MAX_STRINGS:
+        raise InputError(f"this sequence may take more than the limit of {MAX_STRINGS} strings")
+    if len(second) * sum(map(len, first)) + len(first) * sum(map(len, second)) > MAX_CHARACTERS:
+        raise InputError(f"the strings of this sequence have more than the limit of {MAX_CHARACTERS} characters")
 
 
 class RaspLowering:
@@ -119,8 +128,7 @@ class RaspLowering:
             case Operator.REQUIRE:
                 yield from ((text, [holds]) for text, holds in given[0].items())
             case Operator.JOIN:
-                if len(given[0]) * len(given[1]) > MAX_STRINGS:
-                    raise InputError(f"this sequence may take more than the limit of {MAX_STRINGS} strings")
+                _check_joining(*given)
                 yield from ((a + b, [p, q]) for a, p in given[0].items() for b, q in given[1].items())
             case Operator.IF:
                 test = self.columns[step.operands[0]]
@@ -173,56 +181,61 @@ class RaspLowering:
 
     def _split(self, selector: int) -> list[_Case]:
         """Decides one `select` after another, until what is left of the selector is about the key's position alone."""
-        formula = needed_for(self.steps, selector, Sort.SELECTOR)
-        selects = [number for number in formula if self.steps[number].operator is Operator.SELECT]
-        known = {number: self._compared(self.steps[number]) for number in selects if self._is_constant(number, 1)}
-        alike: dict[tuple[int, ...], list[int]] = {}
-        for number in selects:
-            if number not in known:
-                alike.setdefault(self.steps[number].operands, []).append(number)
-        cases = [(_Case(TRUE, (), self._selected(formula, known)), known)]
-        for group in alike.values():
-            cases = [part for case, decided in cases for part in self._parts(case, decided, group, formula)]
+        graph, truths = self.graph, dict[int, Id]()
+        groups: dict[tuple[int, ...], list[int]] = {}  # each compares one key with one query
+        for number in needed_for(self.steps, selector, Sort.SELECTOR):
+            step = self.steps[number]
+            if step.operator is not Operator.SELECT:
+                given = [truths[operand] for operand in step.operands]
+                truths[number] = graph.negation(*given) if step.operator is Operator.NOT else graph.conjunction(given)
+            elif self._is_constant(number, 1):
+                truths[number] = self._compared(step)
+            else:
+                truths[number] = self._undecided(number)
+                groups.setdefault(step.operands, []).append(number)
+        if len(groups) > MAX_COMPARISONS:
+            raise InputError(f"this selector has more than the limit of {MAX_COMPARISONS} comparisons")
+        cases = [_Case(TRUE, (), truths[selector])]
+        for group in groups.values():
+            cases = list(self._parts(cases, group))
             if len(cases) > MAX_CASES:
                 raise InputError(f"this selector has more than the limit of {MAX_CASES} cases")
-        return [case for case, _ in cases if case.among != FALSE]
+        return [case for case in cases if case.among != FALSE]
 
     def _is_constant(self, select: int, side: int) -> bool:
         return self.steps[self.steps[select].operands[side]].operator is Operator.CONSTANT
 
-    def _parts(
-        self, case: _Case, decided: dict[int, Id], group: list[int], formula: list[int]
-    ) -> Iterator[tuple[_Case, dict[int, Id]]]:
-        """The group compares one key with one query. Signs of their difference that select alike stay together."""
-        graph, outcomes = self.graph, dict[Id, tuple[list[int], dict[int, Id]]]()
-        for sign in (-1, 0, 1):
-            more = decided | {number: graph.truth(sign in SIGNS[str(self.steps[number].payload)]) for number in group}
-            outcomes.setdefault(self._selected(formula, more), ([], more))[0].append(sign)
+    def _undecided(self, select: int) -> Id:
+        return self.graph.add(Variable(f"s{select}", "Bool"))
+
+    def _parts(self, cases: Sequence[_Case], group: Sequence[int]) -> Iterator[_Case]:
         key, query = self._sides(self.steps[group[0]])
-        for among, (signs, more) in outcomes.items():
-            if among == FALSE:
-                continue
-            if len(outcomes) == 1:
-                yield case._replace(among=among), more
-            elif self._is_constant(group[0], 0):
-                asks = graph.conjunction([case.asks, self._has_sign(key, query, signs)])
-                yield _Case(asks, case.comparisons, among), more
-            else:
-                yield _Case(case.asks, (*case.comparisons, Comparison(key, query, tuple(signs))), among), more
+        outcomes = {among: self._outcomes(among, group) for among in dict.fromkeys(case.among for case in cases)}
+        for case in cases:
+            for among, signs in outcomes[case.among].items():
+                if among == FALSE:
+                    continue
+                if len(signs) == 3:
+                    yield case._replace(among=among)
+                elif self._is_constant(group[0], 0):
+                    asks = self.graph.conjunction([case.asks, self._has_sign(key, query, signs)])
+                    yield _Case(asks, case.comparisons, among)
+                else:
+                    yield _Case(case.asks, (*case.comparisons, Comparison(key, query, tuple(signs))), among)
+
+    def _outcomes(self, among: Id, group: Sequence[int]) -> dict[Id, list[int]]:
+        """What is left of `among` once the sign of the group's key less its query is known, with those signs."""
+        graph, outcomes = self.graph, dict[Id, list[int]]()
+        cone = graph.cone([among], stop=lambda id: not isinstance(graph[id], And | Not))
+        connectives = [id for id in cone if isinstance(graph[id], And | Not)]
+        for sign in (-1, 0, 1):
+            images = {self._undecided(k): graph.truth(sign in SIGNS[str(self.steps[k].payload)]) for k in group}
+            for id in connectives:
+                images[id] = graph.rebuild(graph[id], [images.get(part, part) for part in operands(graph[id])])
+            outcomes.setdefault(images.get(among, among), []).append(sign)
+        return outcomes
 
     def _has_sign(self, left: Id, right: Id, signs: Sequence[int]) -> Id:
         graph = self.graph
         tests = {-1: graph.greater(right, left), 0: graph.equal(left, right), 1: graph.greater(left, right)}
         return graph.disjunction([tests[sign] for sign in signs])
-
-    def _selected(self, formula: list[int], decided: Mapping[int, Id]) -> Id:
-        """The last step of the formula. A `select` that is not decided yet is a variable."""
-        graph, truths = self.graph, dict[int, Id]()
-        for number in formula:
-            step = self.steps[number]
-            if step.operator is Operator.SELECT:
-                truths[number] = decided[number] if number in decided else graph.add(Variable(f"s{number}", "Bool"))
-            else:
-                given = [truths[operand] for operand in step.operands]
-                truths[number] = graph.negation(*given) if step.operator is Operator.NOT else graph.conjunction(given)
-        return truths[formula[-1]]
