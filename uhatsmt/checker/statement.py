@@ -1,8 +1,7 @@
 """What a certificate states about the languages that the user names, as terms."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import cast
 
 from gmpy2 import mpq
 
@@ -146,17 +145,24 @@ def _prediction(model: Transformer, reading: Reading) -> Term:
     return transformers.read_out(model, reading)
 
 
-def _outputs(model: Language, reading: Reading, symbols: Sequence[str]) -> dict[str, Term]:
-    """An output that is a symbol is its place among `symbols`."""
+def _outputs(model: Language, reading: Reading, among: Sequence[str] = ()) -> dict[str, Term]:
+    """An output that is a symbol is its place `among` these, or else among its own."""
+    symbols = _symbols(model)
     if isinstance(model, RaspProgram):
-        return {OUTPUT: Sequences(model, reading).output(symbols)}
-    return dict(zip(_model(model).output_names(), transformers.last_vector(_model(model), reading), strict=False))
+        return {OUTPUT: Sequences(model, reading).output(among or symbols.get(OUTPUT, ()))}
+    outputs = dict(zip(_model(model).output_names(), transformers.last_vector(_model(model), reading), strict=False))
+    for name, own in symbols.items():
+        if among and list(own) != list(among):
+            places = (choice(equal(outputs[name], number(k)), number(among.index(s)), ZERO) for k, s in enumerate(own))
+            outputs[name] = column(sum(places, ZERO))
+    return outputs
 
 
-def _symbols(model: Language) -> Sequence[str]:
-    """Those that it may output. A model that outputs numbers has none."""
-    is_spelt = isinstance(model, RaspProgram) and model.steps[model.output].sort is Sort.TEXT
-    return cast(RaspProgram, model).output_symbols[OUTPUT] if is_spelt else ()
+def _symbols(model: Language) -> Mapping[str, Sequence[str]]:
+    """For each output that is a symbol, those that it may be."""
+    if isinstance(model, RaspProgram):
+        return {OUTPUT: model.output_symbols[OUTPUT]} if model.steps[model.output].sort is Sort.TEXT else {}
+    return {name: own for name, own in zip(_model(model).outputs, _model(model).spellings, strict=False) if own}
 
 
 def _never_fails(model: Language, reading: Reading) -> Term:
@@ -165,17 +171,16 @@ def _never_fails(model: Language, reading: Reading) -> Term:
 
 def _same_outputs(first: Language, second: Language, reading: Reading) -> Term:
     """Outputs are matched by name, or else in order."""
-    if bool(_symbols(first)) != bool(_symbols(second)):
-        raise RejectedError("one model outputs symbols, and the other numbers")
-    ours, theirs = (
-        _outputs(model, reading, sorted({*_symbols(first), *_symbols(second)})) for model in (first, second)
-    )
+    symbols = sorted({symbol for model in (first, second) for own in _symbols(model).values() for symbol in own})
+    ours, theirs = (_outputs(model, reading, symbols) for model in (first, second))
     if len(ours) != len(theirs):
         raise RejectedError("the two models do not have the same number of outputs")
     if ours.keys() != theirs.keys() and any(a != b and a in theirs for a, b in zip(ours, theirs, strict=True)):
         raise RejectedError("the outputs of the two models match neither by name nor in order")
-    partners = [theirs[name] for name in ours] if ours.keys() == theirs.keys() else theirs.values()
-    agree = ~somewhere(~all_of(map(equal, ours.values(), partners)), ONE, N)
+    partners = list(zip(ours, ours if ours.keys() == theirs.keys() else theirs, strict=True))
+    if any((one in _symbols(first)) != (other in _symbols(second)) for one, other in partners):
+        raise RejectedError("one model outputs symbols, and the other numbers")
+    agree = ~somewhere(~all_of(equal(ours[one], theirs[other]) for one, other in partners), ONE, N)
     return all_of([_never_fails(first, reading), _never_fails(second, reading), agree])
 
 
@@ -193,7 +198,5 @@ def answers_of(model: Language, reading: Reading) -> dict[str, Term]:
     answers = {"accepted": as_number(accepts(_model(model), reading))} if model.kind == "accept" else {}
     if "predict" in model.kinds:
         answers["answer"] = _prediction(_model(model), reading)
-    outputs = (
-        _outputs(model, reading, _symbols(model)) if isinstance(model, RaspProgram) or _model(model).outputs else {}
-    )
+    outputs = _outputs(model, reading) if isinstance(model, RaspProgram) or _model(model).outputs else {}
     return answers | {name: column(choice(IN_WORD, value, ZERO)) for name, value in outputs.items()}

@@ -3,9 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from gmpy2 import mpq
+
 from uhatsmt.constructions.network import Network
+from uhatsmt.constructions.spelling import spelt
 from uhatsmt.errors import InputError
 from uhatsmt.exact.numbers import ONE
+from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.expression import Expression
 from uhatsmt.languages.names import listed
 from uhatsmt.languages.transformer import LIVE, Attention, Empty, Transformer
@@ -20,25 +24,54 @@ def composition(first: Transformer, second: Transformer, keep_marker: bool = Fal
     """
     _check_fit(first, second)
     net = Network(first.inputs, first.embedding, first.end_marker)
-    letter = _applied(net, first, net.letter)[: len(second.inputs)]
+    letter = _applied(net, first, net.letter)
+    if second.embedding:
+        letter = _embedded(net.graph, letter[0], first.spellings[0], second.embedding)
+    letter = letter[: len(second.inputs)]
     if first.end_marker and not keep_marker:
         letter = _zero_at_marker(net, letter)
     source = f"{second.source} after {first.source}"
     ending = second.accept, second.read, second.strict, source, second.kind, second.outputs
-    return replace(net.transformer(_applied(net, second, letter), *ending), predicts_verdict=second.predicts_verdict)
+    model = net.transformer(_applied(net, second, letter), *ending)
+    return spelt(replace(model, predicts_verdict=second.predicts_verdict), second.output_symbols)
 
 
 def _check_fit(first: Transformer, second: Transformer) -> None:
     if second.embedding:
-        raise InputError(f"{second.source} reads strings, so it cannot read the vectors that {first.source} outputs")
+        _check_symbols(first, second.source, second.embedding)
+    else:
+        _check_numbers(first, second)
     if first.end_marker != second.end_marker:
         raise InputError(f"only one of {first.source} and {second.source} has an end marker")
+
+
+def _check_symbols(first: Transformer, second: str, embedding: Embedding) -> None:
+    if len(first.outputs) != 1 or not first.output_symbols:
+        advice = "it needs one output that is a symbol, as in output y = argmax(a: ..., b: ...)"
+        raise InputError(f"{second} reads strings, so it cannot read the vectors that {first.source} outputs; {advice}")
+    if unread := [symbol for symbol in first.spellings[0] if symbol not in embedding.symbols]:
+        raise InputError(f"{first.source} may output {listed(unread)}, but {second} reads {listed(embedding.symbols)}")
+
+
+def _check_numbers(first: Transformer, second: Transformer) -> None:
+    if first.output_symbols:
+        raise InputError(f"{first.source} outputs symbols, but {second.source} reads numbers")
     reads = f"{second.source} reads {listed(second.inputs)}"
     if (width := len(first.outputs) or first.widths[-1]) != len(second.inputs):
         raise InputError(f"{first.source} outputs {width} coordinate{'s' * (width != 1)}, but {reads}")
     names = first.outputs or (first.names[-1] if first.names else ())
     if names != second.inputs and set(names) == set(second.inputs):
         raise InputError(f"{first.source} outputs {listed(names)}, but {reads}; give them in one order")
+
+
+def _embedded(graph: Graph, place: Id, symbols: Sequence[str], embedding: Embedding) -> list[Id]:
+    """The letter of the symbol that has this place."""
+    vectors = dict(zip(embedding.symbols, embedding.vectors, strict=True))
+    ramps = [graph.relu(graph.linear([(place, ONE)], mpq(1 - k))) for k in range(len(symbols) + 2)]
+    # At whole numbers, the second difference of relu(place - k) is 1 at k and 0 elsewhere.
+    flags = [graph.linear(zip(ramps[k : k + 3], (ONE, -2 * ONE, ONE), strict=True)) for k in range(len(symbols))]
+    columns = zip(*(vectors[symbol] for symbol in symbols), strict=True)
+    return [graph.linear(zip(flags, column, strict=True)) for column in columns]
 
 
 def _applied(net: Network, model: Transformer, letter: Sequence[Id]) -> list[Id]:

@@ -9,13 +9,14 @@ from uhatsmt.constructions.conditions.operations import Operations
 from uhatsmt.constructions.conditions.searching import ENDS, Search, search
 from uhatsmt.constructions.conditions.summing import Sums
 from uhatsmt.constructions.network import ONE_MARKER, START, Network
+from uhatsmt.constructions.spelling import ONLY_OUTPUTS, spelt
 from uhatsmt.errors import InputError, located
 from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.formats.builder_values import Value, id_of
 from uhatsmt.formats.constants import constant
 from uhatsmt.formats.matrices.reader import position_rule
 from uhatsmt.formats.matrices.values import MatrixEntry, suggestion
-from uhatsmt.languages.alphabet import Embedding
+from uhatsmt.languages.alphabet import Embedding, check_symbols
 from uhatsmt.languages.answers import Kind, default_outputs
 from uhatsmt.languages.language import check_inputs
 from uhatsmt.languages.transformer import Empty, Read, Transformer
@@ -43,6 +44,14 @@ class Attended:
         """The value at that position."""
         operations = self.search.operations
         return Value(operations, self.search.pick(operations.scores.own(id_of(operations, value))))
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """One of `symbols` at each position. It can only be output."""
+
+    symbols: tuple[str, ...]
+    number: Value  # its place among them, from 0
 
 
 class Builder:
@@ -108,6 +117,11 @@ class Builder:
         arguments = tuple(map(self._net.scores.own, self._ids([first, *others])))
         return Value(self._operations, self._net.graph.add(Nonlinear(Function.ARGMAX, arguments)))
 
+    def symbol(self, scores: Mapping[str, object]) -> Symbol:
+        """The first symbol with the largest score, for `output`."""
+        check_symbols(tuple(scores))
+        return Symbol(tuple(scores), self.argmax(*scores.values()))
+
     def count(self, where: object = 1, mask: str = "none") -> Value:
         """The number of letters j that meet the condition, as in `net.count(x.j == x.i, "j<i")`."""
         return self.sum(1, where, mask)
@@ -149,7 +163,9 @@ class Builder:
 
     def predict(self, value: object, read: str = "first", outputs: OutputValues = ()) -> Transformer:
         """The transformer whose answer is `value` at the position that is read. It may also have `outputs`."""
-        (answer,), (names, ids) = self._ids([value]), self._outputs(outputs)
+        (answer,), (names, ids, symbols) = self._ids([value]), self._outputs(outputs)
+        if symbols:
+            raise InputError(ONLY_OUTPUTS)
         if read == START:
             answer, read = self._net.at_start(answer), Read.FIRST
         weights, where = [ZERO] * len(ids) + [ONE], _option("read", read, Read)
@@ -162,25 +178,33 @@ class Builder:
 
         With `accept` as its acceptance vector, it answers yes or no instead.
         """
-        names, ids = self._outputs(values)
+        names, ids, symbols = self._outputs(values)
         if accept is None:
             if not ids:
                 raise InputError("a model that does not accept needs at least one output")
-            return self._net.transformer(ids, (), kind=Kind.OUTPUT, declared=names)
+            return spelt(self._net.transformer(ids, (), kind=Kind.OUTPUT, declared=names), symbols)
+        if symbols:
+            raise InputError(ONLY_OUTPUTS)
         if len(values) != len(accept):
             raise InputError(f"accept needs one number for each output, so {len(values)}, not {len(accept)}")
         weights = list(map(constant, accept))
         return self._net.transformer(ids, weights, _option("read", read, Read), strict, declared=names)
 
-    def _outputs(self, values: OutputValues) -> tuple[list[str], list[Id]]:
-        """Those of a list have the names that they were given, if they all have one of their own."""
-        ids = self._ids(values.values() if isinstance(values, Mapping) else values)
+    def _outputs(self, values: OutputValues) -> tuple[list[str], list[Id], dict[str, tuple[str, ...]]]:
+        """Their names, their numbers, and the symbols of those that have any."""
+        given = list(values.values() if isinstance(values, Mapping) else values)
+        ids = self._ids(each.number if isinstance(each, Symbol) else each for each in given)
         if isinstance(values, Mapping):
             check_inputs(list(values))
-            return list(values), ids
+        names = list(values) if isinstance(values, Mapping) else self._names_of(ids)
+        symbols = {name: each.symbols for name, each in zip(names, given, strict=True) if isinstance(each, Symbol)}
+        return names, ids, symbols
+
+    def _names_of(self, ids: Sequence[Id]) -> list[str]:
+        """The names that they were given, if they all have one of their own."""
         known = {value.id: name for name, value in reversed(self._values.items())}
         names = [known[id] for id in dict.fromkeys(ids) if id in known]
-        return names if len(names) == len(ids) else list(default_outputs(len(ids))), ids
+        return names if len(names) == len(ids) else list(default_outputs(len(ids)))
 
     def _ids(self, values: Iterable[object]) -> list[Id]:
         return [id_of(self._operations, value) for value in values]

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, NamedTuple, TypeAlias, cast
 
+from gmpy2 import mpq
+
 from uhatsmt.exact.numbers import Number
 from uhatsmt.languages.word import Word
 from uhatsmt.languages.word_text import is_plain, quoted
@@ -84,6 +86,13 @@ class AnswerColumns:
             for name, column in zip(self.names, found, strict=True)
         ]
         return tuple(zip(*shown, strict=True))
+
+    def numbers_of(self, outputs: Outputs) -> list[tuple[Number, ...]]:
+        """The values of each column on a word that has these outputs."""
+        return [
+            tuple(mpq(self.symbols[name].index(value)) if isinstance(value, str) else value for value in column)
+            for name, column in zip(self.names, zip(*outputs, strict=True), strict=True)
+        ]
 
     def numbers_on(self, word: Word) -> list[list[Any]] | Crash:
         """The values of each column."""

@@ -93,11 +93,11 @@ def other_than(answer: Answer, language: Language, signature: Signature) -> Prog
     assert not isinstance(answer, Crash)
     if not isinstance(answer, tuple) and (beaten := _outscored(model, signature, answer)):
         return beaten
+    own = model.answer_columns(signature)
     if isinstance(answer, tuple):
-        ids = tuple(graph.lookup(column, graph.add(Index())) for column in zip(*answer, strict=True))
+        ids = tuple(graph.lookup(column, graph.add(Index())) for column in own.numbers_of(answer))
     else:
         ids = (graph.constant(answer),)
-    own = model.answer_columns(signature)
     return disagreement(own, replace(own, graph=graph, ids=ids, end_marker=False))
 
 

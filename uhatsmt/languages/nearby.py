@@ -1,12 +1,12 @@
 """A word with its answer, and the strings that differ from one in a few letters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from uhatsmt.errors import InputError, InternalError
 from uhatsmt.exact.numbers import ONE, ZERO, Number
-from uhatsmt.languages.answers import Answer, Kind, differ
+from uhatsmt.languages.answers import Answer, Crash, Kind, differ
 from uhatsmt.languages.language import Language, Signature, accepts
 from uhatsmt.languages.lowered import Lowered, both
 from uhatsmt.languages.mismatches import as_network
@@ -61,13 +61,18 @@ class Centre:
         if isinstance(self.answer, bool):
             return Lowered(source, self.signature.inputs, Program(graph := Graph(), graph.truth(self.answer)))
         model, rows = as_network(self.language), self.answer
-        tables = tuple(zip(*(rows if isinstance(rows, tuple) else [(rows,)] * len(self.word)), strict=True))
+        if isinstance(rows, tuple):
+            tables = tuple(model.answer_columns(self.signature).numbers_of(rows))
+        else:
+            assert not isinstance(rows, Crash)
+            tables = ((rows,) * len(self.word),)
         if model.is_enclosed and any(type(value) is not type(ONE) for table in tables for value in table):
             raise InputError(f"the answer of {model.source} is only enclosed, so no other can be shown to equal it")
         accept = (ONE, *[ZERO] * len(model.inputs)) if model.kind is Kind.PREDICT else ()
         names = model.output_names() if model.kind is Kind.OUTPUT else ()
         parts = {"end_marker": False, "embedding": model.embedding, "kind": model.kind, "outputs": names}
-        return Transformer(model.inputs, tables, (), accept, source=source, **parts)  # type: ignore[arg-type]
+        constant = Transformer(model.inputs, tables, (), accept, source=source, **parts)  # type: ignore[arg-type]
+        return replace(constant, spellings=model.spellings)
 
 
 @dataclass(frozen=True)

@@ -225,6 +225,8 @@ class Transformer(Model):
     hints: tuple[str, ...] = field(default=(), kw_only=True, compare=False)  # on what is probably not meant
     # Where in the user's file each coordinate of `position` was written, "" where that is not known.
     position_places: tuple[str, ...] = field(default=(), kw_only=True, compare=False)
+    # For each output, the symbols that it may be, sorted; none for a number. See constructions/spelling.py.
+    spellings: tuple[tuple[str, ...], ...] = field(default=(), kw_only=True)
 
     declares_inputs = True
 
@@ -318,6 +320,10 @@ class Transformer(Model):
         position = {Read.FIRST: 0, Read.LAST: -1 - self.end_marker, Read.END: -1}[self.read]
         return graph.add(At(graph.linear(zip(output, self.accept, strict=True)), position))
 
+    @property
+    def output_symbols(self) -> Mapping[str, tuple[str, ...]]:
+        return {name: symbols for name, symbols in zip(self.outputs, self.spellings, strict=False) if symbols}
+
     def output_names(self) -> tuple[str, ...]:
         """Matrices that name no outputs give their whole last vector."""
         if self.outputs:
@@ -335,7 +341,7 @@ class Transformer(Model):
         """`vector` is what the last layer leaves."""
         if kind is Kind.OUTPUT:
             names = self.output_names()
-            return AnswerColumns(kind, graph, tuple(vector[: len(names)]), self.end_marker, names)
+            return AnswerColumns(kind, graph, tuple(vector[: len(names)]), self.end_marker, names, self.output_symbols)
         answer = self.margin(graph, vector)
         if self.kind is Kind.ACCEPT:
             accepts = graph.positive(answer) if self.strict else graph.at_least(answer, NOUGHT)

@@ -47,7 +47,8 @@ def _compare(asked: Asked, question: Question, length: int) -> None:
     for word, numbers in zip(words, found, strict=True):
         ours, theirs = [model.reader.values[number] for number in numbers], source.on(spelt(signature, word))
         if isinstance(theirs, tuple):
-            expected = [tuple(letter[k] for k in asked.outputs) for letter in theirs]
+            columns = source.numbers_of(theirs)
+            expected = list(zip(*(columns[k] for k in asked.outputs), strict=True))
             is_wrong = differ(tuple(ours), tuple(expected))
         else:
             is_wrong = differ(ours[0] if asked.kind is Kind.ACCEPT else ours[0][0], theirs)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from gmpy2 import mpq
 
+from uhatsmt.constructions.spelling import widened
 from uhatsmt.decide.rows import distinct_rows
 from uhatsmt.decide.tokens.balls import Array, LinearMap
 from uhatsmt.decide.tokens.scope import is_token_model
@@ -14,7 +15,7 @@ from uhatsmt.evidence.question import Question
 from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.languages.answers import Kind
 from uhatsmt.languages.language import Language, Signature
-from uhatsmt.languages.mismatches import Disagreement, Violation
+from uhatsmt.languages.mismatches import Disagreement, Violation, as_network
 from uhatsmt.languages.model import Model
 from uhatsmt.languages.transformer import Affine, Attention, Nonlinearity, Transformer
 from uhatsmt.programs.nodes import Function
@@ -38,9 +39,15 @@ def own_answer(model: Model) -> Asked:
 
 
 def compared_by(disagreement: Disagreement, signature: Signature) -> list[Asked]:
+    """This engine compares numbers, so a symbol must have the same place on both sides."""
+    sides, both = list(disagreement.sides), disagreement.columns(signature)
+    ours, theirs = ([columns.symbols.get(name) for name in columns.names] for columns in both)
+    if ours != theirs:
+        symbols = sorted({symbol for own in (*ours, *theirs) for symbol in own or ()})
+        sides = [widened(as_network(side), symbols) for side in sides]
     return [
         Asked(side, columns.kind, tuple(side.output_names().index(name) for name in columns.names))
-        for side, columns in zip(disagreement.sides, disagreement.columns(signature), strict=True)
+        for side, columns in zip(sides, both, strict=True)
     ]
 
 

@@ -69,8 +69,8 @@ class Trace:
     read: int | None = 1  # the position that gives the answer; none for outputs
     margin: "Number | None" = None
     named: bool = False  # whether the user named the layers' values
-    outputs: Values = field(default_factory=dict)  # the answer by name, if it is outputs
-    strings: dict[str, Sequence[str]] = field(default_factory=dict)  # a RASP program's sequences of strings
+    outputs: Values = field(default_factory=dict)  # the outputs that are numbers
+    strings: dict[str, Sequence[str]] = field(default_factory=dict)  # outputs and sequences that are symbols
 
     @property
     def accepted(self) -> bool | None:
@@ -179,6 +179,8 @@ def _with_layers(trace: Trace, model: Transformer, signature: Signature) -> Trac
         if state.head is not None:
             layer = replace(layer, looks=looks[state.head], used=frozenset(used[state.head]))
         layers.append(layer)
+    outputs = {name: found[id][:length] for name, id in zip(names, results, strict=False)}
+    symbols = model.output_symbols
     return replace(
         trace,
         layers=tuple(layers),
@@ -186,7 +188,8 @@ def _with_layers(trace: Trace, model: Transformer, signature: Signature) -> Trac
         read=None if has_outputs else read,
         margin=None if has_outputs else found[results[0]][0],
         named=bool(model.names),
-        outputs={name: found[id][:length] for name, id in zip(names, results, strict=False)},
+        outputs={name: column for name, column in outputs.items() if name not in symbols},
+        strings={f"output {name}": [symbols[name][int(k)] for k in outputs[name]] for name in symbols},
     )
 
 

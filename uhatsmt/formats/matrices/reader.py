@@ -7,13 +7,14 @@ from dataclasses import replace
 from gmpy2 import mpq
 
 from uhatsmt.constructions.blocks import AttentionHead, feed_forward, multi_head, with_residual
+from uhatsmt.constructions.spelling import ONLY_OUTPUTS, argmax_sizes, spelt
 from uhatsmt.errors import located
 from uhatsmt.exact.numbers import ZERO
 from uhatsmt.formats.decimals import excerpt
 from uhatsmt.formats.grammar.parsing import parse
 from uhatsmt.formats.json_text import parse_json
 from uhatsmt.formats.matrices.values import MatrixEntry
-from uhatsmt.languages.alphabet import Embedding
+from uhatsmt.languages.alphabet import Embedding, check_symbols
 from uhatsmt.languages.answers import VERDICT, Kind
 from uhatsmt.languages.expression import Expression
 from uhatsmt.languages.language import check_inputs
@@ -50,6 +51,7 @@ _KEYS = (
     "acceptance",
     "predict",
     "outputs",
+    "symbols",
     "read",
 )
 _RULES = ("mask", "tie", "empty")
@@ -71,7 +73,7 @@ def read_matrices(text: str, source: str) -> Transformer:
             layers += _placed(_layer(entry, width), f"{source}: {entry.place}")
             width = width_after(width, layers[-1])
         kind = _kind(model)
-        return Transformer(
+        transformer = Transformer(
             inputs,
             position,
             tuple(layers),
@@ -85,6 +87,23 @@ def read_matrices(text: str, source: str) -> Transformer:
             outputs=_outputs(model["outputs"], width, kind) if "outputs" in model else (),
             predicts_verdict=kind is Kind.ACCEPT and "predict" in model,
         )
+        return _with_symbols(transformer, model["symbols"]) if "symbols" in model else transformer
+
+
+def _with_symbols(model: Transformer, entry: MatrixEntry) -> Transformer:
+    if model.kind is not Kind.OUTPUT:
+        raise entry.error(ONLY_OUTPUTS)
+    entry.allow(*model.outputs)
+    symbols = {name: [item.of(str) for item in entry[name].items()] for name in model.outputs if name in entry}
+    for name, size in zip(model.outputs, argmax_sizes(model), strict=True):
+        if name in symbols:
+            with located(entry[name].place):
+                check_symbols(symbols[name])
+            if size != len(symbols[name]):
+                raise entry[name].error(
+                    "this output must be the result of an argmax with one coordinate for each symbol"
+                )
+    return spelt(model, symbols)
 
 
 def _kind(model: MatrixEntry) -> Kind:

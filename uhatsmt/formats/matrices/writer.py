@@ -28,7 +28,7 @@ def write_matrices(model: Transformer) -> str:
         fields.append(f'"alphabet": {{{", ".join(letters)}}}')
     fields += [f'"position": [{", ".join(rules)}]', *_options(end_marker=model.end_marker)]
     fields.append('"layers": [' + ",".join(f"\n    {_layer(*shape)}" for shape in shapes) + "\n  " * bool(shapes) + "]")
-    fields += _options(outputs=model.outputs or None)
+    fields += _options(outputs=model.outputs or None, symbols=model.output_symbols or None)
     if model.kind is not Kind.OUTPUT:
         fields.append(f'"{model.kind}": {_vector(model.accept)}')
     fields += _options(predict=VERDICT if model.predicts_verdict else None)

@@ -14,6 +14,7 @@ from uhatsmt.languages.language import check_inputs
 
 NAME = rf"{QUOTED}|\w+"
 VALUE_LINE = re.compile(rf"\s*({NAME})\s*:?=(?!=)")
+LABEL = re.compile(rf"\s*({NAME})\s*:")
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,19 @@ class Clause:
 
     def expressions(self) -> list[Expression]:
         return parse_list(self.text, *advance(self.statement.text[: self.start], self.statement.line))
+
+    def labelled(self) -> list[tuple[str, "Clause"]]:
+        """The items of a list such as `a: x + 1, b: max(x, y)`, each with its label."""
+        items, start, depth = [], 0, 0
+        for mark in re.finditer(rf"{QUOTED}|#.*|[][(),]|\Z", self.text):
+            depth += (mark[0] in ("(", "[")) - (mark[0] in (")", "]"))
+            if not mark[0] or (mark[0] == "," and depth == 0):
+                item, start = self.after(start, mark.start()), mark.end()
+                with self.here():
+                    if (label := LABEL.match(item.text)) is None:
+                        raise InputError("expected a symbol before each score, as in argmax(a: x, b: y)")
+                    items.append((unquoted(label[1]), item.after(label.end())))
+        return items
 
     def names(self) -> list[str]:
         with self.here():

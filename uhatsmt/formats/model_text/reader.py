@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from uhatsmt.constructions.conditions.searching import ENDS, Search, search
 from uhatsmt.constructions.network import ONE_MARKER, START, Network
+from uhatsmt.constructions.spelling import ONLY_OUTPUTS, spelt
 from uhatsmt.errors import InputError, located
 from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.formats.constants import constant_of
@@ -15,10 +16,11 @@ from uhatsmt.formats.grammar.tokens import TOKEN, TRUTHS, is_name_token, is_numb
 from uhatsmt.formats.ltl import statements
 from uhatsmt.formats.matrices.reader import position_rule
 from uhatsmt.formats.matrices.values import suggestion
-from uhatsmt.formats.model_text.clauses import NAME, VALUE_LINE, Clause
+from uhatsmt.formats.model_text.clauses import LABEL, NAME, VALUE_LINE, Clause
 from uhatsmt.formats.model_text.values import SUM_FORMS, ValueReader, acceptance_vector
 from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.answers import VERDICT, Kind
+from uhatsmt.languages.expression import Expression
 from uhatsmt.languages.lowering import lower_position
 from uhatsmt.languages.names import named
 from uhatsmt.languages.transformer import Empty, Read, Transformer
@@ -31,6 +33,7 @@ _KEYWORD = re.compile(r"\s*(\w*)")
 # In an indented line that goes on with a score, a keyword that is followed by `else` is a name.
 _OPENING = re.compile(rf"{VALUE_LINE.pattern}|\s*(accept\b|({'|'.join(_KEYWORDS)})\s+(?!else\s+\w)({NAME}))")
 _TABLE = re.compile(r"\s*table\s*\((.*)\)\s*", re.DOTALL)
+_SYMBOL_CHOICE = re.compile(rf"\s*argmax\s*\((?P<items>{LABEL.pattern}.*)\)\s*", re.DOTALL)
 
 _MASK = r"(?P<mask>j\b(?:\s*[<>]=?\s*i\b)?)\s*"
 _CHOICE = re.compile(rf"\s*+(?:(?P<tie>\w\w+)\s+)?{_MASK}")
@@ -64,7 +67,11 @@ def _clauses(text: str) -> Iterator[tuple[str, Clause]]:
         if VALUE_LINE.match(statement.text):
             yield "=", whole
         elif (match := _KEYWORD.match(statement.text)) and match[1] in _KEYWORDS:
-            yield match[1], whole.after(match.end())
+            rest = whole.after(match.end())
+            if match[1] == "output" and (defined := VALUE_LINE.match(rest.text)):  # a definition, and its output
+                yield "=", rest
+                rest = rest.after(0, defined.end(1))
+            yield match[1], rest
         else:
             first = statement.text.split()[0]
             cause = f"a line starts with a keyword or with name =, not {excerpt(first)}; {suggestion(first, _KEYWORDS)}"
@@ -144,14 +151,29 @@ def _layers(values: ValueReader, clauses: list[tuple[str, Clause]], source: str)
         elif keyword == "=":
             name, rest = clause.definition()
             net.place = _place(source, clause, name)
-            if (value := _read_sum(values, rest)) is None:
-                value = values.number(expression := rest.expression())
-                if nameless is not None and any(step.index == "j" for step in expression.steps):
-                    net.graph.places[nameless], nameless = named(net.graph.places[nameless], name), None
-            with clause.here():
-                values.define(name, value)
+            expressions = _define(values, name, rest)
+            if nameless is not None and any(step.index == "j" for each in expressions for step in each.steps):
+                net.graph.places[nameless], nameless = named(net.graph.places[nameless], name), None
         elif keyword in ("accept", "predict"):  # these are read next
             net.place = _place(source, clause)
+
+
+def _define(values: ValueReader, name: str, clause: Clause) -> list[Expression]:
+    """The clause is what follows `name =`. Returns the expressions in it that may pick from the latest head."""
+    if match := _SYMBOL_CHOICE.fullmatch(clause.text):
+        items = clause.after(*match.span("items")).labelled()
+        expressions = [item.expression() for _, item in items]
+        scores = list(map(values.number, expressions))
+        with clause.here():
+            values.define_symbol(name, [symbol for symbol, _ in items], scores)
+        return expressions
+    expressions = []
+    if (value := _read_sum(values, clause)) is None:
+        expressions = [clause.expression()]
+        value = values.number(*expressions)
+    with clause.here():
+        values.define(name, value)
+    return expressions
 
 
 # Reading an `attend` line, and the lines that count or sum.
@@ -238,8 +260,11 @@ def _answering(values: ValueReader, given: Mapping[str, Sequence[Clause]], where
     net, kind, read = values.net, _kind(given), Read.FIRST if where == START else Read(where)
     names = _output_names(values, given["output"][0], where) if given["output"] else []
     outputs = [values.defined[name] for name in names]
+    symbols = {name: values.symbols[name] for name in names if name in values.symbols}
     if kind is Kind.OUTPUT:
-        return net.transformer(outputs, (), source=source, kind=kind, declared=names)
+        return spelt(net.transformer(outputs, (), source=source, kind=kind, declared=names), symbols)
+    if symbols:
+        raise InputError(f"line {given[kind][0].statement.line}: {ONLY_OUTPUTS}")
     expression = given[kind][0].expression()
     if kind is Kind.ACCEPT and names:
         vector, strict = acceptance_vector(names, expression)

@@ -13,6 +13,7 @@ from uhatsmt.errors import InputError, located
 from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.formats.matrices.reader import position_rule
 from uhatsmt.formats.matrices.values import suggestion
+from uhatsmt.languages.alphabet import check_symbols
 from uhatsmt.languages.expression import Expression, Step
 from uhatsmt.languages.formula_lowering import clash
 from uhatsmt.languages.lowering import Lowering
@@ -30,6 +31,7 @@ class ValueReader(Lowering):
         self.net, self.operations = net, Operations(net, position_rule)
         self.sums = Sums(self.operations)
         self.defined = dict(zip(net.inputs, net.letter, strict=True))
+        self.symbols: dict[str, list[str]] = {}  # of each name that is a symbol, in the order of their scores
         self.search: Search | None = None  # of the latest `attend`
         self.hints: list[str] = []
         self._in_score = False
@@ -40,6 +42,11 @@ class ValueReader(Lowering):
         if name == "pi":
             raise InputError("pi is the number π, and cannot be defined")
         self.defined[name] = self.net.name(name, value)
+
+    def define_symbol(self, name: str, symbols: list[str], scores: Sequence[Id]) -> None:
+        check_symbols(symbols)
+        self.define(name, self.net.note(self._nonlinear(Function.ARGMAX, scores)))
+        self.symbols[name] = symbols
 
     def score(self, expression: Expression) -> Id:
         self._in_score = True
@@ -116,6 +123,10 @@ class ValueReader(Lowering):
             if name in ("i", "j", "n"):
                 raise InputError(f"a layer cannot see {name}; declare a positional coordinate, as in position t = i")
             raise InputError(f"unknown name {name}; {suggestion(name, self.defined)}")
+        if name in self.symbols:
+            raise InputError(
+                f"{name} is a symbol, so it can only be output; for its number, use argmax without symbols"
+            )
         value = self.defined[name]
         if step.operator == "name" or step.index == "i":
             return value

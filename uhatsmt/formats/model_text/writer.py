@@ -33,7 +33,11 @@ class _Writer:
         self.model, self.graph = model, Graph()
         self.start = [self.graph.add(Variable(f"v{k}")) for k in range(model.widths[0])]
         states = list(model.states_from(self.graph, self.start, heads_apart=True))
-        self.outputs = states[-1].vector
+        last = dict(enumerate(states[-1].vector))
+        # An output that is a symbol is written on a line of its own, from the scores of its argmax.
+        self.scores = {k: operands(self.graph[last.pop(k)]) for k, symbols in enumerate(model.spellings) if symbols}
+        self.outputs = list(last.values())
+        self.roots = [*self.outputs, *(id for scores in self.scores.values() for id in scores)]
         self.wishes: dict[Id, str] = {}  # the user's names
         for state, names in zip(states, model.names, strict=False):
             for id, name in zip(state.vector, names, strict=True):
@@ -41,8 +45,9 @@ class _Writer:
                     self.wishes.setdefault(id, name)
         self.names = dict(zip(self.start[len(model.position) :], map(_quoted, model.inputs), strict=True))
         self.taken = {*self.names.values(), "pi"}
-        self.declared = [self._declared(id, name) for id, name in zip(self.outputs, model.outputs, strict=False)]
         self.numbers: dict[str, Iterator[int]] = {}
+        self.declared = [self._declared(id, model.outputs[k]) for k, id in last.items() if k < len(model.outputs)]
+        self.spelt = {k: self._fresh("y", model.outputs[k]) for k in self.scores}
         self.attending: tuple[Id, Empty] | None = None
 
     def _declared(self, id: Id, name: str) -> str:
@@ -52,7 +57,7 @@ class _Writer:
     def lines(self) -> Iterator[str]:
         yield from self._declarations()
         yield ""
-        cone = self.graph.cone(self.outputs)
+        cone = self.graph.cone(self.roots)
         worth_naming = self._worth_naming(cone)
         for id in cone:
             if id in worth_naming and id not in self.names:
@@ -79,7 +84,7 @@ class _Writer:
 
     def _worth_naming(self, cone: Sequence[Id]) -> set[Id]:
         """A sum that is used once is written where it is used."""
-        uses, named = Counter(self.outputs), set(self.wishes)
+        uses, named = Counter(self.roots), set(self.wishes)
         for id in cone:
             node = self.graph[id]
             uses.update((node.value,) if isinstance(node, Pick) else operands(node))
@@ -129,6 +134,10 @@ class _Writer:
         for id, name in zip(self.outputs, names, strict=False):
             if self.names.get(id) != name:
                 yield f"{name} = {self._text(id)}"
+        for k, name in self.spelt.items():
+            pairs = zip(model.spellings[k], self.scores[k], strict=True)
+            yield f"{name} = argmax({', '.join(f'{_quoted(symbol)}: {self._text(id)}' for symbol, id in pairs)})"
+            names.insert(k, name)
         if not names and model.accept != (ONE,):  # a composition reads the whole last vector
             for id in self.outputs:
                 if (known := self.names.get(id)) is None or known in names:
