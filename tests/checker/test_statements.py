@@ -64,6 +64,15 @@ def test_an_output_is_not_taken_for_the_input_of_its_name(stating, weight, accep
     assert (stating({"relation": "satisfies", "assume": [[".ltl", "x > 0"]]}, model, "x > 0") is None) == accepted
 
 
+@pytest.mark.parametrize(
+    ("output", "accepted"),
+    [("argmax(_: -1, a: a, b: b)", True), ("argmax(b: a, c: b)", False), ("argmax(a: b, b: a)", False), ("b", False)],
+)
+def test_symbols_are_compared_by_name(stating, output, accepted):
+    first, second = ((".uhat", f"alphabet a, b\noutput y = {y}") for y in ("argmax(a: a, b: b)", output))
+    assert (stating({"relation": "equiv"}, first, second) is None) == accepted
+
+
 def test_a_box_is_for_robustness(stating):
     box = {"box": [[["1", "2"]]]}
     assert "only a statement of robustness" in stating({"relation": "equiv"} | box, "x > 0", "true")

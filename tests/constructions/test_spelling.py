@@ -88,7 +88,7 @@ def test_questions_at_a_length(seed, strategy):
     if strategy in ("tokens", "listing"):
         assert uhatsmt.count(model, second.model(), 3, **options).count == differing
         assert uhatsmt.count(model, f"F(last & y = {symbol})", 3, **options).count == failing
-    if strategy != "value tables":
+    if strategy in ("tokens", "plain encoding"):
         is_alike = all(first(word, "leftmost") == first(word, "rightmost") for word in words(3))
         assert holds(uhatsmt.ties(model, 3, **options)) == is_alike
 

@@ -145,6 +145,18 @@ def test_a_sum_leaves_j_as_it_was():
     assert outputs(model, "aab") == [[2, 2, 2], [1, 0, 0]]
 
 
+def test_a_condition_that_forgets_j_gets_a_hint():
+    assert "line 2: the condition reads only i" in read("alphabet a, b; output k = count j where a").hints[0]
+
+
+def test_whole_numbers_that_come_from_real_inputs():
+    model = read(
+        "inputs x; position p = i; end_marker off; up = argmax(0, x); k = count j <= i where up[j]; "
+        "attend first j where k[j] >= p[i] else 0; y = p[j]; output y"
+    )
+    assert [y for (y,) in uhatsmt.run(model, [[-1], ["1/2"], [0], [7]])] == [2, 4, 0, 0]
+
+
 def test_a_sum_of_irrational_numbers():
     model = read("alphabet a, b; y = sum j of sqrt(8)*a[j] + 2*sqrt(2)*b[j]; accept y > 5")
     assert [uhatsmt.run(model, word) for word in ("a", "b", "ab")] == [False, False, True]

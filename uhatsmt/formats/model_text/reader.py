@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from uhatsmt.constructions.conditions.searching import ENDS, Search, search
 from uhatsmt.constructions.network import ONE_MARKER, START, Network
+from uhatsmt.constructions.scores import Side
 from uhatsmt.constructions.spelling import ONLY_OUTPUTS, spelt
 from uhatsmt.errors import InputError, located
 from uhatsmt.exact.numbers import ONE, ZERO
@@ -203,6 +204,8 @@ def _read_sum(values: ValueReader, clause: Clause) -> Id | None:
     if parts is None or ("of" in parts) != (match["word"] == "sum"):
         raise InputError(f"line {clause.statement.line}: {SUM_FORMS}")
     where = values.score(parts["where"].expression()) if "where" in parts else UNIT
+    if values.net.scores.side(where) is Side.OWN:
+        values.hints.append(f"line {clause.statement.line}: the condition reads only i; a value at j is written a[j]")
     summed = values.score(parts["of"].expression()) if "of" in parts else UNIT
     with clause.here():
         return values.sums.total(summed, _mask(match), where)
