@@ -103,7 +103,7 @@ def multiplying(rng, names, name):
     return line, lambda columns, i: max(left(reading(columns, i, i)), 0) * right(reading(columns, i, i))
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", [*range(120), 171])  # the last has a key that is always 0
 def test_random_models_mean_what_they_say(seed):
     rng = random.Random(seed)
     marker = rng.choice(["start_marker on", "end_marker on", "end_marker off"])

@@ -52,7 +52,7 @@ class Operations:
             return None
         graph, other = self.graph, self.scores.at_own(other)
         own_grid, other_grid = self.here.grid(own), self.here.grid(other)
-        if not own_grid or not other_grid:
+        if not own_grid or other_grid is None:
             cause = f"a comparison cannot mix values at i and at j: {_NOT_BILINEAR}, or both sides are whole"
             raise InputError(f"{cause}; to find a position, maximize -(q[i] - k[j])^2{self.here.advice_on_inputs}")
         if relation == "!=":
