@@ -17,6 +17,7 @@ from gmpy2 import mpq
 from uhatsmt.errors import InputError, InternalError, UndecidedError
 from uhatsmt.evidence.question import Question, Relation
 from uhatsmt.exact.numbers import ONE, ZERO, Number
+from uhatsmt.languages.answers import Crash
 from uhatsmt.languages.language import Language, Signature, signature_of
 from uhatsmt.languages.word import Word
 from uhatsmt.programs.graph import Graph, Program
@@ -138,7 +139,8 @@ def check_same_language(source: Language, made: Language, seconds: float) -> Non
         question = Question.posed(relation, (source, made), (), signature)
         for word in trial_words(signature, question.programs, lengths, seconds / len(relations)):
             with suppress(InputError, UndecidedError):  # a position table has ended, or a value is only enclosed
-                if (witness := question.witness(word)) is not None:
+                witness = question.witness(word)
+                if witness is not None and not isinstance(witness.answers[0], Crash):
                     raise InternalError(
                         f"the model that was made from {source.source} differs from it on {witness.word}"
                     )

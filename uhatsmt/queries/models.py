@@ -11,12 +11,14 @@ from uhatsmt.errors import InputError, located
 from uhatsmt.evidence.trial_words import check_same_language, seconds_for
 from uhatsmt.formats.loading import LanguageArgument, as_language, read_language
 from uhatsmt.formats.matrices.reader import default_inputs, position_rule
+from uhatsmt.formats.rasp.compiling import rasp_transformer
 from uhatsmt.formats.saving import file_text
 from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.brasp import BraspProgram
 from uhatsmt.languages.crasp import CraspProgram
 from uhatsmt.languages.formula import Formula
 from uhatsmt.languages.language import Language, Signature, check_inputs, signature_of
+from uhatsmt.languages.rasp.language import RaspProgram
 from uhatsmt.languages.transformer import Transformer
 
 
@@ -26,8 +28,10 @@ def as_transformer(argument: LanguageArgument, alphabet: Sequence[str] | None = 
         return _tested(model, lambda: brasp_transformer(model, position_rule))
     if isinstance(model, CraspProgram):
         return compile_formula(model, masked=True)
+    if isinstance(model, RaspProgram):
+        return _tested(model, lambda: rasp_transformer(model))
     if not isinstance(model, Transformer):
-        raise InputError(f"{model.source}: expected a transformer, in a .json, .uhat, .brasp or .crasp file")
+        raise InputError(f"{model.source}: expected a transformer, in a .json, .uhat, .rasp, .brasp or .crasp file")
     return model
 
 
@@ -40,13 +44,13 @@ def compile_formula(
 ) -> Transformer:
     """A transformer with the formula's language (Theorem 3). With `alphabet` it reads strings, one-hot."""
     language = as_language(formula)
-    if isinstance(language, BraspProgram):
-        signature_of([language], inputs)  # which refuses any
+    if isinstance(language, BraspProgram | RaspProgram):
+        signature_of([as_language(language, alphabet)], inputs)  # which refuses any
         return as_transformer(language, alphabet)
     if isinstance(language, CraspProgram):
         language = as_language(language, alphabet)
     if not isinstance(language, Formula | CraspProgram):
-        raise InputError(f"{language.source}: only a formula can be compiled, or a .brasp or .crasp program")
+        raise InputError(f"{language.source}: only a formula can be compiled, or a .rasp, .brasp or .crasp program")
     alphabet = language.alphabet if alphabet is None else alphabet
     if inputs is not None and alphabet is not None:
         raise InputError("give --inputs or --alphabet, not both")

@@ -16,7 +16,7 @@ from uhatsmt.languages.language import Signature
 from uhatsmt.languages.lowering import Lowering
 from uhatsmt.languages.rasp.steps import SIGNS, Operator, Sort, Step, needed_for, token_number
 from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE, UNIT, Graph
-from uhatsmt.programs.nodes import And, Comparison, Division, Id, Index, Length, Not, Total, Variable, operands
+from uhatsmt.programs.nodes import And, Choice, Comparison, Division, Id, Index, Length, Not, Total, Variable, operands
 
 MAX_STRINGS = 1 << 16  # that one sequence may take
 MAX_CHARACTERS = 1 << 24  # in all of them
@@ -50,9 +50,11 @@ class RaspLowering:
         self.columns: dict[int, Id] = {}  # of the steps that are numbers or truth values
         self.spellings: dict[int, Spelling] = {}
         self.faults: list[Fault] = []
+        self.counts: set[Id] = set()  # the columns that are a number of positions
+        self.means: set[tuple[Id, Id]] = set()  # the total and the width of each aggregate of numbers
         self._cases: dict[int, list[_Case]] = {}
         for number in needed_for(steps, root):
-            step = steps[number]
+            step, known = steps[number], len(graph.nodes)
             with located(step.place):
                 if step.operator is Operator.REQUIRE:
                     self._require(step)
@@ -60,6 +62,7 @@ class RaspLowering:
                     self.spellings[number] = self._spelling(step)
                 elif step.sort is not Sort.SELECTOR:
                     self.columns[number] = self._column(step)
+            graph.places |= dict.fromkeys(range(known, len(graph.nodes)), step.place)
 
     def _require(self, step: Step) -> None:
         if (fault := self.graph.negation(self.columns[step.operands[1]])) != FALSE:
@@ -96,8 +99,9 @@ class RaspLowering:
             case Operator.WIDTH:
                 return self._total(step, UNIT)
             case Operator.AGGREGATE:
-                width = self._total(step, UNIT)
-                mean = graph.division(Division.Part.QUOTIENT, self._total(step, given[1]), width)
+                total, width = self._total(step, given[1]), self._total(step, UNIT)
+                self.means.add((total, width))
+                mean = graph.division(Division.Part.QUOTIENT, total, width)
                 return mean if given[2] == NOUGHT else graph.choice(graph.positive(width), mean, given[2])
             case Operator.REQUIRE:
                 return given[0]
@@ -175,9 +179,11 @@ class RaspLowering:
         parts = []
         for asks, comparisons, among in self._cases[selector]:
             total = graph.add(Total(comparisons, graph.choice(among, value, NOUGHT)))
-            graph.places.setdefault(total, step.place)
             parts.append(graph.choice(asks, total, NOUGHT))
-        return graph.total(parts)
+        node, whole = graph[value], graph.total(parts)
+        if value == UNIT or (isinstance(node, Choice) and (node.then, node.otherwise) == (UNIT, NOUGHT)):
+            self.counts.add(whole)
+        return whole
 
     def _split(self, selector: int) -> list[_Case]:
         """Decides one `select` after another, until what is left of the selector is about the key's position alone."""
