@@ -14,6 +14,7 @@ from uhatsmt.checker.meaning.arithmetic import Reading
 from uhatsmt.checker.meaning.sequences import Sequences
 from uhatsmt.decide.lemmas.valuation import Valuation
 from uhatsmt.errors import InputError
+from uhatsmt.formats.rasp.compiling import rasp_transformer
 from uhatsmt.formats.rasp.reader import read_rasp
 from uhatsmt.languages.language import Signature
 
@@ -168,3 +169,35 @@ def test_a_certificate_is_about_its_own_program(cli, tmp_path):
     data["statement"]["assume"] = [[".rasp", 'load "p";']]
     proof.write_text(json.dumps(data))
     assert "an assumption is the extension" in "".join(map(str, vars(cli("recheck", proof, *query)).values()))
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_a_compiled_program_has_its_outputs_or_is_refused_with_its_line(seed):
+    choices = random.Random(seed)
+    expression = Programs(choices).any(2)
+    try:
+        model = rasp_transformer(program(f"y = {expression.text};", ALPHABET))
+    except InputError as error:
+        assert str(error).startswith(("p.rasp: line 1: no layers are known", "p.rasp: its output"))
+        return
+    for length in (1, 2, 3, 4, 7):
+        word = choices.choices(ALPHABET, k=length)
+        assert expression.outputs(word) in (None, [value for (value,) in uhatsmt.run(model, word)])
+
+
+@pytest.mark.parametrize(
+    ("text", "lengths"),
+    [
+        ("y = selector_width(select(tokens, tokens, ==));", "all"),
+        ('y = count(tokens, "a") % 3;', "all"),
+        ('y = average(tokens == "a") > 0.5;', "all"),
+        ("y = sort(tokens, tokens);", "1..6"),
+        ('y = round(length / count(tokens, "a"));', "1..7"),
+        ('y = aggregate(select(indices, indices, !=), tokens == "a") > 0;', "1..6"),
+    ],
+)
+def test_a_program_equals_its_transformer(text, lengths, tmp_path, cli):
+    (source := tmp_path / "p.rasp").write_text(text)
+    assert cli("compile", source, "--alphabet", "a,b", "-o", tmp_path / "m.uhat").status == 0
+    assumed = ["--assume", "F a"] * ("round" in text)
+    assert cli("equiv", source, tmp_path / "m.uhat", "-n", lengths, *assumed).status == 0

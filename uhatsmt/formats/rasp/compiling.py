@@ -10,10 +10,12 @@ from functools import cache, reduce
 from operator import and_, eq, ge, gt, le, lt, ne
 from typing import NamedTuple, TypeVar
 
+from gmpy2 import mpq
+
 from uhatsmt.errors import InputError, located
 from uhatsmt.exact import functions
-from uhatsmt.exact.numbers import ONE, Number
-from uhatsmt.formats.builder import Builder
+from uhatsmt.exact.numbers import ONE, ZERO, Number
+from uhatsmt.formats.builder import Attended, Builder
 from uhatsmt.formats.builder_values import Value
 from uhatsmt.languages.rasp.language import RaspProgram
 from uhatsmt.languages.rasp.steps import OUTPUT
@@ -66,6 +68,7 @@ class _Compiler:
             is_quotient = isinstance(node, Division) and node.part is Division.Part.QUOTIENT
             if is_quotient or (is_arithmetic and not self.quotients.isdisjoint(nodes.operands(node))):
                 self.quotients.add(id)
+        self._head_at = cache(self._new_head)
         self.value, self.ratio = cache(self._placed(self._value)), cache(self._placed(self._ratio))
 
     def transformer(self) -> Transformer:
@@ -149,7 +152,7 @@ class _Compiler:
                 pairs = zip(self.ratio(then), self.ratio(otherwise), strict=True)
                 return _Ratio(*(self._chosen(self.value(test), *pair) for pair in pairs))
             case Division(Division.Part.QUOTIENT):
-                if self._is_mean(node) and self._is_pointer(self.graph[node.divisor]):
+                if self._is_mean(node) and self._pointer(self.graph[node.divisor]):
                     return self.ratio(node.dividend)
                 dividend, divisor = self.ratio(node.dividend), self.ratio(node.divisor)
                 if divisor.numerator.id not in self.counts:
@@ -227,8 +230,10 @@ class _Compiler:
 
     def _counted(self, total: Total) -> Value | None:
         """The condition whose positions it counts, if it is a count that one head can search."""
+        if self._pointer(total) or self._unequal(total):
+            return None
         test, value = self._gated(total.value)
-        return test if value == UNIT and self._unequal(total) is None else None
+        return test if value == UNIT else None
 
     def _gated(self, value: Id) -> tuple[Value, Id]:
         """A condition, and what the value is where that holds. Elsewhere it is 0."""
@@ -237,21 +242,40 @@ class _Compiler:
             test, value = test & self.value(node.test), node.then
         return test, value
 
-    def _is_pointer(self, node: nodes.Node) -> bool:
-        """Whether it is a total over one position at most."""
-        keys = [each.key for each in node.comparisons if each.signs == (0,)] if isinstance(node, Total) else []
-        terms = [self.graph[key] for key in keys]
-        shifts = [key.terms if isinstance(key, nodes.Linear) else () for key in terms]
-        return any(len(each) == 1 and isinstance(self.graph[each[0][0]], nodes.Index) for each in shifts)
+    def _pointer(self, node: nodes.Node) -> Comparison | None:
+        """For a total over one position at most: the equation of `indices` that names it."""
+        comparisons = node.comparisons if isinstance(node, Total) else ()
+        return next((each for each in comparisons if each.signs == (0,) and self._offset(each.key) is not None), None)
+
+    def _offset(self, key: Id) -> mpq | None:
+        """From the place, if that is constant."""
+        match self.graph[key]:
+            case nodes.Index():
+                return ZERO
+            case nodes.Linear([(operand, weight)], offset) if weight == 1 and self.graph[operand] == nodes.Index():
+                return offset
+        return None
+
+    def _pointed(self, total: Total, pointer: Comparison) -> Value:
+        """One head goes to the nearest place, whatever is read there. The comparisons are then tested on its picks."""
+        head = self._head_at(pointer.query, self._offset(pointer.key))
+        tests = [
+            _RELATIONS[signs](head.pick(self.value(key)), self.value(query)) for key, query, signs in total.comparisons
+        ]
+        is_there: Value = reduce(and_, tests)
+        return is_there * head.pick(self.value(total.value))
+
+    def _new_head(self, query: Id, offset: mpq) -> Attended:
+        return self.net.attend(2 * (self.value(query) - offset) * self.place.j - (self.place * self.place).j)
 
     def _total(self, total: Total) -> Value:
+        if pointer := self._pointer(total):
+            return self._pointed(total, pointer)
         if (unequal := self._unequal(total)) is not None:
             others = tuple(each for each in total.comparisons if each != unequal)
             same = Total((*others, unequal._replace(signs=(0,))), total.value)
             return self._total(Total(others, total.value)) - self._total(same)
         mask, where = self._selection(total.comparisons)
-        if self._is_pointer(total):
-            return self.net.attend(mask=mask, where=where, empty=0).pick(self.value(total.value))
         if where.id == total.value == UNIT:
             before, after = self.value(self.indices), self.size - self.place
             return {"none": self.size, "j<i": before, "j<=i": self.place, "j>=i": after + 1, "j>i": after}[mask]
@@ -266,7 +290,7 @@ class _Compiler:
         total, width = self.graph[quotient.dividend], self.graph[quotient.divisor]
         if not self._is_mean(quotient) or not isinstance(total, Total) or not isinstance(width, Total):
             return None
-        if self._is_pointer(width):
+        if self._pointer(width):
             return self.value(quotient.dividend)
         mask, where = self._selection(width.comparisons)
         where &= self.value(width.value).j
