@@ -159,6 +159,33 @@ def test_a_condition_on_a_pick_has_no_average(tmp_path):
     assert isinstance(ties(written(tmp_path, bounded), "1..3", average=True), Holds)
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "attend j where a[j] else 0; output y = d[j]",
+        "e = d + p; attend j where a[j] else 0; output y = e[j]",
+        "e = p*(1 - d); attend j where a[j] else 0; output y = e[j]",
+        "e = 1 - d; attend j where a[j] maximizing e[i]*b[j]; output y = a[j]",
+        "output y = d*a",
+        "output y = a[j] & b[j]",
+    ],
+)
+def test_what_is_known_of_one_position_is_not_assumed_of_an_average(tmp_path, lines):
+    """At any one letter d is 1, and the layers rely on that. For the mean of a and b it is 0."""
+    text = f"alphabet a, b; end_marker off; position p = i; attend j; d = abs(a[j] - b[j]); {lines}"
+    model = written(tmp_path, text.replace("; ", "\n"))
+    after = written(tmp_path, "inputs y\nend_marker off\npredict y", "after.uhat")
+    for form in (model, compose(model, after)):
+        with pytest.raises(InputError, match=r"line 4.*no meaning for an average"):
+            ties(form, 2, average=True)
+
+
+def test_bounds_that_an_average_keeps_allow_it(tmp_path):
+    lines = ["alphabet a, b", "position p = i", "attend j where a[j] else 0", "d = abs(a[j] - 1/2) + p[j]"]
+    model = written(tmp_path, "\n".join([*lines, "attend j where b[j] else 0", "output y = d[j]"]))
+    assert isinstance(ties(model, 3, average=True), Refuted)
+
+
 @pytest.mark.parametrize(("value", "verdict"), [("A@j", Holds), ("C@j", Refuted)])
 def test_the_attentions_of_a_program_are_heads(tmp_path, value, verdict):
     lines = ["alphabet a b", "A = symbol a", "C = rightmost(true, A@j)", f"Y = leftmost(A@j, {value})", "output Y"]

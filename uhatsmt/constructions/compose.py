@@ -33,7 +33,9 @@ def composition(first: Transformer, second: Transformer, keep_marker: bool = Fal
     source = f"{second.source} after {first.source}"
     ending = second.accept, second.read, second.strict, source, second.kind, second.outputs
     model = net.transformer(_applied(net, second, letter), *ending)
-    return spelt(replace(model, predicts_verdict=second.predicts_verdict), second.output_symbols)
+    never_averaged = (*first.never_averaged, *second.never_averaged)
+    model = replace(model, predicts_verdict=second.predicts_verdict, never_averaged=never_averaged)
+    return spelt(model, second.output_symbols)
 
 
 def _check_fit(first: Transformer, second: Transformer) -> None:

@@ -46,7 +46,7 @@ class Network:
         self.positions: dict[PositionCoordinate, Id] = {}
         self.names = dict(zip(self.letter, inputs, strict=True))
         self.origins: dict[Id, Origin] = {}  # of heads
-        self.discrete: set[Id] = set()  # values that a condition takes to be whole, or to have finitely many cases
+        self.discrete: set[Id] = set()  # values of which a layer assumes something that an average would not keep
         self.place = ""  # in the user's file, of what is being added
         if start_marker:
             previous = self.helper(Mask.BEFORE, Tie.RIGHTMOST, Empty.ZERO)
@@ -133,14 +133,21 @@ class Network:
             outputs = [self.pick(following, value) for value in outputs]
         start = [*self.positions.values(), *self._given]
         outputs = [self.scores.own(value) for value in outputs]
-        layers, names = lay_out(self.graph, start, outputs, self.names, self._origins())
+        layers, names = lay_out(self.graph, start, outputs, self.names, self.origins)
         rules = read, self.end_marker, strict, self.embedding
         parts = self.inputs, tuple(self.positions), layers, tuple(accept)
         places = tuple(self.graph.places.get(id, "") for id in self.positions.values())
-        return Transformer(*parts, *rules, source, names, kind=kind, outputs=tuple(declared), position_places=places)
+        model = Transformer(*parts, *rules, source, names, kind=kind, outputs=tuple(declared), position_places=places)
+        return replace(model, never_averaged=self._never_averaged(source))
 
-    def _origins(self) -> dict[Id, Origin]:
+    def is_written(self, head: Id) -> bool:
+        """Whether the user wrote this head, so that `ties` may give it another rule."""
+        return head in self.origins and not self.origins[head].is_helper
+
+    def _never_averaged(self, source: str) -> tuple[str, ...]:
+        """The places of the user's heads that pick one position, and on which a discrete value depends."""
         graph = self.graph
-        behind = graph.cone(sorted(self.discrete), stop=lambda id: isinstance(graph[id], Head))
-        exact = {node.head for id in behind if isinstance(node := graph[id], Pick)}
-        return self.origins | {id: replace(self.origins[id], may_average=False) for id in exact & self.origins.keys()}
+        behind = graph.cone(self.discrete, stop=lambda id: isinstance(graph[id], Head))
+        heads = [id for id in behind if isinstance(node := graph[id], Head) and not node.tie.averages]
+        numbers = {id: number for number, id in enumerate(filter(self.is_written, self.origins), 1)}
+        return tuple(graph.places.get(id, f"{source}: head {numbers[id]}") for id in heads if id in numbers)

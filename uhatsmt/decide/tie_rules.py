@@ -53,13 +53,13 @@ class TieQuestion(Question):
 
 
 def other_rules(model: Transformer, average: bool) -> OtherRules:
+    if average and model.never_averaged:
+        cause = "a condition uses what this head picks, and has no meaning for an average"
+        raise InputError(f"{model.never_averaged[0]}: {cause}; leave --average out")
     heads: dict[tuple[Origin | int, Tie], list[int]] = {}
     for number, layer in enumerate(model.layers, 1):
         if not isinstance(layer, Attention) or (layer.origin and layer.origin.is_helper):
             continue
-        if average and layer.origin and not layer.origin.may_average and layer.tie is not Tie.AVERAGE:
-            cause = "a condition uses what this head picks, and has no meaning for an average"
-            raise InputError(f"{model.place_of(layer, number)}: {cause}; leave --average out")
         heads.setdefault((layer.origin or number, layer.tie), []).append(number)
     return {
         tuple(layers): [rule for rule in Tie if rule is not own and (average or rule is not Tie.AVERAGE)]

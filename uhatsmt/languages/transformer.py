@@ -100,7 +100,6 @@ class Origin:
 
     number: int  # the layers of one head share it
     is_helper: bool = False  # the user wrote no such head
-    may_average: bool = True  # false if a condition counts on its picks taking finitely many values
 
 
 FIXED = Origin(-1, is_helper=True)  # of a head that only pools or moves vectors
@@ -227,6 +226,9 @@ class Transformer(Model):
     position_places: tuple[str, ...] = field(default=(), kw_only=True, compare=False)
     # For each output, the symbols that it may be, sorted; none for a number. See constructions/spelling.py.
     spellings: tuple[tuple[str, ...], ...] = field(default=(), kw_only=True)
+    # The places of the heads that must pick one position, or else the layers no longer do what the user wrote.
+    # Such a head may have no layer: `a[j] & b[j]` is 0 at any one position, and so is compiled to 0.
+    never_averaged: tuple[str, ...] = field(default=(), kw_only=True, compare=False)
 
     declares_inputs = True
 

@@ -28,6 +28,7 @@ class Lookups:
     def __init__(self, here: PointwiseLayers) -> None:
         self.here, self.net, self.graph = here, here.net, here.graph
         self.extents = Extents(here.ranges, self.net.end_marker, self._position_extent)
+        self._averaged_extents = Extents(here.averaged_ranges, self.net.end_marker, self._position_extent)
         self._last_text = "n" if self.net.end_marker else "(n - 1)"
         self._heads: dict[Id, Choosing] = {}  # by score
 
@@ -52,6 +53,8 @@ class Lookups:
             return simple
         if (extent := self.extents[value]) is None:
             return None
+        if extent != self._averaged_extents[value]:
+            self.net.discrete.add(value)
         graph = self.graph
         lowered = graph.difference(value, self.value_of(extent.high))
         above = graph.relu(graph.total([lowered, self._gated_line(condition, extent.high - extent.low)]))

@@ -42,6 +42,7 @@ class PointwiseLayers:
     def __init__(self, net: Network, rule: Callable[[str], Expression]) -> None:
         self.net, self.graph, self.rule = net, net.graph, cache(rule)
         self.ranges = Ranges(net.graph, self._input_range)
+        self.averaged_ranges = self.ranges.averaging(net.is_written)
         self._coordinates = {id: k for k, id in enumerate(net.letter)}
         self.rules: dict[Id, PositionCoordinate] = {}
         self._live: Id | None = None
@@ -74,6 +75,13 @@ class PointwiseLayers:
         """A number of which the value is always a multiple."""
         self.net.discrete.add(value)
         return self.ranges[value].grid
+
+    def bounds(self, value: Id) -> tuple["Number | None", "Number | None"]:
+        """They may not survive an average: `abs(a[j] - b[j])` is 1 at any one letter, but 0 for a mean of two."""
+        own, averaged = self.ranges[value], self.averaged_ranges[value]
+        if (own.low, own.high) != (averaged.low, averaged.high):
+            self.net.discrete.add(value)
+        return own.low, own.high
 
     def condition(self, value: Id) -> Id:
         """Notes that the value is 1 or 0."""
@@ -113,7 +121,7 @@ class PointwiseLayers:
         """The value where the condition holds, and 0 elsewhere. None if the value has no known bounds."""
         if self.graph.number(condition) is not None or self.graph.number(value) is not None:
             return self.graph.product(condition, value)
-        low, high = self.ranges[value].low, self.ranges[value].high
+        low, high = self.bounds(value)
         if low is None or high is None:
             return None
         above = self.graph.relu(self.graph.linear([(value, ONE), (condition, high - low)], -high))

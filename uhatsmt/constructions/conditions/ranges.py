@@ -79,6 +79,13 @@ class Ranges:
         self._ranges: dict[Id, Range] = {}
         self._choices: dict[Id, Sequence[Id]] = {}
         self._picked: dict[Hashable, Hashable] = {}  # a source at a head's winner, under a name that does not nest
+        self._may_average: Callable[[Id], bool] = lambda _: False
+
+    def averaging(self, may_average: Callable[[Id], bool]) -> "Ranges":
+        """The ranges that still hold if these heads average their ties. They share the notes of `one_of`."""
+        wider = Ranges(self.graph, self._leaf)
+        wider._choices, wider._may_average = self._choices, may_average
+        return wider
 
     def one_of(self, value: Id, choices: Sequence[Id]) -> Id:
         """Notes that the value is always one that some of the choices can take, which its layers do not show."""
@@ -164,7 +171,7 @@ class Ranges:
         head, given = self.graph[pick.head], self._ranges[pick.value]
         assert isinstance(head, nodes.Head)
         zeroed = head.mask.strict and pick.fallback != pick.value
-        if head.tie.averages and (given.low is None or given.low != given.high):
+        if (head.tie.averages or self._may_average(pick.head)) and (given.low is None or given.low != given.high):
             given = Range(None, given.low, given.high)
         if (table := given.table) is None:
             return self._union(id, [given, Range.among(id, [ZERO])]) if zeroed else given

@@ -101,10 +101,10 @@ class Search:
         total: Number = ZERO
         for factors in zip(*self.net.scores.factors(score), strict=True):
             size: Number = ONE
-            for found in map(self.here.ranges.__getitem__, factors):
-                if found.low is None or found.high is None:
+            for low, high in map(self.here.bounds, factors):
+                if low is None or high is None:
                     raise InputError("with where, the score must have known bounds, which a real input or i has not")
-                size *= max(-found.low, found.high)
+                size *= max(-low, high)
             total += size
         return total
 
