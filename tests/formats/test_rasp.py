@@ -2,6 +2,7 @@
 
 import random
 import re
+from operator import eq, ge, gt, le, lt, ne
 
 import pytest
 
@@ -166,6 +167,21 @@ def test_an_error_names_its_line(text, message):
 def test_a_window_of_many_comparisons():
     window = "s = not full_s;\nfor k in range(100) { s = s or select(indices + k, indices, ==); }"
     assert values(f"{window}\ny = selector_width(s);", "a" * 102) == [*range(1, 101), 100, 100]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_selector_of_several_inequalities(seed):
+    choices = random.Random(seed)
+    orders = {"<": lt, "<=": le, "!=": ne, ">=": ge, ">": gt, "==": eq}
+    tests = [(modulus, choices.choice(list(orders))) for modulus in (97, 5, 11, 7)[: 1 + seed % 4]]
+    selector = " and ".join(f"select(indices * 3 % {m}, (indices + 1) % {m}, {order})" for m, order in tests)
+    expected = [sum(all(orders[o](j * 3 % m, (i + 1) % m) for m, o in tests) for j in range(70)) for i in range(70)]
+    assert values(f"y = selector_width({selector});", "a" * 70) == expected
+
+
+def test_a_window_on_a_long_word_does_not_try_every_pair():
+    window = "y = selector_width(select(indices, indices, <) and select(indices + 50, indices, >));"
+    assert values(window, "a" * 20_000)[-1] == 49
 
 
 def test_a_sequence_is_chosen_by_name(tmp_path, cli):

@@ -3,7 +3,8 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from itertools import accumulate
+from functools import cache
+from itertools import accumulate, chain
 from typing import TypeAlias, assert_never
 
 from gmpy2 import mpq
@@ -14,6 +15,9 @@ from uhatsmt.programs.nodes import Division, Signs
 from uhatsmt.programs.unroll import Selection
 
 Vector: TypeAlias = tuple[Number, ...]
+
+_FEW_KEYS = 2  # trying each is quicker than sorting them
+_MOST_SORTED = 3  # comparisons; each costs a factor of log n in time and memory
 
 
 def divided(part: Division.Part, dividend: Number, divisor: Number) -> Number:
@@ -36,7 +40,7 @@ def has_sign(key: Number, query: Number, signs: Signs) -> bool:
 
 
 def totals(selection: Selection[Number]) -> list[Number]:
-    """Equalities sort the positions into classes. So with one other comparison at most, this takes O(n log n)."""
+    """Equalities sort the positions into classes. With k other comparisons, for a small k, this takes O(n logᵏ n)."""
     equalities = [k for k, signs in enumerate(selection.signs) if signs == (0,)]
     others = [k for k, signs in enumerate(selection.signs) if signs != (0,)]
 
@@ -56,13 +60,42 @@ def totals(selection: Selection[Number]) -> list[Number]:
 
 def _summing(values: Mapping[Vector, Number], signs: Sequence[Signs]) -> Callable[[Vector], Number]:
     """From a query to the total of the values whose keys it selects."""
-    if len(signs) != 1 or len(values) == 1:
+    if len(values) <= _FEW_KEYS or len(signs) > _MOST_SORTED:
         return lambda query: sum((v for key, v in values.items() if all(map(has_sign, key, query, signs))), ZERO)
-    keys = sorted(values)
-    running = list(accumulate(map(values.__getitem__, keys), initial=ZERO))
+    groups: defaultdict[Number, list[tuple[Vector, Number]]] = defaultdict(list)
+    for key, value in values.items():
+        groups[key[0]].append((key[1:], value))
+    firsts = sorted(groups)
+    before = _prefix_summing([groups[first] for first in firsts], signs[1:])
 
     def total(query: Vector) -> Number:
-        ends = [0, bisect_left(keys, query), bisect_right(keys, query), len(keys)]  # of the keys below, at and above it
-        return sum((running[ends[sign + 2]] - running[ends[sign + 1]] for sign in signs[0]), ZERO)
+        first, rest = query[0], query[1:]
+        ends = [0, bisect_left(firsts, first), bisect_right(firsts, first), len(firsts)]  # below, at and above it
+        return sum((before(ends[sign + 2], rest) - before(ends[sign + 1], rest) for sign in signs[0]), ZERO)
 
     return total
+
+
+def _prefix_summing(
+    groups: Sequence[Sequence[tuple[Vector, Number]]], signs: Sequence[Signs]
+) -> Callable[[int, Vector], Number]:
+    """From a number of groups and a query to the total of what it selects in those first groups."""
+    if not signs:
+        running = list(accumulate((value for ((_, value),) in groups), initial=ZERO))
+        return lambda end, query: running[end]
+
+    @cache
+    def block(end: int) -> Callable[[Vector], Number]:
+        """As in a Fenwick tree, its size is the lowest bit of its end."""
+        merged: dict[Vector, Number] = {}
+        for key, value in chain.from_iterable(groups[end & (end - 1) : end]):
+            merged[key] = merged.get(key, ZERO) + value
+        return _summing(merged, signs)
+
+    def before(end: int, query: Vector) -> Number:
+        total: Number = ZERO
+        while end:
+            total, end = total + block(end)(query), end & (end - 1)
+        return total
+
+    return before
