@@ -149,6 +149,7 @@ def test_operators_bind_as_for_the_authors_and_a_hint_says_so(expression, expect
         ("y = indices;\nfor _ in range(99) { y = y * y; }", "line 2: the degree of this polynomial is above the limit"),
         ("r = range(99999);\nfor k in r { s = r + []; }", "line 2: the loops and calls take more than the limit"),
         ('y = tokens("ab");\nz = 1 if y else 0;', "line 2: a display is neither true nor false"),
+        ('\ny = "\x1b[31m";', "line 2: the string '\\x1b[31m' is not all visible text"),
         ("y = [1][10^5000];", "line 1: the index 1000"),
         ('y = "a" if indices > 0 else "a";\nfor _ in range(99) { y = y + y; }', "line 2: the strings of"),
         (

@@ -269,6 +269,8 @@ class Parser:
     def _string(self) -> str:
         if len(self._next) < 2:
             self._expected("a string")
+        if not self._next.isprintable():  # as in an alphabet, since a string may be output and shown
+            raise InputError(f"line {self._line}: the string {cut(self._next[1:-1])!r} is not all visible text")
         return self._take()[1:-1]
 
     def _separated(self, item: Callable[[], T]) -> tuple[T, ...]:
