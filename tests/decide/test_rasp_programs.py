@@ -146,6 +146,11 @@ def test_a_symbol_may_have_the_name_of_the_output():
         uhatsmt.satisfies(program(REVERSE), 'G(y = "y")')
 
 
+def test_an_output_whose_name_needs_quotes_is_compared_with_itself(tmp_path):
+    (file := tmp_path / "m.uhat").write_text('alphabet a, b\noutput "the y" = argmax(a: a, b: b)')
+    assert uhatsmt.satisfies(file, 'G("the y" <= wnext("the y")) <-> G(b -> wX b)').verdict == "holds"
+
+
 @pytest.mark.parametrize(
     ("alphabet", "comparison"), [("01 1", "y = 01"), ("1.0 1", "y != 1.0"), ("0.5 1", "y = 0.5"), ("9 10", "y <= 9")]
 )

@@ -18,6 +18,7 @@ from uhatsmt.languages.formula_lowering import keyword_of
 from uhatsmt.languages.language import Language
 from uhatsmt.languages.names import cut, listed
 from uhatsmt.languages.rasp.steps import token_number
+from uhatsmt.languages.word_text import is_plain
 
 _MOVES = ("next", "wnext", "prev", "wprev", "at")  # their first argument, at another position
 _NUMERAL = re.compile(r"-?[0-9]+(?:\.[0-9]+)?").fullmatch
@@ -76,7 +77,10 @@ def _naming_symbols(
     found = []
     for side, other in ((left, right), (right, left)):
         if steps[side].operator == "name" and steps[side].quoted:
-            found += [side] * (outputs[side] in symbols[outputs[other]] or outputs[side] == outputs[other])
+            name = outputs[side]
+            # Quotes that the output's name does not need show that a symbol is meant, even one that it never is.
+            if name in symbols[outputs[other]] or (name == outputs[other] and is_plain(name)):
+                found.append(side)
     is_twice = outputs[left] == outputs[right] and steps[left].operator == steps[right].operator == "name"
     if len(found) > 1 or (is_twice and not found and outputs[left] in symbols[outputs[left]]):
         name = outputs[right]
