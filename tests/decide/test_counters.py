@@ -90,6 +90,12 @@ def test_counts_from_both_sides_meet():
     assert uhatsmt.subset("F(count_past(a) = 2 & count_future(a) = 3)", "count(a) >= 4", **AB).lengths == "all"
 
 
+def test_a_count_of_a_wide_test_is_proved():
+    """As a sum of conjunctions, this test has 2047 terms."""
+    any_of = " | ".join(f"p{k}" for k in range(11))
+    assert uhatsmt.subset(f"count({any_of}) > 2", "count(true) > 2", strategy="lemmas").lengths == "all"
+
+
 def test_counts_over_numbers_go_to_the_other_strategies():
     assert uhatsmt.subset("count(x > 1) >= 3", "count(x > 0) >= 3").lengths == "all"
     assert uhatsmt.subset("count(x > 0) >= 3", "count(x > 1) >= 3", "1..5").verdict == "refuted"

@@ -211,6 +211,8 @@ class Sums(Forms):
         test, then, otherwise = diagram.args
         weights = self._expansion(otherwise)
         for others, weight in self._expansion(then - otherwise).items():
+            if others.sort is not Sort.BOOL:  # that part was too large, and stands for itself
+                return {diagram: mpq(1)}
             if (both := self.diagrams.of(test & others)) is not FALSE:
                 weights[both] = weights.get(both, mpq(0)) + weight
         return weights if len(weights) <= _MAX_EXPANSION else {diagram: mpq(1)}
