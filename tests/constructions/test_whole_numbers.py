@@ -213,6 +213,8 @@ def test_ties_varies_only_the_rules_that_were_written():
             "k = count j; r = k*k; attend j where r[j] == p[i]",
             "the side at j must be whole",
         ),
+        ("k = count j; r = k + 100*a; attend j where r[j] == p[i]", "1 times the length plus 100, in steps of 1"),
+        ("k = count j; r = k + p/100; y = r*r", "101 times the length plus 0, in steps of 1/100"),
         ("attend average j; m = p[j]; attend j where p[j] == m[i]", "or both sides are whole"),
         ("attend j where p[j] >= p[i]", "attend first j"),
         ("attend first j > i where p[j] >= p[i]", "the mask j>i does not fit"),

@@ -23,6 +23,10 @@ def composition(first: Transformer, second: Transformer, keep_marker: bool = Fal
     `second` expects the zero letter at the end marker. With `keep_marker` it gets what `first` left there instead.
     """
     _check_fit(first, second)
+    if keep_marker and first.end_marker and second.embedding:  # its conditions and counts rely on the zero letter there
+        raise InputError(
+            f"{second.source} reads strings, so its end marker cannot hold a symbol; do not keep the marker"
+        )
     net = Network(first.inputs, first.embedding, first.end_marker)
     letter = _applied(net, first, net.letter)
     if second.embedding:

@@ -12,7 +12,7 @@ from uhatsmt.constructions.network import ONE_MARKER, START, Network
 from uhatsmt.constructions.spelling import ONLY_OUTPUTS, spelt
 from uhatsmt.errors import InputError, located
 from uhatsmt.exact.numbers import ONE, ZERO
-from uhatsmt.formats.builder_values import Value, id_of
+from uhatsmt.formats.builder_values import Symbol, Value, id_of
 from uhatsmt.formats.constants import constant
 from uhatsmt.formats.matrices.reader import position_rule
 from uhatsmt.formats.matrices.values import MatrixEntry, suggestion
@@ -44,14 +44,6 @@ class Attended:
         """The value at that position."""
         operations = self.search.operations
         return Value(operations, self.search.pick(operations.scores.own(id_of(operations, value))))
-
-
-@dataclass(frozen=True)
-class Symbol:
-    """One of `symbols` at each position. It can only be output."""
-
-    symbols: tuple[str, ...]
-    number: Value  # its place among them, from 0
 
 
 class Builder:
@@ -119,6 +111,8 @@ class Builder:
 
     def symbol(self, scores: Mapping[str, object]) -> Symbol:
         """The first symbol with the largest score, for `output`."""
+        if not isinstance(scores, Mapping) or not all(isinstance(symbol, str) for symbol in scores):
+            raise InputError('expected a score for each symbol, which is a string, as in symbol({"a": x, "b": y})')
         check_symbols(tuple(scores))
         return Symbol(tuple(scores), self.argmax(*scores.values()))
 

@@ -14,6 +14,8 @@ from uhatsmt.programs.nodes import Id
 
 
 def id_of(operations: Operations, operand: object) -> Id:
+    if isinstance(operand, Symbol):
+        raise InputError("a symbol can only be output; for its number, use argmax")
     if not isinstance(operand, Value):
         return operations.graph.constant(constant(operand))
     if operand.operations is not operations:
@@ -119,3 +121,11 @@ class Value:
 
     def _made(self, id: Id) -> "Value":
         return Value(self.operations, id)
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """One of `symbols` at each position. It can only be output."""
+
+    symbols: tuple[str, ...]
+    number: Value  # its place among them, from 0

@@ -13,13 +13,14 @@ from uhatsmt.constructions.conditions.extents import Extent, Extents, Line
 from uhatsmt.constructions.conditions.pointwise import PointwiseLayers
 from uhatsmt.constructions.conditions.ranges import Ranges
 from uhatsmt.constructions.network import Choosing
+from uhatsmt.errors import InputError
 from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.languages.expression import Expression
 from uhatsmt.languages.lowering import lower_position
 from uhatsmt.programs.graph import NOUGHT, UNIT, Graph
 from uhatsmt.programs.nodes import Id
 
-MAX_PIECES = 64  # of a number that is squared; each takes a head
+MAX_PIECES = 64  # of a number that is squared; each takes a head or a comparison
 
 
 class Lookups:
@@ -84,7 +85,9 @@ class Lookups:
         gap = extent.high - base
         pieces, ones = max(ceil(gap.slope), 0), max(ceil(gap.constant), 0)
         if pieces + ones > MAX_PIECES:
-            return None
+            span = f"may span {pieces} times the length plus {ones}, in steps of {grid}"
+            cause = f"a value that is multiplied here, or compared with one at i, {span}"
+            raise InputError(f"{cause}; these two numbers may add up to {MAX_PIECES} at most")
         parts = [self._line_squared(base)]
         for _ in range(pieces):
             # The head stops at 0 or at m if the value lies outside this piece. (b + t)² - b² is t² + 2bt.
