@@ -206,3 +206,15 @@ def test_a_program_equals_its_transformer(text, lengths, tmp_path, cli):
     assert cli("compile", source, "--alphabet", "a,b", "-o", tmp_path / "m.uhat").status == 0
     assumed = ["--assume", "F a"] * ("round" in text)
     assert cli("equiv", source, tmp_path / "m.uhat", "-n", lengths, *assumed).status == 0
+
+
+def test_beside_a_letter_y_the_output_is_called_out():
+    reverse, mirrored = program(REVERSE, "xy"), "G(out = y <-> at(y, n + 1 - i) = 1)"
+    assert uhatsmt.satisfies(reverse, mirrored, certify=True).certified
+    assert uhatsmt.count(reverse, "G(out = y <-> y)", 2).count == 2
+    with pytest.raises(InputError, match="call the output out"):
+        uhatsmt.satisfies(reverse, "G(y = x)")
+
+
+def test_a_constant_output_is_certified_by_a_circuit():
+    assert uhatsmt.satisfies(program("y = not indices == 2;"), "G(y = 0)", strategy="circuits", certify=True).certified

@@ -22,7 +22,7 @@ from uhatsmt.languages.crasp import CraspProgram
 from uhatsmt.languages.formula import Formula
 from uhatsmt.languages.language import Language, Signature
 from uhatsmt.languages.rasp.language import RaspProgram
-from uhatsmt.languages.rasp.steps import OUTPUT, Sort
+from uhatsmt.languages.rasp.steps import Sort
 from uhatsmt.languages.regex.language import Regex
 from uhatsmt.languages.transformer import Transformer
 from uhatsmt.programs.nodes import Tie
@@ -149,7 +149,7 @@ def _outputs(model: Language, reading: Reading, among: Sequence[str] = ()) -> di
     """An output that is a symbol is its place `among` these, or else among its own."""
     symbols = _symbols(model)
     if isinstance(model, RaspProgram):
-        return {OUTPUT: Sequences(model, reading).output(among or symbols.get(OUTPUT, ()))}
+        return {name: Sequences(model, reading).output(among or symbols.get(name, ())) for name in model.outputs}
     outputs = dict(zip(_model(model).output_names(), transformers.last_vector(_model(model), reading), strict=False))
     for name, own in symbols.items():
         if among and list(own) != list(among):
@@ -161,7 +161,11 @@ def _outputs(model: Language, reading: Reading, among: Sequence[str] = ()) -> di
 def _symbols(model: Language) -> Mapping[str, Sequence[str]]:
     """For each output that is a symbol, those that it may be."""
     if isinstance(model, RaspProgram):
-        return {OUTPUT: model.output_symbols[OUTPUT]} if model.steps[model.output].sort is Sort.TEXT else {}
+        return (
+            {name: model.output_symbols[name] for name in model.outputs}
+            if model.steps[model.output].sort is Sort.TEXT
+            else {}
+        )
     return {name: own for name, own in zip(_model(model).outputs, _model(model).spellings, strict=False) if own}
 
 

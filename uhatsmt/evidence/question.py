@@ -70,6 +70,7 @@ class Question:
             sides = tuple(side.over(signature.alphabet) if isinstance(side, RaspProgram) else side for side in sides)
         first, second = sides[0], sides[-1]
         if relation is Relation.SATISFIES:
+            first = first.read_by(second) if isinstance(first, RaspProgram) else first
             return cls(Relation.EMPTY, (Violation(with_outputs(first), second),), assumptions, signature)
         shared = next((kind for kind in first.kinds if kind in second.kinds), None)
         if (kind := shared if relation is Relation.EQUIV else Kind.OUTPUT) is None:

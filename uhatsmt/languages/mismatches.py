@@ -246,7 +246,8 @@ class Violation(Mismatch):
                 found[_NAMES[kind]] = graph.indicator(*ids) if kind is Kind.ACCEPT else ids[0]
         for name in self.answers_named.keys() & letters.keys():
             if found[name] != letters[name]:
-                raise InputError(f"{name} is both read and answered by {self.model.source}; rename one of the two")
+                advice = "rename one of the two" if isinstance(self.model, Transformer) else "call the output out"
+                raise InputError(f"{name} is both read and answered by {self.model.source}; {advice}")
         return [(letters | found)[name] for name in self.specification.inputs]
 
     def crash_on(self, signature: Signature, word: Word) -> Crash | None:

@@ -11,6 +11,7 @@ from uhatsmt.evidence.counts import Count
 from uhatsmt.evidence.question import Question, Relation
 from uhatsmt.formats.loading import LanguageArgument, as_language
 from uhatsmt.languages.mismatches import names_an_answer
+from uhatsmt.languages.rasp.language import RaspProgram
 from uhatsmt.processes.workers import DEFAULT_MEMORY, DEFAULT_SECONDS, load_within
 from uhatsmt.queries.compare import pose
 
@@ -47,6 +48,8 @@ def count(
         sides = [as_language(first, alphabet), *map(as_language, languages[1:])]
         if len(sides) == 1:
             return pose(Relation.EMPTY, sides, assume, inputs)
+        if isinstance(sides[0], RaspProgram):
+            sides[0] = sides[0].read_by(sides[1])
         if names_an_answer(sides[1], sides[0]):
             return pose(Relation.SATISFIES, sides, assume, inputs)
         return pose(Relation.EQUIV, [sides[0], as_language(sides[1], alphabet)], assume, inputs)

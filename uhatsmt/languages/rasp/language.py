@@ -6,11 +6,13 @@ from functools import cached_property
 
 from uhatsmt.errors import InputError
 from uhatsmt.languages.answers import AnswerColumns, Kind
-from uhatsmt.languages.language import Signature
+from uhatsmt.languages.language import Language, Signature
 from uhatsmt.languages.model import Model
 from uhatsmt.languages.rasp.lowering import RaspLowering
 from uhatsmt.languages.rasp.steps import OUTPUT, Sort, Step
 from uhatsmt.programs.graph import Graph
+
+_OTHER_NAME = "out"
 
 
 @dataclass(frozen=True)
@@ -21,12 +23,12 @@ class RaspProgram(Model):
     source: str = field(default="the program", compare=False)
     names: Mapping[str, int] = field(default_factory=dict, compare=False)  # the step of each sequence that has a name
     hints: tuple[str, ...] = field(default=(), compare=False)
+    outputs: tuple[str, ...] = (OUTPUT,)
 
     inputs = ()
     declares_inputs = False
     reads_strings = True
     kind = Kind.OUTPUT
-    outputs = (OUTPUT,)
     end_marker = False
     may_crash = True
 
@@ -36,6 +38,11 @@ class RaspProgram(Model):
 
     def over(self, alphabet: tuple[str, ...]) -> "RaspProgram":
         return self if alphabet == self.symbols else replace(self, symbols=alphabet)
+
+    def read_by(self, specification: Language) -> "RaspProgram":
+        """Beside a letter y, a specification calls the output `out`, as the authors' console calls its last result."""
+        is_renamed = OUTPUT in (self.symbols or ()) and _OTHER_NAME in specification.inputs
+        return replace(self, outputs=(_OTHER_NAME,)) if is_renamed else self
 
     def own_symbols(self) -> tuple[str, ...]:
         raise InputError(f"{self.source}: a RASP program does not say which symbols it reads; give --alphabet")
@@ -49,7 +56,7 @@ class RaspProgram(Model):
         """The alphabet is among them, so that a specification may say that a letter is never output."""
         if self.steps[self.output].sort is not Sort.TEXT:
             return {}
-        return {OUTPUT: tuple(sorted({*self.lowering.spellings[self.output], *(self.symbols or ())}))}
+        return {self.outputs[0]: tuple(sorted({*self.lowering.spellings[self.output], *(self.symbols or ())}))}
 
     def answer_columns(self, signature: Signature, kind: Kind | None = None) -> AnswerColumns:
         assert signature.alphabet == self.symbols and kind in (None, Kind.OUTPUT)
@@ -60,7 +67,7 @@ class RaspProgram(Model):
         """In a graph of their own, without what was needed only to split the selectors."""
         lowering, symbols, graph = self.lowering, self.output_symbols, Graph()
         if symbols:
-            output = lowering.ranked(lowering.spellings[self.output], symbols[OUTPUT])
+            output = lowering.ranked(lowering.spellings[self.output], symbols[self.outputs[0]])
         elif lowering.graph.is_truth(output := lowering.columns[self.output]):
             output = lowering.graph.indicator(output)
         output, *failing = graph.copy(lowering.graph, [output, *(fault.column for fault in lowering.faults)])

@@ -166,4 +166,5 @@ def _theorem(scan: Scan, invariant: Term, depth: int) -> Lemma:
     first = best(ZERO, scan.last, at(~holds, J), ZERO, leftmost=scan.step > 0)
     rivals = [I, *(at(position, first) for position in positions[1:])]
     always = Lemma("invariant", now, [step.at({I: first}), *(Axiom(first, rival) for rival in rivals)])
-    return Lemma("theorem", scan.claim, [always.at({I: scan.end}), Axiom(at(holds, scan.end)), Axiom(N)])
+    at_end = [Axiom(at(holds, scan.end))] if holds is not TRUE else []
+    return Lemma("theorem", scan.claim, [always.at({I: scan.end}), *at_end, Axiom(N)])
