@@ -42,6 +42,12 @@ def test_the_size_in_words(lines, size):
     assert repr(read(f"alphabet a, b; {lines}; output y")).startswith(f"<Transformer: m.uhat, {size}, width ")
 
 
+def test_a_composition_counts_each_fixed_head():
+    counts = read("alphabet a, b; k = count j <= i where a[j]; m = count j >= i where b[j]; output k, m")
+    stored = read_matrices(write_matrices(counts), "m.json")
+    assert uhatsmt.compose(stored, read("inputs k, m; output y = k + m")).size.heads == (2, 2)
+
+
 def test_the_commands_report_it(cli, tmp_path):
     found = cli("convert", ENCODINGS / "gallery/histogram.uhat", "--json").json
     assert (found["depth"], found["heads"], found["attention"]) == (2, [1, 1], 2)

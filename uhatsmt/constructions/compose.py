@@ -12,7 +12,7 @@ from uhatsmt.exact.numbers import ONE
 from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.expression import Expression
 from uhatsmt.languages.names import listed
-from uhatsmt.languages.transformer import LIVE, Attention, Empty, Transformer
+from uhatsmt.languages.transformer import FIXED, LIVE, Attention, Empty, Transformer
 from uhatsmt.programs.graph import NOUGHT, Graph
 from uhatsmt.programs.nodes import Id, Mask
 
@@ -92,7 +92,9 @@ def _applied(net: Network, model: Transformer, letter: Sequence[Id]) -> list[Id]
     numbers: dict[int, int] = {}
     for layer, state in zip(model.layers, states[1:], strict=True):
         if isinstance(layer, Attention) and layer.origin and state.head is not None:
-            net.origins[state.head] = replace(layer.origin, number=numbers.setdefault(layer.origin.number, state.head))
+            # The fixed heads of a file of matrices share one origin, although each is a head of its own.
+            number = state.head if layer.origin == FIXED else numbers.setdefault(layer.origin.number, state.head)
+            net.origins[state.head] = replace(layer.origin, number=number)
     return states[-1].vector
 
 
