@@ -14,7 +14,7 @@ from uhatsmt.certifying.writing import main_claim
 from uhatsmt.checker.terms import TRUE
 from uhatsmt.decide.certification import statement_of
 from uhatsmt.decide.counters import deciding
-from uhatsmt.decide.counters.readings import best_reading
+from uhatsmt.decide.counters.deciding import best_goal
 from uhatsmt.evidence.question import Relation
 from uhatsmt.formats.model_text.reader import read_model_text
 from uhatsmt.invariants.guessing import Detail, Guesser
@@ -182,11 +182,34 @@ def test_scores_that_depend_on_both_letters(tie, mask):
     assert counted[0] == counted[1] > 0
 
 
-def test_a_position_test_that_looks_ahead_is_not_guessed(monkeypatch):
-    """Read backwards, an automaton asks whether a letter comes before. A wrong guess would count each word twice."""
-    monkeypatch.setattr(deciding, "best_reading", partial(best_reading, readings=[-1]))
-    found = uhatsmt.count("bundled:strings/parity.sfa", "1..4", strategy="counter states")
-    assert [row.count for row in found.by_length] == [1, 2, 4, 8]
+@pytest.mark.parametrize("reading", [1, -1])
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "count(wX wX a) > count(Z Z b)",
+        "G(count_past(a) >= 2 -> X X true)",
+        "count(a & sin(pi*i/3) > 0) = count(b & 2^i > n)",
+        "count_future(X(count_past(a) = count_future(b))) = 1",
+        "F(last & Y(count(b) > count_past(a U b)))",
+    ],
+)
+def test_each_word_has_one_run_whatever_is_guessed(monkeypatch, formula, reading):
+    """A guess about the position after the last letter that was left unchecked would count each word twice."""
+    monkeypatch.setattr(deciding, "best_goal", partial(best_goal, readings=[reading]))
+    swept, listed = (uhatsmt.count(formula, "1..7", strategy=name, **AB) for name in ("counter states", "listing"))
+    assert [row.count for row in swept.by_length] == [row.count for row in listed.by_length]
+
+
+def test_a_pointer_to_a_count_reads_a_running_count():
+    text = PARITY.replace("attend average j\n", "attend average j <= i\nearly = b[j]\nattend average j\n")
+    pointing = model(text.replace("odd[j] > 0", "early[j] > 1/2"))
+    counted = [uhatsmt.count(pointing, "1..9", strategy=name).count for name in ("counter states", "listing")]
+    assert counted[0] == counted[1] > 0
+
+
+def test_a_mean_of_means_is_certified():
+    nested = model("alphabet a, b\nattend average j <= i\nm = a[j]\nattend average j >= i\naccept m[j] > 0")
+    assert uhatsmt.equivalent(nested, "F a", certify=True).certified
 
 
 def test_a_penalty_that_only_rises_is_kept_apart_from_the_counts():

@@ -7,16 +7,17 @@ import time
 import pytest
 
 import uhatsmt
+from support.faults_in_counters import a_pointer_leaves_the_word, above_for_at_least
 from uhatsmt.constructions.compiler import counts
 from uhatsmt.decide import net, normalising, scheduler
-from uhatsmt.decide.counters import estimates, form, pointers
+from uhatsmt.decide.counters import deciding as counters
 from uhatsmt.decide.findings import Counted, Proved
 from uhatsmt.decide.lemmas import deciding
 from uhatsmt.decide.strings import circuit, minimising, product
 from uhatsmt.decide.unrolled import solving
 from uhatsmt.evidence.question import Relation
 from uhatsmt.formats.model_text.reader import read_model_text
-from uhatsmt.programs.graph import FALSE, TRUE
+from uhatsmt.programs.graph import TRUE
 from uhatsmt.queries.compare import pose
 from uhatsmt.rewriting.normal_form import normal_form
 
@@ -38,44 +39,32 @@ position t = i/n
 position tt = (i/n)^2
 attend average j
 share = b[j]
-attend j > i maximizing 2*(1 + share)*t[j] - tt[j] else zero
+attend j maximizing 2*(1 + share)*t[j] - tt[j]
 accept b[j] > 0"""
-
-
-@pytest.fixture
-def at_least_is_above(monkeypatch):
-    def around(clearing, id, base):
-        known, *sides = clearing.estimates.around(clearing.numbers[id], base)
-        never = [estimates.never_passes(clearing.source, id, base, side) for side in (1, -1)]
-        return estimates.Estimate(
-            known, *(FALSE if is_never else side for side, is_never in zip(sides, never, strict=True))
-        )
-
-    monkeypatch.setattr(form._Clearing, "_around", around)
-
-
-@pytest.fixture
-def no_default(monkeypatch):
-    def read(self, value, place, exists):
-        return self.ratios.moved(value, lambda column: self._at_place(place, column), exists)
-
-    monkeypatch.setattr(pointers.Pointers, "_read", read)
 
 
 @pytest.mark.parametrize("lengths", ["all", 1000])
 @pytest.mark.parametrize(
-    ("fault", "text", "other"), [("at_least_is_above", NESTED, "true"), ("no_default", POINTER, "F(last & b)")]
+    ("plant", "text", "other"),
+    [(above_for_at_least, NESTED, "true"), (a_pointer_leaves_the_word, POINTER, "false")],
 )
-def test_a_wrong_counter_form_is_dropped(request, fault, text, other, lengths):
-    request.getfixturevalue(fault)
+def test_a_wrong_machine_with_counters_is_dropped(monkeypatch, plant, text, other, lengths):
+    plant(monkeypatch)
+    monkeypatch.setattr(counters, "confirm", lambda lemma: None)
     verdict = uhatsmt.equivalent(read_model_text(text, "model"), other, lengths, strategy="counter states")
     assert verdict.verdict == "unknown"
-    assert verdict.dropped == ("counter states: the form with counters differs from its source on [b]",)
+    assert verdict.dropped == ("counter states: the machine with counters differs from its source on [b]",)
     assert verdict.to_json()["dropped"][0] in str(verdict)
 
 
-@pytest.mark.usefixtures("at_least_is_above")
-def test_the_others_then_give_the_right_answer():
+def test_no_count_rests_on_a_lemma_that_does_not_follow(monkeypatch):
+    a_pointer_leaves_the_word(monkeypatch)
+    verdict = uhatsmt.equivalent(read_model_text(POINTER, "model"), "false", 1000, strategy="counter states")
+    assert verdict.dropped == ("counter states: a lemma of the kind 'pointer' does not follow from its instances",)
+
+
+def test_the_others_then_give_the_right_answer(monkeypatch):
+    above_for_at_least(monkeypatch)
     nested, both = read_model_text(NESTED, "model"), ["counter states", "value diagrams"]
     assert uhatsmt.equivalent(nested, "true").witness.word.symbols == ("b",)
     assert uhatsmt.count(nested, 12, strategy=both).count == 2**12 - 1

@@ -34,6 +34,10 @@ RARE = [  # for the rules that few random models reach
     "G(x[1] > x) & F(relu(3 - i) > x)",
     "G((-1)^(i + n) * x > 0)",
     text_model("inputs x, y; attend j < i maximizing x[i]*x[j] + y[i]*y[j]; a = x[j]; attend j > i; accept a[j] > a"),
+    text_model(
+        "inputs x, y; end_marker off; position odd = i % 2; position early = i < 3;"
+        " attend j maximizing x[i]*odd[j] + early[j]; accept y[j] > 0"
+    ),
 ]
 
 

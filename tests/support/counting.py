@@ -14,7 +14,7 @@ from support.random_formulas import COMPARISONS, POSITIONS, formula_text
 from support.random_models import as_transformer
 from support.shrinking import Random
 from uhatsmt.decide.counters import deciding
-from uhatsmt.decide.counters.readings import best_reading
+from uhatsmt.decide.counters.deciding import best_goal
 from uhatsmt.decide.findings import Counted
 from uhatsmt.decide.lemmas.deciding import prove_the_statement
 from uhatsmt.decide.settings import Settings
@@ -170,17 +170,19 @@ def counts_agree_with_naive(seed):
     expected = {n: sum(map(counted, product(symbols, repeat=n))) for n in lengths}
     task = Task(question, lengths, Settings(), normal_form(question, lengths[-1]), counts=True)
     assert {r.length: r.count for r in count_by_diagrams(task) if isinstance(r, Counted)} == expected, text
+    applied = False
     for side in (1, -1):
-        deciding.best_reading = partial(best_reading, readings=[side])
+        deciding.best_goal = partial(best_goal, readings=[side])
         try:
             reports = list(deciding.count_by_states(task))
         except uhatsmt.UndecidedError:
-            return False
+            continue
         finally:
-            deciding.best_reading = best_reading
+            deciding.best_goal = best_goal
         found = {report.length: report.count for report in reports if isinstance(report, Counted)}
         assert found == expected, f"{text}: counted {found}, not {expected}"
-    return True
+        applied = True
+    return applied
 
 
 def compiled_counts_agree_with_naive(seed):

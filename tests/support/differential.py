@@ -176,7 +176,7 @@ def terms_agree_with_the_normal_form(seed):
     for length in (1, 2, rng.randint(3, 6)):
         word = as_word(question, random_word(rng, len(signature.inputs), length))
         for root in (normal.root, *(claim_about(rng, normal.graph, id, word) for id in searches)):
-            term = acceptance(NormalForm(normal.graph, root), signature.inputs)
+            term = acceptance(NormalForm(normal.graph, root), signature)
             assert Valuation(signature, word)(term) == accepts(Program(normal.graph, root), word), f"a term, on {word}"
 
 

@@ -4,11 +4,10 @@ from collections import Counter
 from contextlib import contextmanager
 from unittest.mock import patch
 
-from uhatsmt.decide.counters import rules as counter_rules
 from uhatsmt.rewriting.rewriter import Rewriter
 from uhatsmt.rewriting.rules.tables import COLUMNS
 
-_TABLES = [*COLUMNS, *counter_rules.COUNTERS, [counter_rules.earlier_place, counter_rules.some_ratio_exceeds]]
+_TABLES = list(COLUMNS)
 RULES = sorted({rule.__name__ for rules in _TABLES for rule in rules})
 
 

@@ -10,8 +10,7 @@ from support.shrinking import Random
 from support.string_engines import machine_accepts
 from uhatsmt import InputError, UndecidedError, compile_formula, run
 from uhatsmt.decide.counters.deciding import count_by_states
-from uhatsmt.decide.counters.form import counter_form
-from uhatsmt.decide.counters.orienting import oriented
+from uhatsmt.decide.counters.goal import goal_of
 from uhatsmt.decide.encoding.formulas import encode
 from uhatsmt.decide.findings import Counted
 from uhatsmt.decide.lemmas.columns import acceptance
@@ -22,23 +21,11 @@ from uhatsmt.decide.strings.query import query_for
 from uhatsmt.decide.task import Task
 from uhatsmt.evidence.question import Relation
 from uhatsmt.languages.language import accepts
-from uhatsmt.programs.graph import Program
-from uhatsmt.programs.nodes import At
 from uhatsmt.queries.compare import pose
 from uhatsmt.rewriting.encoder import Encoder
 from uhatsmt.rewriting.normal_form import normal_form
 
 LONGEST = 4
-
-
-def _forms(rng, question):
-    normal = normal_form(question)
-    yield "the normal form", normal.program
-    with suppress(UndecidedError):
-        form = counter_form(normal)
-        yield "the counter form", Program(*form)
-        read = oriented(form, rng.choice([1, -1]))
-        yield "the oriented form", Program(read.graph, read.graph.add(At(read.accepts, read.last)))
 
 
 def idioms_keep_their_language(seed, make=idiom):
@@ -48,10 +35,16 @@ def idioms_keep_their_language(seed, make=idiom):
     question, short = pose(Relation.EMPTY, [language]), strings("ab", LONGEST)
     words = list(map(question.signature.spell, short))
     expected = [accepts(question.programs[0], word) for word in words]
-    for name, program in _forms(rng, question):
-        for word, answer in zip(words, expected, strict=True):
-            assert accepts(program, word) == answer, f"{name} of {text} is wrong on {word}"
-        applied.add(name)
+    normal = normal_form(question)
+    for word, answer in zip(words, expected, strict=True):
+        assert accepts(normal.program, word) == answer, f"the normal form of {text} is wrong on {word}"
+    applied.add("the normal form")
+    with suppress(UndecidedError):
+        goal = goal_of(normal, question.signature, rng.choice([1, -1]))
+        for string, answer in zip(short, expected, strict=True):
+            value = Valuation(question.signature, question.signature.spell(string[:: goal.reading]))
+            assert value(goal.term) == answer, f"the simplified goal of {text} is wrong on {string}"
+        applied.add("the simplified goal")
     with suppress(UndecidedError):
         reports = count_by_states(Task(question, range(1, LONGEST + 1), Settings(), normal_form(question, LONGEST)))
         for report in (report for report in reports if isinstance(report, Counted)):
@@ -81,7 +74,7 @@ def idioms_keep_their_answers(seed):
         letters = encoder.letters(length, 1)
         goal = encoder.with_lemmas(encode(question, encoder, letters, length, normal))
         assert value_of(encoder, goal, letters, word) == answer, f"the encoding {fault}"
-        assert Valuation(signature, word)(acceptance(normal, signature.inputs)) == answer, f"the terms {fault}"
+        assert Valuation(signature, word)(acceptance(normal, signature)) == answer, f"the terms {fault}"
         applied |= {"the encoding", "the terms"}
     with suppress(UndecidedError):
         automaton = determinise(question.programs[0], 2)

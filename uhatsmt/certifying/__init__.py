@@ -4,7 +4,7 @@ It works on the checker's own terms. The claim is first simplified column by col
 
     simplifying.py  each column and sum, parts first
     heads.py        a head as fixed positions and running searches, with searches.py
-    forms.py        one form for each comparison and ReLU; sums.py, ratios.py and thresholds.py each add to it
+    forms.py        one form for each comparison and ReLU; sums.py, ratios.py, thresholds.py and signs.py add to it
     means.py        the laws of a mean of free numbers
 
 What is left goes to the methods, which take turns in proving.py:

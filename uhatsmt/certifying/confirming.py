@@ -74,6 +74,13 @@ def is_confirmed(lemma: Lemma) -> bool:
     return formula in _refuted
 
 
+def is_quickly_confirmed(lemma: Lemma) -> bool:
+    """For a guess that is often wrong. It takes a few milliseconds at most, and knows nothing of products."""
+    if _is_quickly_refuted(formula := _counterexample(lemma.instances, lemma.claim)):
+        _refuted.add(formula)
+    return formula in _refuted
+
+
 def follows(lemma: Lemma) -> bool:
     """The checker has the last word on a lemma that Z3 does not confirm."""
     if is_confirmed(lemma):

@@ -94,6 +94,10 @@ class Head(Searches):
                 test = self.forms.decided(inner > 0)
                 active, idle = (self._clamped(replace_terms(target, {atom: x}), low, high) for x in (inner, ZERO))
                 return under(test, active) + under(~test, idle)
+        if self.forms.decided(target < high) is FALSE:
+            return [Case(TRUE, high)]
+        if self.forms.decided(target > low) is FALSE:
+            return [Case(TRUE, low)]
         below, above = self.forms.decided(target < low), self.forms.decided(target > high)
         return under(TRUE, [Case(below, low), Case(~below & above, high), Case(~below & ~above, target)])
 

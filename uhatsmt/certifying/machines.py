@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from uhatsmt.certifying import products
+from uhatsmt.certifying.forms import Forms
 from uhatsmt.certifying.induction import is_running, on, recurrence, with_symbols
 from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use, bindings_of, generic, replace
 from uhatsmt.certifying.polarity import winners_in
@@ -64,45 +65,21 @@ def _here(atom: Term, offset: int = 0) -> Term:
     return rebuild(atom, [I + offset])
 
 
-class Machine:
-    """`initial`, `step` and `final` are terms over atoms, which the instances in `facts` and `ground` justify."""
+def running_search(forms: Forms, column: Column) -> Best | None:
+    """The search that the column reads, if it has a recurrence."""
+    match winners_in(column):
+        case [winner] if is_running(winner) and winner in forms.searches:
+            return winner
+    return None
 
-    def __init__(self, simplifier: Simplifier, goal: Term, reading: int = 1) -> None:
-        """`reading` is -1 if the system is to start after the last letter, and to test the goal before the first."""
-        self.simplifier, self.forms, self.goal, self.reading = simplifier, simplifier.forms, goal, reading
-        self.first = number(simplifier.first)
-        self.facts: list[Instance] = []  # about I and its neighbours
-        self.ground: list[Instance] = []
-        self._steps: list[Term] = []
-        self._ends: list[Term] = []  # what is known besides, without I
-        self._offsets: dict[Term, set[int]] = {}  # at which each function is applied
-        self._seen: dict[Term, None] = {I: None}
-        self.forms.hints = []
-        self._goal = self._opened(self._turned(goal) if reading > 0 else goal)
-        self._gather([self._goal, N])
-        self.ground += self.forms.hints
-        windows = [_here(atom, k) for atom, offsets in self._offsets.items() for k in range(min(offsets), max(offsets))]
-        self.moving = [I, *sorted(windows, key=by_serial)]
-        # The atoms without I that the state holds before the first letter, and after the last.
-        self._at_first = {at(term, self.first): term for term in self.moving[1:]}
-        self._at_last = {at(term, N + 1): term for term in self.moving[1:]} | {N: I - 1}
-        self._at_the_end = self._at_last if reading > 0 else self._at_first
-        ground = [atom for atom in self._seen if not atom.free]
-        is_held = (self._at_first | self._at_last).__contains__
-        links = [link for atom in ground if not is_held(atom) for link in self._links(atom)]
-        stepped = atoms_in([*self._steps, *links])
-        self.fixed = [atom for atom in ground if atom in stepped or atom not in self._at_the_end]
-        self.state = [*self.moving, *self.fixed]
-        self.step = all_of([*self._steps, *links, I <= N if N in self.fixed else TRUE])
-        demands = [*_conjuncts(self._goal), *self._ends]
-        lasting = [demand for demand in demands if {*self.fixed} >= {*atoms_in([demand])}]
-        self.initial = all_of([*lasting, self._end(-reading)])
-        self.final = self._end(reading) & self._about_the_end(all_of(demands))
 
-    def _turned(self, goal: Term) -> Term:
-        """A search of the whole word is done in reading order."""
+class Turned:
+    """A goal whose searches of the whole word run from the left, and the instances that show it to be the same."""
+
+    def __init__(self, forms: Forms, goal: Term) -> None:
+        self.forms, self.uses = forms, list[Instance]()
         images = {atom: self._from_the_left(atom) for atom in atoms_in([goal]) if _position(atom) is ONE}
-        return replace(goal, images)
+        self.goal = replace(goal, images)
 
     def _from_the_left(self, flag: Term) -> Term:
         """ "Somewhere p, and q from there on" is "somewhere q, and p up to there"."""
@@ -137,7 +114,7 @@ class Machine:
 
     def _search_ahead(self, atom: Term) -> Best | None:
         """If the atom says whether a search from its position on finds anything."""
-        winner = self._running(atom) if isinstance(atom, Column) else None
+        winner = running_search(self.forms, atom) if isinstance(atom, Column) else None
         return winner if winner is not None and winner.low is I and generic(atom) is found(winner) else None
 
     def _new_search(self, low: Term, high: Term, among: Term) -> Best:
@@ -145,7 +122,46 @@ class Machine:
         return search
 
     def _equate(self, old: Term, new: Term, instances: list[Instance]) -> None:
-        self.ground.append(Use(Lemma("search from the left", equal(old, new), with_symbols(old, instances))))
+        self.uses.append(Use(Lemma("search from the left", equal(old, new), with_symbols(old, instances))))
+
+
+class Machine:
+    """`initial`, `step` and `final` are terms over atoms, which the instances in `facts` and `ground` justify."""
+
+    def __init__(self, simplifier: Simplifier, goal: Term, reading: int = 1) -> None:
+        """`reading` is -1 if the system is to start after the last letter, and to test the goal before the first."""
+        self.simplifier, self.forms, self.goal, self.reading = simplifier, simplifier.forms, goal, reading
+        self.first = number(simplifier.first)
+        self.facts: list[Instance] = []  # about I and its neighbours
+        self.ground: list[Instance] = []
+        self._steps: list[Term] = []
+        self._ends: list[Term] = []  # what is known besides, without I
+        self._offsets: dict[Term, set[int]] = {}  # at which each function is applied
+        self._seen: dict[Term, None] = {I: None}
+        self.forms.hints = []
+        if reading > 0:
+            turned = Turned(self.forms, goal)
+            goal, self.ground = turned.goal, turned.uses
+        self._goal = self._opened(goal)
+        self._gather([self._goal, N])
+        self.ground += self.forms.hints
+        windows = [_here(atom, k) for atom, offsets in self._offsets.items() for k in range(min(offsets), max(offsets))]
+        self.moving = [I, *sorted(windows, key=by_serial)]
+        # The atoms without I that the state holds before the first letter, and after the last.
+        self._at_first = {at(term, self.first): term for term in self.moving[1:]}
+        self._at_last = {at(term, N + 1): term for term in self.moving[1:]} | {N: I - 1}
+        self._at_the_end = self._at_last if reading > 0 else self._at_first
+        ground = [atom for atom in self._seen if not atom.free]
+        is_held = (self._at_first | self._at_last).__contains__
+        links = [link for atom in ground if not is_held(atom) for link in self._links(atom)]
+        stepped = atoms_in([*self._steps, *links])
+        self.fixed = [atom for atom in ground if atom in stepped or atom not in self._at_the_end]
+        self.state = [*self.moving, *self.fixed]
+        self.step = all_of([*self._steps, *links, I <= N if N in self.fixed else TRUE])
+        demands = [*_conjuncts(self._goal), *self._ends]
+        lasting = [demand for demand in demands if {*self.fixed} >= {*atoms_in([demand])}]
+        self.initial = all_of([*lasting, self._end(-reading)])
+        self.final = self._end(reading) & self._about_the_end(all_of(demands))
 
     def _opened(self, term: Term) -> Term:
         """With the columns at the end of the word spelt out, so that their comparisons are of registers."""
@@ -159,7 +175,7 @@ class Machine:
         if column.args in ((), (N,), (N + 1,)) and self.is_pointwise(column):
             self.ground.append(Axiom(column))
             return substitute(column.body, column.arguments)
-        winner = self._running(column) if self._is_at_marker(column) else None
+        winner = running_search(self.forms, column) if self._is_at_marker(column) else None
         if winner is None or winner.high is not I or generic(column) is not found(winner):
             return None
         value, lemma = recurrence(found(winner), winner)
@@ -168,13 +184,6 @@ class Machine:
 
     def is_pointwise(self, column: Column) -> bool:
         return not winners_in(column) and not self.forms.has_ratios(column) and generic(column) not in self.forms.means
-
-    def _running(self, column: Column) -> Best | None:
-        """The search that the column reads, if it has a recurrence."""
-        match winners_in(column):
-            case [winner] if is_running(winner) and winner in self.forms.searches:
-                return winner
-        return None
 
     def _gather(self, terms: list[Term]) -> None:
         """The facts about all atoms that these terms lead to."""
@@ -239,7 +248,7 @@ class Machine:
         elif isinstance(atom, Column) and (is_here or not atom.free):
             if not winners_in(atom):
                 yield Use(self.simplifier.signs(atom)) if self.forms.has_ratios(atom) else Axiom(atom)
-            elif is_here and (winner := self._running(atom)) is not None:
+            elif is_here and (winner := running_search(self.forms, atom)) is not None:
                 yield Use(recurrence(atom, winner)[1])
 
     def _laws(self, term: Term) -> Iterator[Instance]:
@@ -262,7 +271,7 @@ class Machine:
         """Its value if it is about no letters: a sum is at its start, and a search finds nothing."""
         if isinstance(there, State):
             return there.start if (there.args[0] <= 0) is TRUE else None
-        winner = self._running(there) if isinstance(there, Column) else None
+        winner = running_search(self.forms, there) if isinstance(there, Column) else None
         if winner is None or generic(there) is not found(winner):
             return None
         return FALSE if at(winner.low > winner.high, *there.args) is TRUE else None
@@ -271,7 +280,9 @@ class Machine:
     def guesses(self) -> int:
         """How many of its registers hold what has not been read yet."""
         searches = [
-            winner for term in self.moving if isinstance(term, Column) and (winner := self._running(term)) is not None
+            winner
+            for term in self.moving
+            if isinstance(term, Column) and (winner := running_search(self.forms, term)) is not None
         ]
         stepped = [term for term in self.moving if isinstance(term, State) and term.sort is Sort.BOOL]
         return sum((winner.low is I) == (self.reading > 0) for winner in searches) + len(stepped) * (self.reading < 0)

@@ -88,6 +88,7 @@ class Ratios(Sums):
     def __init__(self, first: int, last: Term) -> None:
         self.means: dict[Term, Mean] = {}  # by their columns
         self.hidden: set[Term] = set()  # the columns with a quotient of 1 that is no inverse
+        self.has_divided = False  # whether any inverse has been made
         super().__init__(first, last)
         self.with_parts = cache(self._with_parts)
         self._mean, self._is_free = cache(self._new_mean), cache(self._is_free)  # type: ignore[method-assign]
@@ -110,6 +111,7 @@ class Ratios(Sums):
         """Their quotient, where the count is at least 1."""
         self.needs_the_word = True
         total, count = self.within(total), self.within(count)
+        total = self.tidy(total) if self.diagrams.is_finite(total) else total
         if (test := self.open_test(count)) is not None:
             totals, counts = self.cases(total, test), self.cases(count, test)
             return choice(test, *map(self.average, totals, counts))
@@ -158,7 +160,7 @@ class Ratios(Sums):
         unit = positive = divisor * (1 / scale)
         if not self._show_positive(unit):
             positive = self.named(choice(unit > 0, unit, ONE))
-        inverse = call("/", ONE, positive)
+        inverse, self.has_divided = call("/", ONE, positive), True
         self.hints += [Axiom(inverse), products.multiple(positive - unit, inverse)]
         self.hints += [products.multiple(raw * divisor - dividend, inverse), products.multiple(inverse * unit - 1, raw)]
         return dividend * inverse * (1 / scale)

@@ -18,8 +18,8 @@ from uhatsmt.certifying.means import MeanOfTies, Ties
 from uhatsmt.certifying.polarity import winners_in
 from uhatsmt.certifying.ratios import is_inverse
 from uhatsmt.certifying.searches import Case, Search
+from uhatsmt.certifying.signs import Signs
 from uhatsmt.certifying.sums import summand_of
-from uhatsmt.certifying.thresholds import Thresholds
 from uhatsmt.checker.columns import IN_WORD, ZERO, Best, Call, Column, I, J, N, State, eligible, found, pick
 from uhatsmt.checker.terms import (
     FALSE,
@@ -77,7 +77,7 @@ class Simplifier:
         self.widest, terms = widest, everything_in([claim])
         self.first = 0 if any(isinstance(part, Best) and part.low is ZERO for part in terms) else 1
         self.last = N + 1 if N + 1 in terms else N
-        self.forms = Thresholds(self.first, self.last)
+        self.forms = Signs(self.first, self.last)
         self._images: dict[Term, _Image] = {}
         self._heads: dict[Term, _Choices] = {}
         self._restated: dict[Term, Use] = {}
@@ -93,7 +93,7 @@ class Simplifier:
     def simplified(self, term: Term) -> tuple[Term, list[Instance]]:
         """An equal term, and the instances that show it."""
         self.forms.hints = []
-        image = self.forms.normal(self._image(term))
+        image = self.forms.without_ratios(self.forms.normal(self._image(term)))
         return image, with_symbols(equal(image, term), self._complete([term]))
 
     def knowledge(self, function: Term) -> Instance:
@@ -232,7 +232,9 @@ class Simplifier:
                 body, about_ties = self._averaging(body)
                 uses, in_word = uses + about_ties, True
             forms.hints, forms.needs_the_word = [], False
-            image = forms.tidy(forms.normal(self._image(body)))
+            image = forms.normal(self._image(body))
+            # A column without I is judged as a part of the larger test that it goes into.
+            image = forms.tidy(forms.without_ratios(image) if image.free else image)
             uses += self._complete([body])
             in_word |= forms.needs_the_word and not (isinstance(body, If) and body.args[0] is IN_WORD)
         claim = implies(self._inside(function.args) if in_word else TRUE, equal(function, image))

@@ -41,6 +41,8 @@ from uhatsmt.checker.terms import (
 )
 
 _MAX_EXPANSION = 256
+_MAX_SKIPPED = 2  # a count of the positions after so many needs no sum. A start marker is one of them
+_MAX_SHARED_TESTS = 3  # of the whole word in one summand, for it to be summed apart for each of their outcomes
 _MAX_EXTREMES = 4  # in one comparison, as each doubles it
 
 
@@ -74,6 +76,10 @@ def _is_bound(term: Term) -> bool:
     return abs(slope) == 1 and J not in (operand - J * slope).free and (isinstance(term, Zero) or I in operand.free)
 
 
+def _shared_tests(term: Term) -> list[Term]:
+    return [part.args[0] for part in subterms([term]) if isinstance(part, If) and not part.args[0].free]
+
+
 def _rectified_counts(term: Term) -> list[tuple[Term, Term, mpq]]:
     """The ReLUs of counts in a term, each with its operand and weight, and then those inside them."""
     found = [(atom, inner, weight) for atom, weight in parts(term)[1] if (inner := rectified(atom)) is not None]
@@ -91,7 +97,10 @@ class Sums(Forms):
         # Tests as vectors in echelon form, each under its leading entry, and with the total that counts it.
         self._rows: dict[Term, tuple[dict[Term, mpq], Term]] = {}
         self._add_row({TRUE: mpq(1)}, J)
-        self._add_row(self._expansion(indicator(self.normal(J > 1))), J - indicator(J > 0))
+        test, total = TRUE, J
+        for skipped in range(_MAX_SKIPPED):
+            test, total = test & self.normal(skipped + 1 < J), total - indicator(self.normal(skipped < J))
+            self._add_row(self._expansion(indicator(test)), total)
         self.growth, self._search = cache(self._growth), cache(self._search)  # type: ignore[method-assign]
 
     def summed(self, summand: Term) -> Term | None:
@@ -102,7 +111,8 @@ class Sums(Forms):
         diagrams = self.diagrams
         if (bound := next(filter(_is_bound, subterms([summand])), None)) is not None:
             return self._summed_apart(summand, bound)
-        if I in summand.free and (test := diagrams.first_test(summand)) is not None and J not in test.free:
+        is_split = I in summand.free or len(_shared_tests(summand)) <= _MAX_SHARED_TESTS
+        if is_split and (test := diagrams.first_test(summand)) is not None and J not in test.free:
             self.hints += products.by_values(summand, diagrams)
             cases = [self.summed(diagrams.assuming(summand, test, value)) for value in diagrams.outcomes(test)]
             totals = [total for total in cases if total is not None]
@@ -195,7 +205,7 @@ class Sums(Forms):
         if vector or total.sort is not Sort.INT:
             known, total = total, self.basic_sum(indicator(test))
             self._add_row(vector, total - known)
-        if indicator(J > 0) not in total.args and total is not indicator(J > 0):
+        if not any(isinstance(atom, If) for atom, _ in parts(total)[1]):
             self.counts.append(total)
         return total
 
@@ -215,7 +225,9 @@ class Sums(Forms):
                 return {diagram: mpq(1)}
             if (both := self.diagrams.of(test & others)) is not FALSE:
                 weights[both] = weights.get(both, mpq(0)) + weight
-        return weights if len(weights) <= _MAX_EXPANSION else {diagram: mpq(1)}
+        if len(weights) > _MAX_EXPANSION:
+            raise TooLargeError
+        return weights
 
     def gain(self, total: Term) -> Term:
         return linear((ONE if atom is J else self.summands[atom], weight) for atom, weight in parts(total)[1])

@@ -4,10 +4,12 @@ A deep chain of extremes then becomes a chain of searches for a few comparisons.
 where comparing the extremes themselves takes every position to every link.
 """
 
+from contextlib import suppress
 from functools import cache
 
 from gmpy2 import mpq
 
+from uhatsmt.certifying.diagrams import TooLargeError, is_constant
 from uhatsmt.certifying.forms import rectified
 from uhatsmt.certifying.induction import on, with_symbols
 from uhatsmt.certifying.lemmas import Axiom, Lemma, bindings_of, generic
@@ -95,6 +97,8 @@ class Thresholds(Ratios):
         low, high = winner.low, winner.high
         self.searches.add(search := best(low, high, passes if slope > 0 else ~passes, ZERO, leftmost=low is I))
         test = found(search) if slope > 0 else ~found(search)
+        with suppress(TooLargeError):
+            test = always if is_constant(always := self.diagrams.of(passes)) else test
         facts = [fact.at({J: place}) for fact in inner for place in (winner, search)]
         facts += [Axiom(N), Axiom(column), Axiom(found(search))]
         facts += [Axiom(search, winner), Axiom(winner, search), Axiom(winner, low)]

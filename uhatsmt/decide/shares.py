@@ -55,7 +55,7 @@ TABLE = {
     "lemmas after rewriting": Row((1/4,   1/2,   1/2,   4,     1/8,   8,     8,     1/4),    prime=0.6),
     "neighbours":             Row((2,     2,     2,     2,     16,    0,     0,     0)),
     "gradients":              Row((0,     0,     0,     0,     0,     1,     2,     8)),
-    "counter states":         Row((1/2,   1/2,   1/2,   8,     1/16,  0,     0,     0)),
+    "counter states":         Row((1/2,   1/2,   1/2,   12,    1/16,  0,     0,     0)),
     "case splitting":         Row((0,     0,     0,     0,     0,     1,     2,     16)),
     "sampling":               Row((1/8,   1/4,   1/4,   1/2,   1/8,   2,     8,     1),      prime=0.6),
     "forced values":          Row((0,     0,     0,     0,     0,     2,     0,     0)),

@@ -1,8 +1,8 @@
 """A system's formulas on many states at once, in NumPy. Integers stay exact; reals are only ever sampled."""
 
 import operator
-from collections.abc import Mapping, Sequence
-from functools import reduce
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial, reduce
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,7 +20,7 @@ class Evaluator:
         self.roots, order = roots, terms.cone(roots)
         last_user = {operand: id for id in order for operand in operands(terms[id]) if operand not in roots}
         self.steps = [
-            (id, node, operands(node), [k for k in set(operands(node)) if last_user.get(k) == id])
+            (id, _operation(node), operands(node), [k for k in set(operands(node)) if last_user.get(k) == id])
             for id in order
             if not isinstance(node := terms[id], nodes.Variable)
         ]
@@ -29,8 +29,8 @@ class Evaluator:
         """The variables' arrays broadcast to `shape`, so what depends on the state alone is computed once for each."""
         values = dict(variables)
         with np.errstate(over="ignore"):
-            for id, node, given, spent in self.steps:
-                values[id] = _value(node, [values[operand] for operand in given])
+            for id, operation, given, spent in self.steps:
+                values[id] = operation(*[values[operand] for operand in given])
                 for operand in spent:
                     del values[operand]
         flat = []
@@ -44,27 +44,32 @@ def _scalar(value: mpq) -> int | float:
     return int(value) if value.denominator == 1 else float(value)
 
 
-def _value(node: nodes.Node, given: list[Array]) -> Array:
+def _operation(node: nodes.Node) -> Callable[..., Array]:
+    """It is chosen once, as a sweep evaluates each node at each letter."""
     match node:
         case nodes.And():
-            return reduce(operator.and_, given)
+            return lambda *parts: reduce(operator.and_, parts)
         case nodes.Not():
-            return ~given[0]
+            return operator.invert
         case nodes.Positive():
-            return given[0] > 0
+            return lambda operand: operand > 0
         case nodes.Linear():
-            parts = [part if w == 1 else part * _scalar(w) for part, (_, w) in zip(given, node.terms, strict=True)]
-            return reduce(operator.add, parts) + _scalar(node.constant)
+            return partial(_linear, [_scalar(weight) for _, weight in node.terms], _scalar(node.constant))
         case nodes.Choice():
-            return np.where(*given)
+            return np.where
         case nodes.Relu():
-            return np.maximum(given[0], 0)
+            return lambda operand: np.maximum(operand, 0)
         case nodes.Product():
-            return given[0] * given[1]
+            return operator.mul
         case nodes.Call("%"):
-            return given[0] % given[1]
-        case nodes.Truth():
-            return np.bool_(node.value)
-        case nodes.Constant():
-            return np.asarray(_scalar(node.value))  # type: ignore[arg-type]
+            return operator.mod
+        case nodes.Truth(value):
+            return partial(np.bool_, value)
+        case nodes.Constant(mpq() as number):
+            return partial(np.asarray, _scalar(number))
     raise TypeError(f"{node} is no part of a step")
+
+
+def _linear(weights: list[int | float], constant: int | float, *parts: Array) -> Array:
+    total = reduce(operator.add, [part if w == 1 else part * w for part, w in zip(parts, weights, strict=True)])
+    return total + constant if constant else total

@@ -1,7 +1,11 @@
 """Questions about strings that count or average, as machines with integer counters, at given lengths.
 
-form.py       clears the denominators of a normal form, with ratios.py, attention.py and estimates.py
-orienting.py  makes its numbers whole, and its counters run in one direction
-machine.py    the step from one position to the next
-sweep.py      all states of that machine, position by position, to decide and to count
+The prover of lemmas takes the heads apart and clears the denominators, and a solver confirms each of its steps. The
+machine only evaluates the terms that are left.
+
+goal.py         the question as such a term, for a word that is read from either end
+definitions.py  what each function in it is at one position, given the neighbouring ones
+machine.py      the registers that this needs, and the step from one letter to the next, with arithmetic.py
+sweep.py        all states of that machine, letter by letter; prospects.py drops those that cannot accept
+deciding.py     the strategy, which decides and counts
 """

@@ -1,29 +1,30 @@
 """All the states of a machine after one letter, after two, and so on. Words that lead to one state are treated once."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import compress, pairwise
 from math import prod
 
 import numpy as np
 from gmpy2 import mpq
 
+from uhatsmt.checker.columns import I
 from uhatsmt.decide.counters.machine import CounterMachine
-from uhatsmt.decide.counters.oriented import Oriented
 from uhatsmt.decide.counters.prospects import hopeful
-from uhatsmt.decide.counters.ranges import ranges
+from uhatsmt.decide.lemmas.valuation import Valuation
+from uhatsmt.decide.letters import spelt
 from uhatsmt.decide.rows import grouped
 from uhatsmt.errors import UndecidedError
 from uhatsmt.invariants.arrays import Array, Evaluator
-from uhatsmt.programs import nodes
-from uhatsmt.programs.exact import Exact
-from uhatsmt.programs.graph import TRUE, Program
-from uhatsmt.programs.nodes import Id, operands
-from uhatsmt.programs.unroll import columns
-from uhatsmt.rewriting.affine import INDEX, LENGTH
+from uhatsmt.invariants.system import same
+from uhatsmt.programs.graph import TRUE
+from uhatsmt.programs.nodes import Id
 
 MAX_ROWS = 1 << 23  # states times moves, in one step
-_MAX_CELLS = 1 << 27
+_MAX_BYTES = 1 << 30
 _FEW_GUESSES = 256
+_LAST_LETTERS = 8
+_BETWEEN_PRUNINGS = 4  # letters; to judge a state often costs more than to step it
 
 
 @dataclass(frozen=True)
@@ -31,134 +32,122 @@ class Step:
     """The moves that read one more letter. Row r leaves state r // moves by move r % moves."""
 
     read: int
-    accepted: Array  # the rows on which a word that ends here is a counterexample
-    observed: list[Array]  # for every row
-    possible: Array  # the rows on which no guess has failed
+    earlier_states: int
     kept: Array  # the rows that go on, with those that lead to one state side by side
     starts: Array  # where in `kept` each new state starts
+    values: dict[Id, Array]  # of the variables, in the new states
 
 
 class Sweep:
-    """For words up to `length` if `serves_shorter` turns out true, and otherwise for that length alone."""
+    """It keeps the registers that the goal and the `observed` formulas need."""
 
-    def __init__(
-        self, form: Oriented, symbols: int, length: int, observed: Sequence[Id] = (), alone: bool = True
-    ) -> None:
-        """With `alone` no other length matters, so more states can be dropped."""
-        graph, self.form, self.length = form.graph, form, length
-        machine = self.machine = CounterMachine(form, symbols, observed)
-        self.serves_shorter = not alone and serves_any_length(machine)
-        carried = {column: machine.term(column) for column in machine.remembered} | _reduced(machine, observed)
-        goal = graph.conjunction([machine.closing(), form.accepts])
-        self.hope = hopeful(form, goal, graph.difference(LENGTH, form.read) if alone else None)
-        asked = [goal, self.hope, *machine.guessed, *observed]
-        self._evaluate = Evaluator(machine.terms, [*map(machine.term, asked), *carried.values()])
-        assert len(carried) == len(machine.remembered)
-        found = columns(Program(graph, TRUE), Exact(), [], length, dict.fromkeys(machine.given, range(length)))
-        tables = {id: [int(value) for value in found[id][:: form.reading]] for id in machine.given}
-        self.ranges = ranges(machine, [*asked, *machine.remembered], tables, length)
-        self._tables = {machine.given[id]: self._array(id, table) for id, table in tables.items()}
-        self._observed = len(observed)
+    def __init__(self, machine: CounterMachine, goal: Id, observed: Sequence[Id] = ()) -> None:
+        self.machine, graph = machine, machine.graph
+        registers = self.registers = machine.needed([goal, *observed])
+        self.serves_shorter = machine.serves_shorter(registers)
+        kept = [same(graph, each.variable, each.outcome) for each in registers if each.outcome is not None]
+        goal = graph.conjunction([goal, *kept])
+        updates = {each.variable: each.update for each in registers}
+        (hope,) = graph.copy(graph, [hopeful(machine, goal, not self.serves_shorter)], updates)
+        is_checked = graph.conjunction([each.check for each in registers])
+        goes_on = graph.conjunction([hope, is_checked])
+        for root in (goal, *observed, goes_on, *updates.values()):
+            graph.extent(root)
+        self._step = Evaluator(graph, [is_checked, *updates.values()])
+        self._pruning_step = Evaluator(graph, [goes_on, *updates.values()])
+        self._end = Evaluator(graph, [goal, *observed])
+        self._tables = self._tabulated({*graph.cone([*self._pruning_step.roots, *self._end.roots])})
+        self._telling = self._telling_registers([goal, *observed], goes_on)
         self._moves()
 
-    def _array(self, column: Id, values: Sequence[int] | Array) -> Array:
-        return np.asarray(values, np.bool_ if self.form.graph.is_truth(column) else np.int64)
+    def _telling_registers(self, at_the_end: list[Id], always: Id) -> list[list[bool]]:
+        """Which are still needed: with no letter left, with one, and so on. The last list serves for any more letters.
 
-    def _every(self, ids: Sequence[Id], limit: int, first: int = 1) -> tuple[Array, list[Array]]:
-        """All combinations of a number below `first` with a value of each column, or its blank."""
-        spans = [range(min(self.ranges[id].start, 0), max(self.ranges[id].stop, 1)) for id in ids]
-        if (count := first * prod(map(len, spans))) > limit:
+        A register that only holds some of the last letters tells no states apart until those are read.
+        """
+        machine, read, needed = self.machine, at_the_end, list[set[Id]]()
+        for _ in range(0 if self.serves_shorter else _LAST_LETTERS):
+            needed.append(set(machine.graph.cone(read)))
+            read = [always, *(each.update for each in self.registers if each.variable in needed[-1])]
+        needed.append({each.variable for each in machine.needed([*read, always])})
+        return [[each.variable in variables for each in self.registers] for variables in needed]
+
+    def _tabulated(self, used: set[Id]) -> dict[Id, list[Array]]:
+        signature, length = self.machine.goal.signature, self.machine.length
+        tests = {id: test for test, id in self.machine.tables.items() if id in used}
+        value = Valuation(signature, spelt(signature, [0] * length), self.machine.goal.irrationals)
+        positions = [{I: mpq(read)} for read in range(1, length + 1)]
+        return {id: [np.bool_(value(test, position)) for position in positions] for id, test in tests.items()}
+
+    def _array(self, id: Id, values: Array) -> Array:
+        return np.asarray(values, np.bool_ if self.machine.graph.is_truth(id) else np.int64)
+
+    def _span(self, id: Id) -> range:
+        low, high = self.machine.graph.extent(id)
+        return range(int(low), int(high) + 1)
+
+    def _every(self, choices: dict[Id, Sequence[int]], limit: int) -> tuple[int, dict[Id, Array]]:
+        """How many combinations there are of a value for each variable, and those values."""
+        if (count := prod(map(len, choices.values()))) > limit:
             raise UndecidedError("it looks both ways, and there is too much to guess")
-        numbers, found = np.arange(count), []
-        for id, span in zip(ids, spans, strict=True):
-            numbers, digits = np.divmod(numbers, len(span))
-            found.append(self._array(id, digits + span.start))
-        return numbers, found
+        numbers, found = np.arange(count), {}
+        for id, values in choices.items():
+            numbers, digits = np.divmod(numbers, len(values))
+            found[id] = self._array(id, values)[digits]
+        return count, found
 
     def _moves(self) -> None:
         """A move is a class of letters that are alike, and a guess for each register that looks ahead."""
         machine = self.machine
-        classes = sorted({0, *(cut for cut in machine.cuts if 0 < cut < machine.symbols)})
-        numbers, values = self._every([*machine.propositions, *machine.guessed], MAX_ROWS >> 6, len(classes))
-        self.symbols, self.moves = np.array(classes)[numbers], len(numbers)
-        self.inputs = dict(zip([*machine.propositions.values(), *machine.guessed.values()], values, strict=True))
-        self.inputs[machine.symbol] = self.symbols
-        self.multiplicities = np.diff([*classes, machine.symbols or 1])[numbers]
+        classes = {machine.letters[name]: sorted(cuts) for name, cuts in machine.cuts.items()}
+        guesses = [each.update for each in self.registers if each.outcome is not None and not each.is_total]
+        self.moves, self.inputs = self._every(classes | {id: self._span(id) for id in guesses}, MAX_ROWS >> 6)
+        self.sizes: dict[Id, Array] = {}  # of the class that each move takes a coordinate from
+        for id, cuts in classes.items():
+            sizes = np.array([high - low for low, high in pairwise([*cuts, machine.symbols])])
+            self.sizes[id] = sizes[np.searchsorted(cuts, self.inputs[id])]
 
-    def _first_totals(self) -> list[Array]:
+    def _first_totals(self) -> tuple[int, dict[Id, Array]]:
         """Where there are many guesses, a sweep of the totals alone finds those that some word has."""
-        form, totals = self.form, list(self.machine.totals)
-        if self.serves_shorter or prod(len(self.ranges[total]) for total in totals) <= _FEW_GUESSES:
-            return self._every(totals, MAX_ROWS)[1]
-        inner = Sweep(replace(form, accepts=TRUE), self.machine.symbols, self.length, list(map(form.running, totals)))
+        totals = {each.variable: each.outcome for each in self.registers if each.is_total and each.outcome is not None}
+        spans: dict[Id, Sequence[int]] = {id: self._span(id) for id in totals}
+        if self.serves_shorter or prod(map(len, spans.values())) <= _FEW_GUESSES:
+            return self._every(spans, MAX_ROWS)
+        inner = Sweep(self.machine, TRUE, list(totals.values()))
         for step in inner.steps():
-            found = [values[step.accepted] for values in step.observed] if step.read == self.length else []
-        order, starts = grouped(found, len(found[0]))
-        return [values[order[starts]] for values in found]
+            if step.read == self.machine.length:
+                is_right, *found = inner.at_the_end(step)
+        order, starts = grouped([values[is_right] for values in found], int(is_right.sum()))
+        return len(starts), {id: values[is_right][order[starts]] for id, values in zip(totals, found, strict=True)}
 
-    def steps(self) -> Iterator[Step]:
-        """It ends early if none is left."""
-        machine, moves = self.machine, self.moves
-        totals, promised = self._first_totals(), list[Array]()
-        states = len(totals[0]) if totals else 1
-        remembered = [self._array(column, np.zeros(states)) for column in machine.remembered]
-        variables = [*machine.remembered.values(), *machine.totals.values()]
-        for read in range(1, self.length + 1):
-            if states * moves > MAX_ROWS or states * moves * len(self._evaluate.roots) > _MAX_CELLS:
+    def steps(self, word: Sequence[Sequence[int]] | None = None) -> Iterator[Step]:
+        """It ends early if no state is left. With a word, given by its letters' coordinates, it reads no other."""
+        machine, moves, (states, totals) = self.machine, self.moves, self._first_totals()
+        state = {each.variable: self._array(each.variable, np.zeros(states)) for each in self.registers} | totals
+        for read in range(1, machine.length + 1):
+            if states * moves > MAX_ROWS or states * moves * sum(each.itemsize for each in state.values()) > _MAX_BYTES:
                 raise UndecidedError(f"its counters have {states} states after {read - 1} letters, which is too many")
-            given = {variable: table[read - 1] for variable, table in self._tables.items()} | self.inputs
-            given |= {
-                variable: values[:, None] for variable, values in zip(variables, remembered + totals, strict=True)
-            }
-            goal, hope, *rest = self._evaluate(given, (states, moves))
-            guesses, possible = len(machine.guessed), np.ones(states * moves, np.bool_)
-            for promise, value in zip(promised, rest, strict=False):
-                possible &= np.repeat(promise, moves) == value
-            rows = np.flatnonzero(possible & hope)
-            parts = [values[rows] for values in rest[guesses + self._observed :]]
-            parts += [values[rows // moves] for values in totals]
-            parts += [self.inputs[variable][rows % moves] for variable in machine.guessed.values()]
-            order, starts = grouped(parts, len(rows)) if len(rows) else (rows, rows)
-            observed = rest[guesses : guesses + self._observed]
-            yield Step(read, np.flatnonzero(possible & goal), observed, possible, rows[order], starts)
-            chosen = order[starts]
-            if not (states := len(chosen)):
+            given = {id: table[read - 1] for id, table in self._tables.items()}
+            given |= {machine.position: np.int64(read), machine.size: np.int64(machine.length)}
+            columns = {id: values[:, None] for id, values in state.items()}
+            step = self._step if read % _BETWEEN_PRUNINGS else self._pruning_step
+            goes_on, *updates = step(given | self.inputs | columns, (states, moves))
+            if word is not None:
+                goes_on &= np.tile(self._reading(word[read - 1]), states)
+            if not len(rows := np.flatnonzero(goes_on)):
                 return
-            parts, split = [values[chosen] for values in parts], len(remembered) + len(totals)
-            remembered, totals, promised = parts[: len(remembered)], parts[len(remembered) : split], parts[split:]
+            telling = compress(updates, self._telling[min(machine.length - read, len(self._telling) - 1)])
+            order, starts = grouped([values[rows] for values in telling], len(rows))
+            kept = rows[order]
+            state = {id: values[kept[starts]] for id, values in zip(state, updates, strict=True)}
+            yield Step(read, states, kept, starts, given | state)
+            states = len(starts)
 
+    def _reading(self, letter: Sequence[int]) -> Array:
+        """Which moves read the letter."""
+        gaps = {id: value - self.inputs[id] for id, value in zip(self.sizes, letter, strict=True)}
+        return np.logical_and.reduce([(gap >= 0) & (gap < self.sizes[id]) for id, gap in gaps.items()])
 
-def serves_any_length(machine: CounterMachine) -> bool:
-    """Whether its steps are the same at every length."""
-    form, graph = machine.form, machine.graph
-    for id in graph.cone(machine.given):
-        node = graph[id]
-        step = node.offset if isinstance(node, nodes.Shift) else getattr(node, "step", 0)
-        step = node.mask.direction if isinstance(node, nodes.Head) else -1 if isinstance(node, nodes.Run) else step
-        if form.is_total(id) or step * form.reading > 0 or (id == INDEX and form.reading < 0):
-            return False
-    return all(map(graph.is_truth, [*machine.totals, *machine.guessed]))
-
-
-def _reduced(machine: CounterMachine, observed: Sequence[Id]) -> dict[Id, Id]:
-    """What need be remembered of a counter that is only compared with constants, or only taken modulo some."""
-    graph, terms, found = machine.graph, machine.terms, dict[Id, Id]()
-    users: dict[Id, list[Id]] = {}
-    for id in graph.cone([machine.form.accepts, *observed]):
-        for operand in operands(graph[id]):
-            users.setdefault(operand, []).append(id)
-    for column in machine.remembered:
-        if isinstance(counter := graph[column], nodes.Sum):
-            forms = [column, *(id for id in users.get(column, ()) if graph.atoms(id) == [column])]
-            uses = [graph[user] for id in forms for user in users.get(id, ()) if user not in forms]
-            low, value = machine.form.extremes(counter.operand)[0], machine.term(column)
-            moduli = {use.arguments[1] for use in uses if isinstance(use, nodes.Call)}
-            if not uses or set(forms) & set(observed):
-                continue
-            if all(isinstance(use, nodes.Call) for use in uses):
-                modulus = prod(int(graph.form(id)[1]) for id in moduli)
-                found[column] = terms.call("%", value, terms.constant(mpq(modulus))) if modulus < MAX_ROWS else value
-            elif low is not None and low >= 0 and all(isinstance(use, nodes.Positive) for use in uses):
-                cap = max(abs(graph.form(id)[1]) for id in forms) + 1
-                found[column] = terms.minimum(value, terms.constant(cap))
-    return found
+    def at_the_end(self, step: Step) -> list[Array]:
+        """If the word ends here: in which states the goal holds and each guess was right, and what is observed."""
+        return self._end(step.values, (len(step.starts),))

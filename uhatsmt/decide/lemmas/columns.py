@@ -10,11 +10,14 @@ from uhatsmt.checker.meaning.automata import run
 from uhatsmt.checker.meaning.transformers import table
 from uhatsmt.checker.terms import FALSE, Sort, Term, all_of, choice, equal, linear, substitute
 from uhatsmt.errors import UndecidedError
+from uhatsmt.languages.language import Signature
 from uhatsmt.programs import nodes
 from uhatsmt.programs.graph import Graph
 from uhatsmt.programs.nodes import Id, Mask
 from uhatsmt.rewriting.normal_form import NormalForm
 
+# A diagram takes two tests of a number to be unrelated, but has a branch for each symbol. Two symbols need one test.
+_FEW_SYMBOLS = range(3, 65)
 _RANGES = {
     Mask.NONE: (ONE, N),
     Mask.AFTER: (I + 1, N),
@@ -24,18 +27,19 @@ _RANGES = {
 }
 
 
-def acceptance(normal: NormalForm, inputs: Sequence[str]) -> Term:
+def acceptance(normal: NormalForm, signature: Signature) -> Term:
     """That the normal form accepts the word."""
-    graph, images = normal.graph, dict[Id, Term]()
+    graph, images, symbols = normal.graph, dict[Id, Term](), len(signature.alphabet or ())
+    inputs = [columns.symbol(symbols)] if symbols in _FEW_SYMBOLS else list(map(columns.letter, signature.inputs))
     for id in graph.cone([normal.root]):
         images[id] = _term(graph, id, inputs, [images[operand] for operand in nodes.operands(graph[id])])
     return at(images[normal.root], ONE)
 
 
-def _term(graph: Graph, id: Id, inputs: Sequence[str], given: Sequence[Term]) -> Term:
+def _term(graph: Graph, id: Id, inputs: Sequence[Term], given: Sequence[Term]) -> Term:
     match node := graph[id]:
         case nodes.Letter(coordinate):
-            return columns.letter(inputs[coordinate])
+            return inputs[coordinate]
         case nodes.Index():
             return I
         case nodes.Length():
@@ -109,6 +113,9 @@ def _mean(node: nodes.Mean, given: Sequence[Term]) -> Term:
     width, (low, high) = len(node.query), _RANGES[node.mask]
     queries, keys = given[:width], given[width : 2 * width]
     among, value, *end = given[2 * width :]
+    if end and node.mask.direction < 0:  # a word that is read from the right begins with its end marker
+        total, count = (_total(choice(at(among, J), each, ZERO), low, high) for each in (at(value, J), ONE))
+        return column(columns.call("/", total + at(end[-1], ONE), count + 1))
     if end:
         pairs = zip([*keys, value], end, strict=True)
         *keys, value = (column(choice(I <= N, own, at(last, ONE))) for own, last in pairs)

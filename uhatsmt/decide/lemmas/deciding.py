@@ -27,7 +27,6 @@ from uhatsmt.decide.task import Task
 from uhatsmt.decide.unrolled.solving import encoding_at
 from uhatsmt.errors import UndecidedError
 from uhatsmt.languages.word import Word
-from uhatsmt.rewriting.normal_form import NormalForm
 
 _WITNESS_SECONDS = 10.0
 _LONGEST_TRIAL = 12  # letters; each search tries every position for every asker
@@ -79,16 +78,9 @@ def prove_the_normal_form(task: Task) -> Iterator[Finding]:
 
 
 def _rewritten_claim(task: Task) -> Term:
-    """With whole numbers in place of means, where that can be done."""
-    normal = task.normal
-    assert normal is not None
-    if task.has_counters:
-        from uhatsmt.decide.counters.form import counter_form
-
-        with suppress(UndecidedError):
-            normal = NormalForm(*counter_form(normal))
+    assert task.normal is not None
     try:
-        return ~acceptance(normal, task.question.signature.inputs)
+        return ~acceptance(task.normal, task.question.signature)
     except RejectedError as error:
         raise UndecidedError(f"the normal form has no term: {error}") from None
 
@@ -104,10 +96,14 @@ def _confirmed(task: Task, prover: Prover, claim: Term) -> Lemma:
     with proving():
         theorem = prover.lemma(claim)
         net.compare(task, "the claim in the checker's terms", partial(_answers, task, claim))
-        for lemma in needed_for([theorem]):
-            if not follows(lemma):
-                raise net.UnsoundError(f"a lemma of the kind {lemma.role!r} does not follow from its instances")
+        confirm(theorem)
     return theorem
+
+
+def confirm(theorem: Lemma) -> None:
+    for lemma in needed_for([theorem]):
+        if not follows(lemma):
+            raise net.UnsoundError(f"a lemma of the kind {lemma.role!r} does not follow from its instances")
 
 
 def _answers(task: Task, claim: Term, word: Word) -> list[bool | None]:

@@ -7,10 +7,24 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from uhatsmt.checker.columns import Best, Call, Column, Defined, J, Length, Letter, Power, State, Symbol, System
+from uhatsmt.checker.columns import (
+    Best,
+    Call,
+    Column,
+    Defined,
+    Irrational,
+    J,
+    Length,
+    Letter,
+    Power,
+    State,
+    Symbol,
+    System,
+)
 from uhatsmt.checker.terms import And, If, Mod, Not, Positive, Product, Sum, Term, Variable, Zero
 from uhatsmt.errors import InputError, UndecidedError
 from uhatsmt.exact import functions
+from uhatsmt.exact.numbers import Number
 from uhatsmt.languages.language import Signature
 from uhatsmt.languages.word import Word
 
@@ -21,7 +35,8 @@ _OUTSIDE_THE_WORD, _UNDEFINED, _NOT_FOUND = mpq(77), mpq(55), mpq(-3)
 class Valuation:
     """A value is a number or a truth value. It raises `UndecidedError` for a term that the word does not determine."""
 
-    def __init__(self, signature: Signature, word: Word) -> None:
+    def __init__(self, signature: Signature, word: Word, irrationals: Mapping[Term, Number] = {}) -> None:
+        self.irrationals = irrationals
         self.word, self.coordinates = word, dict(zip(signature.inputs, word.columns, strict=True))
         self._cached = cache(lambda term, variables: self._value(term, dict(variables)))
         self._states: dict[tuple[System, object], list[list[Any]]] = {}  # after each letter, for each other argument
@@ -57,6 +72,8 @@ class Valuation:
                 return self.coordinates[term.name][int(args[0]) - 1] if self._has(*args) else _OUTSIDE_THE_WORD
             case Symbol():
                 return self.word.columns[0][int(args[0]) - 1] if self._has(*args) else mpq(term.count - 1)
+            case Irrational() if term in self.irrationals:
+                return self.irrationals[term]
             case Power():
                 return term.base ** int(args[0])
             case Call():

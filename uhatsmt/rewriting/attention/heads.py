@@ -102,7 +102,8 @@ class HeadLowering:
         if not all(graph.is_positional(a) or isinstance(graph[a], Choice) for id in vector for a in graph.atoms(id)):
             return None
         classes = split(graph, vector, lambda _: True)
-        if classes is None or len(classes) > _MAX_GROUPS:
+        # An average that is left whole is far harder to prove or to count than a search that is.
+        if classes is None or (len(classes) > _MAX_GROUPS and not self.tie.averages):
             return None
         return classes if all(graph.is_positional(id) for forms in classes for id in forms) else None
 
