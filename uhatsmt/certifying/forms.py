@@ -8,7 +8,7 @@ from gmpy2 import mpq
 from uhatsmt.certifying import products
 from uhatsmt.certifying.diagrams import Diagrams, TooLargeError, is_constant
 from uhatsmt.certifying.lemmas import Axiom, Instance, generic, replace
-from uhatsmt.checker.columns import ONE, ZERO, Best, Call, Column, I, J, Length, N, State, at, best, column
+from uhatsmt.checker.columns import ONE, ZERO, Best, Call, Column, I, J, N, State, at, best, column
 from uhatsmt.checker.terms import (
     FALSE,
     TRUE,
@@ -210,10 +210,8 @@ class Forms:
         there = self.normal(at(value, position))
         if not self.diagrams.is_finite(value) or isinstance(position, Variable) or not position.free:
             return there
-        if (
-            sum(isinstance(part, Application) and not isinstance(part, Variable | Length) for part in subterms([value]))
-            < 2
-        ):
+        read = (part for part in subterms([value]) if isinstance(part, Application) and not isinstance(part, Variable))
+        if sum(bool(part.free) for part in read) < 2:
             return there
         *values, result = self.diagrams.possible(value)
         for each in reversed(values):

@@ -10,7 +10,7 @@ from uhatsmt.certifying.forms import rectified, scale_of
 from uhatsmt.certifying.induction import on
 from uhatsmt.certifying.lemmas import Axiom, Instance, generic
 from uhatsmt.certifying.lemmas import replace as replace_terms
-from uhatsmt.certifying.ratios import has_inverse, is_inverse, shared_inverse
+from uhatsmt.certifying.ratios import has_inverse, is_inverse, over, shared_inverse
 from uhatsmt.certifying.searches import Case, Search, Searches, under
 from uhatsmt.certifying.sums import split_at_j
 from uhatsmt.checker.columns import ONE, ZERO, I, J, N, Power, found, power
@@ -36,7 +36,7 @@ from uhatsmt.checker.terms import (
 class Head(Searches):
     def cases(self, search: Search) -> list[Case]:
         search = replace(search, score=linear(pair for pair in parts(search.score)[1] if J in pair[0].free))
-        positional = (self._cleared, self._pointer, self._nearest, self._tie_break)
+        positional = (self._cleared, self._pointer, self._matching, self._nearest, self._tie_break)
         for rule in (*positional, self._by_asker, self._by_level, self._by_sign, self._apart):
             if (cases := rule(search)) is not None:
                 return cases
@@ -86,6 +86,28 @@ class Head(Searches):
             self.forms.pointers.add(generic(self.searches[-1]))
             return cases
         return under(self.forms.decided(search.low <= search.high), self._clamped(target, search.low, search.high))
+
+    def _matching(self, search: Search) -> list[Case] | None:
+        """2tk - k², for a whole number k at j, is highest where k is t. If there is no such j, where k is nearest."""
+        for square, weight in parts(search.score)[1]:
+            if weight < 0 and isinstance(square, Product) and len(square.args) == 2 and len(set(square.args)) == 1:
+                break
+        else:
+            return None
+        atom, score = square.args[0], search.score * (-1 / weight)
+        if atom is J or atom.sort is not Sort.INT or I in atom.free or self.diagrams.is_finite(atom):
+            return None
+        half = over(score + square, atom)[0] * mpq(1, 2)
+        key = atom - linear(pair for pair in parts(half)[1] if J in pair[0].free)
+        gap = key - (target := half + key - atom)
+        if I in key.free or J in (score + gap * gap).free:
+            return None
+        own = on(key, self.winner)
+        self.pair_hints.append(lambda other: [products.sign(own - on(key, other), target * 2 - own - on(key, other))])
+        matches = self.forms.normal(equal(gap, ZERO))
+        cases = self.searched(replace(search, among=search.among & matches, score=ZERO))
+        nearest = self.whole(replace(search, score=choice(gap > 0, -gap, gap)))
+        return [*(case._replace(known=TRUE) for case in cases), *under(~any_of(c.condition for c in cases), nearest)]
 
     def _clamped(self, target: Term, low: Term, high: Term) -> list[Case]:
         for atom, _ in parts(target)[1]:

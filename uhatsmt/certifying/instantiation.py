@@ -87,6 +87,10 @@ class _Script:
                 self._schema([Axiom(application)], application)
             if isinstance(application, Letter | Symbol) and attempt.naming is Naming.READ:
                 self._quantified("(named i)", [I], self._text(application), "naming")
+        for count in theory.keys:
+            growth, ends = theory.simplifier.forms.growth(count), (substitute(count, {J: I}), count)
+            self._quantified(self._text(growth.claim), [I, J], " ".join(map(self._text, ends)), f"s{len(self.schemas)}")
+            self.schemas.append(([Use(growth)], [I, J]))
         for law in theory.orders if attempt.is_transitive else ():
             self._transitive(*law)
         ends = {ONE, N, *(arg for part in applications([theory.goal]) if isinstance(part, Column) for arg in part.args)}

@@ -284,8 +284,20 @@ class Ratios(Sums):
         self.hints.append(products.multiple(inverse * divisor - 1, rest))
         return inverse, multiple + rest * divisor
 
+    def _undivided(self, term: Term) -> Term:
+        """A mean of all the positions, times their number, is their sum."""
+        for atom in dict.fromkeys(atoms_of(term)) if self.means else ():
+            if (mean := self.means.get(generic(atom))) and mean.count is J and mean.step < 0:
+                (multiple, rest), (place,) = over(term, atom), atom.args
+                if value_of(place) is None and (factor := exact_quotient(multiple, place)) is not None:
+                    total = at(mean.dividend, place)
+                    self.hints += [mean.definition.at({I: place}), *self.axioms_of(total)]
+                    self.hints += [products.multiple(place, atom), products.multiple(atom * place - total, factor)]
+                    term = rest + total * factor
+        return term
+
     def comparison(self, is_order: bool, operand: Term) -> Term:
-        operand = self.merged(operand)
+        operand = self._undivided(self.merged(operand))
         if self._is_open(operand) and (test := self.open_test(operand)) is not None:
             return choice(test, *(self.comparison(is_order, case) for case in self.cases(operand, test)))
         if (inverse := self._to_clear(operand)) is None:

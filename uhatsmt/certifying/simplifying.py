@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from uhatsmt.certifying import products
 from uhatsmt.certifying.confirming import is_confirmed
+from uhatsmt.certifying.counts import Counts
 from uhatsmt.certifying.diagrams import TooLargeError
 from uhatsmt.certifying.heads import Head
 from uhatsmt.certifying.induction import by_induction, on, with_symbols
@@ -18,7 +19,6 @@ from uhatsmt.certifying.means import MeanOfTies, Ties
 from uhatsmt.certifying.polarity import winners_in
 from uhatsmt.certifying.ratios import is_inverse
 from uhatsmt.certifying.searches import Case, Search
-from uhatsmt.certifying.signs import Signs
 from uhatsmt.certifying.sums import summand_of
 from uhatsmt.checker.columns import IN_WORD, ZERO, Best, Call, Column, I, J, N, State, eligible, found, pick
 from uhatsmt.checker.terms import (
@@ -77,7 +77,7 @@ class Simplifier:
         self.widest, terms = widest, everything_in([claim])
         self.first = 0 if any(isinstance(part, Best) and part.low is ZERO for part in terms) else 1
         self.last = N + 1 if N + 1 in terms else N
-        self.forms = Signs(self.first, self.last)
+        self.forms = Counts(self.first, self.last)
         self._images: dict[Term, _Image] = {}
         self._heads: dict[Term, _Choices] = {}
         self._restated: dict[Term, Use] = {}

@@ -69,11 +69,13 @@ def split_at_j(monomial: Term) -> tuple[Term, Term]:
 
 
 def _is_bound(term: Term) -> bool:
-    """Whether it says that J is some whole number, or compares J with one that depends on the asking position."""
+    """Whether it says that J is some whole number, or compares J with one that the length alone does not fix."""
     if not isinstance(term, Positive | Zero) or (operand := term.args[0]).sort is not Sort.INT:
         return False
     slope = dict(parts(operand)[1]).get(J, 0)
-    return abs(slope) == 1 and J not in (operand - J * slope).free and (isinstance(term, Zero) or I in operand.free)
+    if abs(slope) != 1 or J in (place := operand - J * slope).free:
+        return False
+    return isinstance(term, Zero) or any(atom is not N for atom, _ in parts(place)[1])
 
 
 def _shared_tests(term: Term) -> list[Term]:

@@ -1,0 +1,145 @@
+"""What is true of every count, used to simplify.
+
+A count lies between 0 and its position, so a head that points at one needs no clamp. Counting the letters one
+position late, as a model with a start marker does, gives the same count one position late. And whole numbers are
+compared by differences of ReLUs, which are steps.
+"""
+
+from collections import defaultdict
+from functools import cache
+
+from gmpy2 import mpq
+
+from uhatsmt.certifying.forms import rectified
+from uhatsmt.certifying.induction import on
+from uhatsmt.certifying.lemmas import Axiom, Lemma, Use, generic, replace
+from uhatsmt.certifying.ratios import atoms_of, has_inverse
+from uhatsmt.certifying.signs import Signs
+from uhatsmt.checker.columns import ONE, ZERO, I, J, Length, N, State, Symbol
+from uhatsmt.checker.terms import (
+    FALSE,
+    TRUE,
+    Application,
+    If,
+    Product,
+    Sort,
+    Sum,
+    Term,
+    Variable,
+    choice,
+    constant_of,
+    equal,
+    indicator,
+    linear,
+    parts,
+    subterms,
+)
+
+_WIDEST_STEP = 4  # between the ReLUs of one whole number
+
+
+class Counts(Signs):
+    def __init__(self, first: int, last: Term) -> None:
+        self._in_range = cache(self._by_range)
+        super().__init__(first, last)
+
+    # The range of a count
+
+    def comparison(self, is_order: bool, operand: Term) -> Term:
+        if is_order and self._is_of_counts(operand) and (value := self._settled(operand > 0)) is not None:
+            return value
+        return super().comparison(is_order, operand)
+
+    def _is_never_positive(self, operand: Term) -> bool:
+        return self._settled(operand > 0) is FALSE
+
+    def _show_positive(self, divisor: Term) -> bool:
+        return super()._show_positive(divisor) or (self._is_of_counts(divisor) and self._settled(divisor > 0) is TRUE)
+
+    def _settled(self, test: Term) -> Term | None:
+        if (found := self._in_range(test)) is None:
+            return None
+        self.hints.append(Use(found[1]))
+        self.needs_the_word = True
+        return found[0]
+
+    def _is_of_counts(self, term: Term) -> bool:
+        """Whether it is linear in some counts, the positions and the length."""
+        counts = [atom for atom, _ in parts(term)[1] if atom not in (I, J, N)]
+        return bool(counts) and all(generic(atom) in self.summands and self.gains(generic(atom)) for atom in counts)
+
+    def _by_range(self, test: Term) -> tuple[Term, Lemma] | None:
+        """The test's value, if it has the same one wherever the counts lie in their ranges."""
+        outer, self.hints = self.hints, []
+        lemmas = ((value, self.confirmed("range of a count", equal(test, value))) for value in (TRUE, FALSE))
+        found = next(((value, lemma) for value, lemma in lemmas if lemma is not None), None)
+        self.hints = outer
+        return found
+
+    def relu(self, operand: Term) -> Term:
+        """A ReLU that gates a count by a letter is the count, or 0, in each case."""
+        if self._is_of_counts(operand):
+            if self._is_never_positive(-operand):
+                return operand
+            if self._is_never_positive(operand):
+                return ZERO
+        gates = [atom.args[0] for atom in atoms_of(operand) if isinstance(atom, If)]
+        if gates and any(isinstance(atom, State | Length) for atom in atoms_of(operand)) and not has_inverse(operand):
+            outer = len(self.hints)
+            cases = [self.relu(case) for case in self.cases(operand, gates[0])]
+            if not any(rectified(part) is not None for part in subterms(cases)):
+                return choice(gates[0], *cases)
+            del self.hints[outer:]
+        return super().relu(operand)
+
+    # Counting late
+
+    def summed(self, summand: Term) -> Term | None:
+        summand = self.replaced(summand, {J > 0: TRUE})
+        if (test := self.open_test(summand)) is not None and J in test.free and isinstance(summand, Sum | Product):
+            summand = self._opened(summand)
+        if not self._is_late(summand):
+            return super().summed(summand)
+        outer, self.hints = self.hints, []
+        total = super().summed(self.diagrams.of(replace(self.normal(on(summand, J + 1)), {J > 0: TRUE})))
+        self.hints = [*outer, *(hint.at({J: J - 1}) for hint in self.hints)]
+        if total is None:
+            return None
+        late = self.normal(on(total, J - 1))
+        self.hints += [Axiom(atom) for atom in subterms([late]) if isinstance(atom, State)]
+        return choice(self.normal(J > 0), self.normal(on(summand, ONE)) + late, ZERO)
+
+    def _opened(self, term: Term) -> Term:
+        """With its choices between counts outside their products."""
+        test = self.open_test(term)
+        return (
+            term if test is None or test is term.args[0] else choice(test, *map(self._opened, self.cases(term, test)))
+        )
+
+    def _is_late(self, summand: Term) -> bool:
+        """Whether it has a few values, and reads only the symbol before J."""
+        read = [part for part in subterms([summand]) if isinstance(part, Application) and J in part.free]
+        read = [part for part in read if not isinstance(part, Variable)]
+        is_before = all(isinstance(part, Symbol) and part.args == (J - 1,) for part in read)
+        return bool(read) and is_before and I not in summand.free and self.diagrams.is_finite(summand)
+
+    # Steps
+
+    def folded(self, term: Term) -> Term:
+        return self._as_steps(term) if isinstance(term, Sum) else super().folded(term)
+
+    def _as_steps(self, term: Term) -> Term:
+        """ReLUs of one whole number whose slopes cancel leave a function with a few values."""
+        kinks = defaultdict[Term, list[tuple[Term, mpq, mpq]]](list)
+        for atom, weight in parts(term)[1]:
+            if (operand := rectified(atom)) is not None and operand.sort is Sort.INT:
+                kinks[operand - constant_of(operand)].append((atom, -constant_of(operand), weight))
+        for whole, relus in kinks.items():
+            places = [int(place) for _, place, _ in relus]
+            if sum(weight for *_, weight in relus) == 0 and max(places) - min(places) <= _WIDEST_STEP:
+                self.hints += [Axiom(atom) for atom, *_ in relus]
+                term -= linear((atom, weight) for atom, _, weight in relus)
+                for step in range(min(places), max(places)):
+                    slope = sum(weight for _, place, weight in relus if place <= step)
+                    term += indicator(self.comparison(True, whole - step)) * slope
+        return term
