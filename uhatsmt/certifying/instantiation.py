@@ -88,8 +88,10 @@ class _Script:
             if isinstance(application, Letter | Symbol) and attempt.naming is Naming.READ:
                 self._quantified("(named i)", [I], self._text(application), "naming")
         for count in theory.keys:
-            growth, ends = theory.simplifier.forms.growth(count), (substitute(count, {J: I}), count)
-            self._quantified(self._text(growth.claim), [I, J], " ".join(map(self._text, ends)), f"s{len(self.schemas)}")
+            growth, reads = theory.simplifier.forms.growth(count), (substitute(count, {J: I}), count)
+            self._quantified(
+                self._text(growth.claim), [I, J], " ".join(map(self._text, reads)), f"s{len(self.schemas)}"
+            )
             self.schemas.append(([Use(growth)], [I, J]))
         for law in theory.orders if attempt.is_transitive else ():
             self._transitive(*law)

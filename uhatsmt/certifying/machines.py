@@ -244,7 +244,8 @@ class Machine:
         elif isinstance(atom, State) and is_here:
             yield self.simplifier.knowledge(generic(atom)).at(bindings_of(atom))
         elif isinstance(atom, Column) and (mean := self.forms.means.get(generic(atom))):
-            yield from [self.forms.with_parts(mean, mean.movement)] * is_here
+            if is_here:
+                yield from [self.forms.with_parts(mean, mean.movement), *self.forms.differences(mean)]
         elif isinstance(atom, Column) and (is_here or not atom.free):
             if not winners_in(atom):
                 yield Use(self.simplifier.signs(atom)) if self.forms.has_ratios(atom) else Axiom(atom)

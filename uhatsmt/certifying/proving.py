@@ -20,6 +20,7 @@ from uhatsmt.certifying.induction import with_symbols
 from uhatsmt.certifying.instantiation import Attempt, Naming, by_instantiation
 from uhatsmt.certifying.lemmas import Axiom, Lemma, Use, everything_in
 from uhatsmt.certifying.machines import Machine
+from uhatsmt.certifying.remainders import by_remainders
 from uhatsmt.certifying.simplifying import WIDEST_WINDOW, Simplifier
 from uhatsmt.certifying.theory import MAX_CASES, Theory, cases_of
 from uhatsmt.certifying.unrolling import at_length
@@ -123,6 +124,8 @@ class Prover:
         def from_the_left(effort: Effort) -> Lemma | None:
             return inductions()[1].by_spacer(False, effort) if len(inductions()) > 1 else None
 
+        if theory.has_counters and theory.has_products:
+            yield Method.COUNTERS, partial(by_remainders, theory.goal)
         if theory.has_counters:
             yield Method.COUNTERS, lambda effort: inductions()[0].by_guessing(effort)
             yield Method.HORN_CLAUSES, from_the_left

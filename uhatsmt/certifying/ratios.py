@@ -224,12 +224,12 @@ class Ratios(Sums):
     def differences(self, mean: Mean) -> list[Use]:
         """Each is a mean too. So two means are in order even if they are compared only after a ReLU."""
         alike = [each for each in self._stated if (each.count, each.step) == (mean.count, mean.step)]
-        uses = []
+        uses, outer = [], self.hints
         for other in alike[: alike.index(mean)] if mean in alike and len(alike) <= _MAX_ALIKE else ():
             self.hints, old = [Axiom(N)], mean.column - other.column
             claim = implies((I >= 1) & (self.last >= I), equal(old, self.merged(old)))
             uses.append(Use(Lemma("difference of means", claim, self.hints)))
-        self.hints = []
+        self.hints = outer
         return uses
 
     def merged(self, term: Term) -> Term:

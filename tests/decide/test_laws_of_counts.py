@@ -1,0 +1,35 @@
+"""Constructions that count and point. Each is proved for all lengths with a certificate, and a slip in it is found."""
+
+import shlex
+
+import pytest
+
+from support.paths import ROOT
+
+THEOREMS = ROOT / "scripts" / "theorems"
+
+# The model, with a change that breaks it.
+SLIPS = {
+    "algorithms/sort.uhat": ("(p > kb)", "(p >= kb)"),
+    "algorithms/filter.uhat": ("attend leftmost j", "attend rightmost j"),
+    "algorithms/hist.uhat": ("p[j] - 1", "p[j]"),
+    "constructions/cp_sqrt.uhat": ("1/2 - g[j]", "4/7 - g[j]"),
+    "constructions/cp_pell3neg.uhat": ("3*bb[j]", "5*bb[j]"),
+    "constructions/ts_mean.uhat": ("average j <= i", "average j < i"),
+    "constructions/ts_meansplit.uhat": ("j <= i maximizing x[j]", "j <= i minimizing x[j]"),
+}
+
+
+@pytest.mark.parametrize("name", SLIPS)
+def test_it_is_certified_and_its_slip_is_refuted(name, cli, tmp_path):
+    file = THEOREMS / name
+    (row,) = [line for line in file.with_name("index.tsv").read_text().splitlines() if f" {file.name}" in line]
+    words = shlex.split(row.split("\t")[1])
+
+    def ask(model, *options):
+        return cli(*(model if word == file.name else word for word in words), "-n", "all", "--json", *options).json
+
+    assert ask(file, "--strategy", "lemmas", "--certify")["certified"]
+    (slip := tmp_path / file.name).write_text(file.read_text().replace(*SLIPS[name]))
+    assert slip.read_text() != file.read_text()
+    assert ask(slip)["verdict"] == "refuted"
