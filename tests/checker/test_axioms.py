@@ -57,6 +57,7 @@ FUNCTIONS = {
     "root": call("sqrt", I * I * J * J * (J - 1) * (J - 1) * choice(I < 0, -ONE, ONE)),
     "sign": call("^", -ONE, I),
     "prime": call("prime", I),
+    "round": call("round", I * mpq(1, 4) + J * mpq(1, 2)),
 }
 
 
@@ -107,6 +108,8 @@ STRENGTHS = {
     "least sine": ([SINE := call("sin", X)], SINE >= -1, SINE > -1),
     "largest cosine": ([COSINE := call("cos", X)], COSINE <= 1, COSINE < 1),
     "exponential": ([EXPONENTIAL := call("exp", X)], EXPONENTIAL > 0, EXPONENTIAL >= 1),
+    "round": ([NEAR := call("round", X)], (NEAR - X) * 2 <= 1, (NEAR - X) * 2 < 1),
+    "round up": ([NEAR], (X - NEAR) * 2 <= 1, (X - NEAR) * 2 < 1),
     "prime": ([PRIME := call("prime", X)], equal(PRIME, ZERO) | equal(PRIME, ONE), equal(PRIME, ZERO)),
     "rational value": ([REST := call("%", number(7), number(4))], equal(REST, number(3)), REST < 3),
     "irrational value": ([PI := call("pi")], (mpq(314, 100) < PI) & (mpq(315, 100) > PI), mpq(22, 7) < PI),

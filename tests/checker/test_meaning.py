@@ -131,7 +131,7 @@ def test_no_part_of_a_model_is_unknown_to_the_checker():
     """A new field may change the meaning. Teach it to checker/meaning/transformers.py, or refuse it there, first."""
     known = {
         Transformer: "inputs position layers accept read end_marker strict embedding source names kind outputs "
-        "predicts_verdict hints position_places spellings",
+        "predicts_verdict hints position_places spellings never_averaged",
         Attention: "query key output mask tie empty origin place",
     }
     assert {kind: " ".join(field.name for field in fields(kind)) for kind in known} == known

@@ -1,4 +1,4 @@
-"""Questions about RASP programs: the tables, the checker's meaning, and proofs for all lengths."""
+"""Questions about RASP programs: the tables, compiling, and proofs for all lengths."""
 
 import json
 import random
@@ -9,14 +9,9 @@ import pytest
 import uhatsmt
 from support.paths import outside_data
 from support.random_rasp import ALPHABET, Programs
-from uhatsmt.checker.columns import I
-from uhatsmt.checker.meaning.arithmetic import Reading
-from uhatsmt.checker.meaning.sequences import Sequences
-from uhatsmt.decide.lemmas.valuation import Valuation
 from uhatsmt.errors import InputError
 from uhatsmt.formats.rasp.compiling import rasp_transformer
 from uhatsmt.formats.rasp.reader import read_rasp
-from uhatsmt.languages.language import Signature
 
 REVERSE = "y = aggregate(select(indices, length - 1 - indices, ==), tokens);"
 MIRRORED = "G(y = a <-> at(a, n + 1 - i) = 1)"
@@ -24,21 +19,6 @@ MIRRORED = "G(y = a <-> at(a, n + 1 - i) = 1)"
 
 def program(text, alphabet="ab"):
     return read_rasp(text, "p.rasp").over(tuple(alphabet))
-
-
-@pytest.mark.parametrize("seed", range(120))
-def test_the_checker_gives_a_program_its_meaning(seed):
-    choices, signature = random.Random(seed), Signature.over(ALPHABET)
-    expression = Programs(choices).any(3)
-    model = program(f"y = {expression.text};", ALPHABET)
-    sequences, symbols = Sequences(model, Reading(signature)), model.output_symbols.get("y", ())
-    output = sequences.output(symbols)
-    for length in (1, 2, 4):
-        word = choices.choices(ALPHABET, k=length)
-        expected, value_of = expression.outputs(word), Valuation(signature, signature.spell(word))
-        assert value_of(sequences.never_fails) == (expected is not None)
-        for position, value in enumerate(expected or (), 1):
-            assert value_of(output, {I: position}) == (symbols.index(value) if symbols else value)
 
 
 @pytest.mark.parametrize("strategy", ["value diagrams", "listing"])

@@ -161,11 +161,8 @@ def _outputs(model: Language, reading: Reading, among: Sequence[str] = ()) -> di
 def _symbols(model: Language) -> Mapping[str, Sequence[str]]:
     """For each output that is a symbol, those that it may be."""
     if isinstance(model, RaspProgram):
-        return (
-            {name: model.output_symbols[name] for name in model.outputs}
-            if model.steps[model.output].sort is Sort.TEXT
-            else {}
-        )
+        names = model.outputs if model.steps[model.output].sort is Sort.TEXT else ()
+        return {name: model.output_symbols[name] for name in names}
     return {name: own for name, own in zip(_model(model).outputs, _model(model).spellings, strict=False) if own}
 
 
@@ -190,6 +187,8 @@ def _same_outputs(first: Language, second: Language, reading: Reading) -> Term:
 
 def _same_answer(model: Transformer, reading: Reading, rules: Sequence[Tie]) -> Term:
     """With its own tie rules, and with any of these."""
+    if Tie.AVERAGE in rules and model.never_averaged:
+        raise RejectedError("the model has a condition whose layers are right only if its head does not average")
     if model.kind != "output":
         answer = transformers.accepts if model.kind == "accept" else transformers.read_out
         return equal(answer(model, reading), answer(model, reading, rules))

@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from threading import Event, Thread
+
+from z3 import Z3Exception
 
 _AGAIN_SECONDS = 0.005  # an interruption that comes before the solver has started is lost
 
@@ -21,7 +23,8 @@ def interrupted_after(seconds: float | None, interrupt: Callable[[], object]) ->
         while not is_over.wait(max(limit - time.process_time(), _AGAIN_SECONDS)):
             if time.process_time() >= limit:
                 was_interrupted.set()
-                interrupt()
+                with suppress(Z3Exception):  # the call reports the error that it has just caused in the other thread
+                    interrupt()
 
     (watcher := Thread(target=watch, daemon=True)).start()
     try:
