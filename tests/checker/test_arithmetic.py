@@ -58,7 +58,7 @@ CASES = {
         None,
         "invariant",
     ),
-    "a sum of ratios": ("equiv", [GALLERY + "dyck1.uhat", GALLERY + "dyck1.ltl"], None, "sign"),
+    "a sum of ratios": ("equiv", [GALLERY + "dyck1.uhat", GALLERY + "dyck1.ltl"], None, "bound of a ratio"),
     "totals": ("satisfies", [GALLERY + "sorting.uhat", GALLERY + "sorting.ltl"], None, "invariant"),
     "an average for each asker": (
         "satisfies",

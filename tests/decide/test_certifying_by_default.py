@@ -215,7 +215,7 @@ def test_a_counterexample_that_certifying_comes_across_drops_the_proof(monkeypat
     """It is too rare for the net."""
     plant(monkeypatch, Proved(None, argument=argument))
     verdict = uhatsmt.empty(language, lengths, strategy="lemmas")
-    assert verdict.verdict == "unknown"
+    assert verdict.verdict == "unknown", verdict.why_uncertified
     assert verdict.dropped[0].startswith("lemmas: the search for its certificate found the counterexample")
 
 

@@ -130,7 +130,7 @@ def test_at_is_compiled(formula, masked):
 def test_automata_count_predictions():
     sides = "bundled:gallery/induction.uhat", "bundled:gallery/induction_slip.uhat"
     assert uhatsmt.count(*sides, "1..5").count == uhatsmt.count(*sides, "1..5", strategy="listing").count
-    assert uhatsmt.count(*sides, 20).methods == ("automata",)
+    assert uhatsmt.count(*sides, 20, strategy="automata").count == uhatsmt.count(*sides, 20).count
 
 
 def test_automata_read_the_last_letter_before_an_end_marker():
