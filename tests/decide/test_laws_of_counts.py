@@ -33,3 +33,17 @@ def test_it_is_certified_and_its_slip_is_refuted(name, cli, tmp_path):
     (slip := tmp_path / file.name).write_text(file.read_text().replace(*SLIPS[name]))
     assert slip.read_text() != file.read_text()
     assert ask(slip)["verdict"] == "refuted"
+
+
+def test_the_range_of_a_count_holds_at_a_start_marker(cli, tmp_path):
+    (program := tmp_path / "seen.brasp").write_text("alphabet a b\nA = symbol a\nout = rightmost(A@j, true)\n")
+    formula = "F(a & X true) & G(count_past(a) <= i)"
+    assert cli("equiv", program, formula, "--strategy", "lemmas", "--json", "--certify").json["certified"]
+
+
+def test_a_mean_is_read_at_a_count_that_may_be_zero(cli, tmp_path):
+    lines = ["alphabet a, b", "start_marker on", "position p = i", "v = count j where a[j]", "attend average j < i"]
+    lines += ["u = b[j]", "attend j maximizing -(v[i] - p[j])^2", "accept relu(u[j] - 1/3) > 0"]
+    (model := tmp_path / "pointed.uhat").write_text("\n".join(lines))
+    outcome = cli("subset", model, "F a", "--strategy", "lemmas", "--json")
+    assert outcome.json["verdict"] == "holds"

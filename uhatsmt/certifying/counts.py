@@ -15,6 +15,7 @@ from uhatsmt.certifying.induction import on
 from uhatsmt.certifying.lemmas import Axiom, Lemma, Use, generic, replace
 from uhatsmt.certifying.ratios import atoms_of, has_inverse
 from uhatsmt.certifying.signs import Signs
+from uhatsmt.certifying.sums import bound_in
 from uhatsmt.checker.columns import ONE, ZERO, I, J, Length, N, State, Symbol
 from uhatsmt.checker.terms import (
     FALSE,
@@ -26,6 +27,7 @@ from uhatsmt.checker.terms import (
     Sum,
     Term,
     Variable,
+    all_of,
     choice,
     constant_of,
     equal,
@@ -54,7 +56,10 @@ class Counts(Signs):
         return self._settled(operand > 0) is FALSE
 
     def _show_positive(self, divisor: Term) -> bool:
-        return super()._show_positive(divisor) or (self._is_of_counts(divisor) and self._settled(divisor > 0) is TRUE)
+        """Even if it may be 0, the hints then relate it to the simplified test under which it is used."""
+        if super()._show_positive(divisor):
+            return True
+        return self._is_of_counts(divisor) and self.comparison(True, divisor) is TRUE
 
     def _settled(self, test: Term) -> Term | None:
         if (found := self._in_range(test)) is None:
@@ -75,6 +80,23 @@ class Counts(Signs):
         found = next(((value, lemma) for value, lemma in lemmas if lemma is not None), None)
         self.hints = outer
         return found
+
+    def recall_guards(self) -> None:
+        """A hint at a position that counts name needs that position to be in the word."""
+        seen = set[Term]()
+        while fresh := [position for position in self._counted_positions() if position not in seen]:
+            seen.update(fresh)
+            for position in fresh:
+                self.recall_guard(position)
+
+    def recall_guard(self, position: Term) -> None:
+        """An earlier lemma may have changed or dropped the test that it is in the word. This repeats those hints."""
+        self.normal(all_of([position >= 0, position > 0, position <= N, position <= N + 1]))
+
+    def _counted_positions(self) -> list[Term]:
+        uses = [hint for hint in self.hints if isinstance(hint, Use)]
+        positions = dict.fromkeys(value for use in uses for name, value in use.bindings if name in (I, J))
+        return [position for position in positions if any(isinstance(atom, State) for atom in atoms_of(position))]
 
     def relu(self, operand: Term) -> Term:
         """A ReLU that gates a count by a letter is the count, or 0, in each case."""
@@ -98,7 +120,7 @@ class Counts(Signs):
         summand = self.replaced(summand, {J > 0: TRUE})
         if (test := self.open_test(summand)) is not None and J in test.free and isinstance(summand, Sum | Product):
             summand = self._opened(summand)
-        if not self._is_late(summand):
+        if bound_in(summand) is not None or not self._is_late(summand):
             return super().summed(summand)
         outer, self.hints = self.hints, []
         total = super().summed(self.diagrams.of(replace(self.normal(on(summand, J + 1)), {J > 0: TRUE})))

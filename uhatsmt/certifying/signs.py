@@ -129,7 +129,7 @@ class Signs(Thresholds):
     def confirmed(self, role: str, claim: Term) -> Lemma | None:
         """For the positions of the word, from the hints and from what is plain about the functions in the claim."""
         known = [Axiom(N), *self.hints, *self._plain_facts(claim)]
-        inside = all_of((position >= 1) & (position <= self.last) for position in claim.free)
+        inside = all_of((position >= self.first) & (position <= self.last) for position in claim.free)
         lemma = Lemma(role, implies(inside, claim), with_symbols(claim, known))
         return lemma if is_quickly_confirmed(lemma) else None
 
@@ -146,9 +146,17 @@ class Signs(Thresholds):
             for bound in self._bounds(function) if self._is_sum_of_ratios(part) else ():
                 yield self._span(function, bound, ONE, I)[2].at({I: place})
                 yield from (self._span(function, bound, I, end)[2].at({I: place + 1}) for end in ends)
-            for total in filter(self.gains, dict.fromkeys([function, *self.counts])) if self.gains(function) else ():
+            for total in filter(self.gains, self._related_counts(function)) if self.gains(function) else ():
                 yield from self.since_the_start(total, place)
                 yield from (self.growth(total).at({I: place, J: end}) for end in ends)
+
+    def _related_counts(self, function: Term) -> list[Term]:
+        """It, and the counts that share a sum with it or with one of those. No other count says anything about it."""
+        sums = {count: {atom for atom, _ in parts(count)[1]} - {J} for count in [function, *self.counts]}
+        reached = {function}
+        while fresh := {atom for atoms in sums.values() if atoms & reached for atom in atoms} - reached:
+            reached |= fresh
+        return [count for count, atoms in sums.items() if atoms & reached]
 
     def _stand_ins(self, atoms: Sequence[Term], test: Term) -> Iterator[_StandIns]:
         function = generic(atoms[0])

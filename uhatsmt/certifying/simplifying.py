@@ -121,6 +121,7 @@ class Simplifier:
         self.forms.hints = []
         body = substitute(function.body, function.arguments)
         claim = all_of(equal(function * sign > 0, self.forms.normal(body * sign > 0)) for sign in (1, -1))
+        self.forms.recall_guards()
         instances = with_symbols(claim, [Axiom(N), Axiom(function), *self.forms.hints])
         return Lemma("sign", implies(self._inside(function.args), claim), instances)
 
@@ -175,6 +176,7 @@ class Simplifier:
 
     def _complete(self, source: list[Term], positions: Iterable[Term] = (J,)) -> list[Instance]:
         """The lemmas about the source's columns and the hints, those about J at each of the positions."""
+        self.forms.recall_guards()
         local = list(dict.fromkeys([*self._uses(source), *self.forms.hints]))
         instances = [each.at({J: position}) for position in positions for each in local if J in each.fact.free]
         instances += [each for each in local if J not in each.fact.free]

@@ -78,6 +78,10 @@ def _is_bound(term: Term) -> bool:
     return isinstance(term, Zero) or any(atom is not N for atom, _ in parts(place)[1])
 
 
+def bound_in(summand: Term) -> Term | None:
+    return next(filter(_is_bound, subterms([summand])), None)
+
+
 def _shared_tests(term: Term) -> list[Term]:
     return [part.args[0] for part in subterms([term]) if isinstance(part, If) and not part.args[0].free]
 
@@ -111,7 +115,7 @@ class Sums(Forms):
         The hints show how that differs from the sum up to J - 1, for J from 0 to the last position.
         """
         diagrams = self.diagrams
-        if (bound := next(filter(_is_bound, subterms([summand])), None)) is not None:
+        if (bound := bound_in(summand)) is not None:
             return self._summed_apart(summand, bound)
         is_split = I in summand.free or len(_shared_tests(summand)) <= _MAX_SHARED_TESTS
         if is_split and (test := diagrams.first_test(summand)) is not None and J not in test.free:
@@ -135,19 +139,22 @@ class Sums(Forms):
         return result
 
     def _summed_apart(self, summand: Term, bound: Term) -> Term | None:
-        """A test that compares J with a position splits the sum at that position."""
+        """A test that compares J with a position splits the sum at that position.
+
+        The tests of J in the total are not simplified. That would take J to be in the word, and a sum starts at 0.
+        """
         slope = dict(parts(operand := bound.args[0])[1])[J]
         holds, fails = (self.replaced(summand, {bound: value}) for value in (TRUE, FALSE))
         place = J - operand * slope  # where the operand is 0
         if isinstance(bound, Zero):
             if (others := self.summed(fails)) is None:
                 return None
-            return others + choice(self.normal((place > 0) & (place <= J)), self.normal(on(holds - fails, place)), ZERO)
+            return others + choice(self.normal(place > 0) & (place <= J), self.normal(on(holds - fails, place)), ZERO)
         last, first, second = (place, fails, holds) if slope > 0 else (place - 1, holds, fails)
         if (before := self.summed(first)) is None or (after := self.summed(second)) is None:
             return None
         lead = choice(self.normal(last >= 0), self.normal(on(before - after, last)), ZERO)
-        return choice(self.normal(last > J), before, lead + after)
+        return choice(last > J, before, lead + after)
 
     def _collect(self, summand: Term, gate: Term, varying: defaultdict[Term, Term]) -> None:
         """Adds the summand, where the gate holds, as terms in J under the factors that they have besides."""
