@@ -280,3 +280,42 @@ attend j {mask} maximizing 2*({target})*t[j] - tt[j] else zero
 accept b[j] > 0""")
     assert uhatsmt.count(pointing, "1..4", strategy=strategy).count == 0
     assert uhatsmt.equivalent(pointing, "F(last & b)").witness.word.symbols == ("b",)
+
+
+@pytest.mark.parametrize("reading", [1, -1])
+@pytest.mark.parametrize(
+    "formula",
+    [
+        # A sum is split at a position that is never after the first, or never before the last.
+        "count_past(i = 2*count(a) - 2*n + 1) = 1",
+        "count_future(n + 1 - i = 1 - count(b)) = count(b)",
+        "count_past(i < count(Y a) + n) = 1",
+        # A count is read at a count, and simplifying has changed the test that this is in the word.
+        "count_future(count_past(a) = 2*count(b) - n + 1 & i > count(b)) = 1",
+        "at(count_past(a), count(b) + 1) > 1",
+        "at(count_future(a), n/2) > count(b)",
+        # Counts are compared some letters late.
+        "G(a -> Y^3(count_past(a) > count_past(b)))",
+        "F(last & Y^3(count_past(a) + 1 = n - count_past(Y a)))",
+        "count(X X(count_future(a) < i)) = 2",
+    ],
+)
+def test_counts_are_read_at_other_positions(monkeypatch, formula, reading):
+    monkeypatch.setattr(deciding, "best_goal", partial(best_goal, readings=[reading]))
+    swept, listed = (uhatsmt.count(formula, "1..6", strategy=name, **AB) for name in ("counter states", "listing"))
+    assert [row.count for row in swept.by_length] == [row.count for row in listed.by_length]
+
+
+def test_a_late_comparison_keeps_its_outcomes_and_not_its_counts():
+    counted = uhatsmt.count("F(last & Y^12(count_past(a) > count_past(b)))", 201, strategy="counter states", **AB)
+    assert counted.count == 2**200
+
+
+def test_a_late_count_needs_no_more_room_than_the_count():
+    formula = "F(last & at(count_past(a), n - 8) + 8 = count(a))"
+    assert uhatsmt.count(formula, 110, strategy="counter states", **AB).count == 2**102
+
+
+def test_a_count_that_is_read_too_far_in_is_refused():
+    verdict = uhatsmt.empty("at(count_past(a), 900) > 1", 6, strategy="counter states", **AB)
+    assert "too large or too deep" in verdict.reason

@@ -9,7 +9,9 @@ from math import log, prod
 import numpy as np
 from gmpy2 import mpq
 
+from uhatsmt.certifying.diagrams import TooLargeError
 from uhatsmt.certifying.writing import proving
+from uhatsmt.checker.terms import RejectedError
 from uhatsmt.decide import net
 from uhatsmt.decide.counters.goal import Goal, goal_of, readings_of
 from uhatsmt.decide.counters.machine import CounterMachine
@@ -54,7 +56,10 @@ def best_goal(task: Task, readings: Sequence[int] = ()) -> Goal:
 
 
 def _sweep(goal: Goal, length: int, alone: bool = True) -> Sweep:
-    machine = CounterMachine(goal, length, alone)
+    try:
+        machine = CounterMachine(goal, length, alone)
+    except (TooLargeError, RecursionError, RejectedError):
+        raise UndecidedError("its terms are too large or too deep to be written out") from None
     return Sweep(machine, machine.accepts)
 
 

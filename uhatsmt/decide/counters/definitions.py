@@ -91,6 +91,7 @@ def _is_search(application: Term) -> bool:
     return search_of(generic(application)) is not None
 
 
+@cache
 def search_of(function: Term) -> Best | None:
     """If it is whether a running search finds anything, or something without a denominator at its winner."""
     if not isinstance(function, Column):
@@ -120,6 +121,7 @@ def target_of(search: Best) -> Term | None:
     return substitute(J - gap * (1 / slope), search.arguments)
 
 
+@cache
 def recursion_of(function: Term) -> Recursion | None:
     if isinstance(function, State) and function.args == (I,):
         return Recursion(-1, substitute(function.step, {J: I} | _blank_states(function)))
@@ -168,6 +170,8 @@ class Spelling:
             return self.at(substitute(term.body, term.arguments))
         if (offset := _neighbour_tested(term)) is not None:
             return at(column(at(term, I - offset)), I + offset)  # one flag, in place of one for each comparison
+        if (flag := _late_comparison(term)) is not None:
+            return flag
         term = rebuild(term, [self.of(arg) for arg in term.args]) if term.args else term
         if isinstance(term, Sum) and (last := _end_of_one_step(term)) is not None:
             return self.at(replace(term, {last: at(definition(last.to([I])), N)}))
@@ -232,6 +236,18 @@ def _neighbour_tested(term: Term) -> mpq | None:
         case [Letter(args=(position,)) | Symbol(args=(position,))]:
             return value_of(position - I) or None
     return None
+
+
+def _late_comparison(term: Term) -> Term | None:
+    """As a flag, if it compares the counts of some letters ago. Its past outcomes are far fewer states than theirs."""
+    atoms = [atom for atom in atoms_in([term]) if atom not in (I, N)] if isinstance(term, Positive | Zero) else []
+    if not all(isinstance(atom, State) for atom in atoms) or len({atom.args for atom in atoms}) != 1:
+        return None
+    position, origin = atoms[0].args[-1], I if term.free else N
+    delay = value_of(origin - position)
+    if delay is None or delay < 2 or len(atoms[0].args) > 1:
+        return None
+    return at(column(replace(term, {origin: I + delay})), position)
 
 
 def _end_of_one_step(number: Sum) -> State | None:

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from uhatsmt.certifying.counts import Counts
 from uhatsmt.certifying.lemmas import Lemma
 from uhatsmt.certifying.machines import Turned
-from uhatsmt.certifying.signs import Signs
 from uhatsmt.certifying.simplifying import Simplifier
 from uhatsmt.checker.columns import Irrational, constant
 from uhatsmt.checker.terms import Term, equal
@@ -33,7 +33,7 @@ class Goal(NamedTuple):
     term: Term
     reading: int  # 1 if the term is about the word, and -1 if it is about the word reversed
     signature: Signature
-    forms: Signs  # what simplifying has learnt
+    forms: Counts  # what simplifying has learnt
     irrationals: dict[Term, Number]  # the number that each such term stands for
     spelling: Spelling  # machines for different lengths share it
     lemma: Lemma  # that the term says what the normal form does

@@ -14,10 +14,11 @@ from math import ceil, floor
 from gmpy2 import mpq
 
 from uhatsmt.certifying.confirming import follows
+from uhatsmt.certifying.counts import Counts
 from uhatsmt.certifying.diagrams import TooLargeError
 from uhatsmt.certifying.forms import scale_of
 from uhatsmt.certifying.induction import on
-from uhatsmt.certifying.lemmas import needed_for, replace
+from uhatsmt.certifying.lemmas import Axiom, needed_for, replace
 from uhatsmt.certifying.sums import summand_of
 from uhatsmt.checker.columns import (
     ONE,
@@ -40,7 +41,6 @@ from uhatsmt.checker.columns import (
     system,
 )
 from uhatsmt.checker.terms import (
-    FALSE,
     Mod,
     Not,
     Positive,
@@ -66,8 +66,7 @@ from uhatsmt.decide.counters.definitions import definition, read_of, recursion_o
 from uhatsmt.decide.counters.goal import Goal
 from uhatsmt.errors import UndecidedError
 from uhatsmt.invariants.system import same
-from uhatsmt.programs import graph as graphs
-from uhatsmt.programs.graph import TRUE, UNIT
+from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE, UNIT
 from uhatsmt.programs.nodes import Id
 
 MAX_REGISTERS = 2048
@@ -136,16 +135,9 @@ class CounterMachine:
     # Terms as formulas. With `at_end`, a term has no I, and its formula is about the state after the last letter.
 
     def _new_root(self, term: Term, at_end: bool = False) -> Id:
-        """Where the word decides a position, `_anywhere` knows the value only from 0 to n + 1. That must be enough."""
-        term, forms, images = self.goal.spelling.at(term), self.goal.forms, dict[Term, Term]()
-        for part in subterms([term]):
-            if (read := read_of(part)) is not None and _is_computed(read.position) and isinstance(part, Defined):
-                images[part] = choice((read.position >= 0) & (read.position <= N + 1), part, _blank(part))
-        if images:
-            forms.hints = []
-            lemma = forms.confirmed("reads inside the word", equal(term, replace(term, images)))
-            if lemma is None or not all(map(follows, needed_for([lemma]))):
-                raise UndecidedError("it may read a position outside the word")
+        term = self.goal.spelling.at(term)
+        if not _reads_inside(term, self.goal.forms):
+            raise UndecidedError("it may read a position outside the word")
         return self._value(term, at_end)
 
     def _new_value(self, term: Term, at_end: bool) -> Id:
@@ -242,7 +234,7 @@ class CounterMachine:
         if offset < 0:
             nearer = at(function, I + offset + 1)
             outside, kept = self._root(at(nearer, ZERO)), self._kept(nearer)
-            return kept if outside in (graphs.FALSE, graphs.NOUGHT) else self._at_first(outside, kept)
+            return kept if outside in (FALSE, NOUGHT) else self._at_first(outside, kept)
         if (summand := _summand(function)) is not None:
             return self.graph.total([self._kept(function), self._root(on(summand, I))])
         if isinstance(function, Positive | Zero):
@@ -275,7 +267,8 @@ class CounterMachine:
         recursion = recursion_of(term)
         own = recursion.own if recursion is not None and recursion.step < 0 else term
         values = [] if term.sort is Sort.BOOL else [self._root(own), self._root(at(term, ZERO))]
-        register = self._register(values, self.length if isinstance(term, State) else 1)
+        is_sum = isinstance(term, State) and recursion is not None  # one that is read late is only a copy
+        register = self._register(values, self.length if is_sum else 1)
         if term in self._gains:
             register.gains = self._gains[term][0] / register.unit, self._gains[term][1] / register.unit
         elif own is not term and (winner := search_of(term)) is not None and term is found(winner):
@@ -344,8 +337,21 @@ def _summand(term: Term) -> Term | None:
     return summand_of(term) if isinstance(term, State) and term.parameters == (J,) else None
 
 
-def _blank(term: Term) -> Term:
-    return FALSE if term.sort is Sort.BOOL else ZERO
+@cache
+def _reads_inside(term: Term, forms: Counts) -> bool:
+    """Where the word decides a position, `_anywhere` knows the value only from 0 to n + 1. That must be enough."""
+    forms.hints, images = [], dict[Term, Term]()
+    for part in subterms([term]):
+        if isinstance(part, Best) and target_of(part) is not None:
+            forms.hints.append(Axiom(part, substitute(part.low, part.arguments)))
+        if isinstance(part, Defined) and (read := read_of(part)) is not None and _is_computed(read.position):
+            before, after = (at(read.function, end) for end in (ZERO, N + 1))
+            images[part] = choice(read.position < 0, before, choice(read.position > N + 1, after, part))
+            forms.recall_guard(read.position)
+    if not images:
+        return True
+    lemma = forms.confirmed("reads inside the word", equal(term, replace(term, images)))
+    return lemma is not None and all(map(follows, needed_for([lemma])))
 
 
 def _is_computed(position: Term) -> bool:
