@@ -1,6 +1,6 @@
 """Finds an invariant of the claim's machine, and states it as an induction over the positions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -10,7 +10,7 @@ from gmpy2 import mpq
 
 from uhatsmt.certifying.lemmas import Axiom, Lemma, Use
 from uhatsmt.certifying.simplifying import Simplifier
-from uhatsmt.checker.columns import ZERO, I, J, N, at, best, column, letter
+from uhatsmt.checker.columns import ZERO, I, J, Letter, N, at, best, column, letter
 from uhatsmt.checker.statement import Statement
 from uhatsmt.checker.terms import TRUE, Term, all_of, any_of, equal, implies
 from uhatsmt.decide.strings import machine as bits
@@ -36,19 +36,28 @@ _MERGING = 3e-4  # seconds for each gate, after which the engines do without mer
 class RefutedError(UndecidedError):
     """The circuit has a bad run. It may leave some values arbitrary, so the run's word need be no counterexample."""
 
-    def __init__(self, scan: Scan, trace: Trace) -> None:
-        super().__init__("as the circuit of the checker's terms has a counterexample")
-        self.scan, self.trace = scan, trace
+    def __init__(self, reason: str, letters: Sequence[tuple[int, set[str]]] = ()) -> None:
+        super().__init__(reason)
+        self.letters = letters  # plain data, as an error may be pickled with all those behind it
 
     def word(self, signature: Signature) -> Word:
-        """The machine reads position 0 too, and any end marker."""
-        scan, steps = self.scan, self.trace.inputs[:: self.scan.step]
-        steps = steps[1:] if scan.last is N else steps[1:-1]
+        letters = self.letters
         if signature.alphabet:
-            return signature.spell(signature.alphabet[step.symbol] for step in steps)
-        masks = {scan.names[variable]: 1 << k for k, variable in enumerate(scan.machine.free)}
-        tests = [letter(name) > 0 for name in signature.inputs]
-        return Word.of(signature.inputs, ([mpq(bool(step.bits & masks.get(t, 0))) for t in tests] for step in steps))
+            return signature.spell(signature.alphabet[symbol] for symbol, _ in letters)
+        return Word.of(signature.inputs, ([mpq(name in true) for name in signature.inputs] for _, true in letters))
+
+
+def _letters(scan: Scan, trace: Trace) -> list[tuple[int, set[str]]]:
+    """The symbol and the true propositions of each. The machine reads position 0 too, and any end marker."""
+    steps, tests = trace.inputs[:: scan.step], [scan.names[variable] for variable in scan.machine.free]
+    masks = {
+        part.name: 1 << k
+        for k, test in enumerate(tests)
+        for part in test.args
+        if isinstance(part, Letter) and test is (letter(part.name) > 0)
+    }
+    letters = steps[1:] if scan.last is N else steps[1:-1]
+    return [(step.symbol, {name for name, mask in masks.items() if step.bits & mask}) for step in letters]
 
 
 def by_induction(claim: Term, statement: Statement, winner: Engine | None, deadline: float) -> Lemma:
@@ -84,7 +93,7 @@ def _by_scan(scan: Scan, winner: Engine | None, deadline: float) -> Lemma:
     if not isinstance(outcome, Safe | Trace):
         outcome = _in_turns(machine, winner, deadline)
     if isinstance(outcome, Trace):
-        raise RefutedError(scan, outcome)
+        raise RefutedError("as the circuit of the checker's terms has a counterexample", _letters(scan, outcome))
     proofs.append(outcome.proof)
     invariant = all_of(term for proof in proofs for term in _as_terms(proof, scan.names))
     return _theorem(scan, invariant, outcome.proof.as_induction().depth)
