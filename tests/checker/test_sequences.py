@@ -1,5 +1,6 @@
 """The checker's meaning of RASP programs, and of outputs that are symbols, against a plain evaluator."""
 
+import json
 import random
 from itertools import product
 
@@ -8,6 +9,7 @@ import pytest
 from support.checker_terms import Valuation
 from support.models import model
 from support.random_rasp import ALPHABET, Programs
+from uhatsmt.checker.certificate import FORMAT, read
 from uhatsmt.checker.columns import I
 from uhatsmt.checker.meaning.arithmetic import Reading
 from uhatsmt.checker.meaning.sequences import Sequences
@@ -15,6 +17,7 @@ from uhatsmt.checker.statement import Statement
 from uhatsmt.checker.terms import RejectedError, all_of
 from uhatsmt.decide.certification import statement_of
 from uhatsmt.evidence.question import Relation
+from uhatsmt.formats.loading import formula
 from uhatsmt.formats.rasp.reader import read_rasp
 from uhatsmt.languages.language import Signature
 from uhatsmt.queries.compare import pose
@@ -70,6 +73,7 @@ DIGITS = 'alphabet "0", "1", "2"; output y = argmax("2": "2", "1": "1", "0": "0"
         ("equiv", "y = 0 * (1 / tokens_int);", "y = 0 * (1 / (tokens_int - 1));"),
         ("equiv", 'y = tokens if indices < 2 else "!";', DIGITS),
         ("equiv", DIGITS, 'y = "!" if tokens == "1" else tokens;'),
+        ("satisfies", DIGITS, 'G(y != "1")'),
         ("satisfies", "y = 1 / tokens_int;", "G(y < 1)"),
         ("satisfies", 'y = tokens if indices < 2 else "!";', 'G(y < "2" & y != "!")'),
     ],
@@ -99,3 +103,20 @@ def test_layers_that_rely_on_a_single_pick_are_not_averaged():
     Statement("ties", [picking], Signature.over("ab")).claims()
     with pytest.raises(RejectedError, match="does not average"):
         Statement("ties --average", [picking], Signature.over("ab")).claims()
+
+
+def test_a_number_beside_a_symbol_is_compared_as_a_number():
+    first, second = (model(DIGITS.replace("output y", "y") + f'; z = "{digit}"; output y, z') for digit in "12")
+    question = pose(Relation.EQUIV, [first, second])
+    claim, _ = statement_of(question, "all").claims().values()
+    assert all(Valuation(SIGNATURE, word)(claim) == (set(word.symbols) == {"0"}) for word in WORDS)
+    numbers = model('alphabet "0", "1", "2"; y = "1"; z = "1"; output y, z')
+    with pytest.raises(RejectedError, match="one model outputs symbols"):
+        Statement("equiv", [first, numbers], SIGNATURE).claims()
+
+
+@pytest.mark.parametrize("suffix", [".rasp", ".RASP"])
+def test_a_certificate_cannot_load_files_through_an_assumption(suffix):
+    statement = {"relation": "empty", "lengths": "all", "assume": [[suffix, 'load "other";']]}
+    with pytest.raises(RejectedError, match="an assumption is the extension"):
+        read(json.dumps({"format": FORMAT, "statement": statement, "terms": [], "lemmas": []}), [formula("false")])
