@@ -5,8 +5,18 @@ import shlex
 import pytest
 
 from support.paths import ROOT
+from uhatsmt.certifying.lemmas import Lemma
+from uhatsmt.certifying.simplifying import Simplifier
+from uhatsmt.certifying.writing import main_claim
+from uhatsmt.checker.terms import equal
+from uhatsmt.decide.certification import statement_of
+from uhatsmt.decide.lemmas.deciding import confirm
+from uhatsmt.evidence.question import Relation
+from uhatsmt.formats.loading import as_language
+from uhatsmt.queries.compare import pose
 
 THEOREMS = ROOT / "scripts" / "theorems"
+SEEN = "alphabet a b\nA = symbol a\nout = rightmost(A@j, true)\n"
 
 # The model, with a change that breaks it.
 SLIPS = {
@@ -36,7 +46,7 @@ def test_it_is_certified_and_its_slip_is_refuted(name, cli, tmp_path):
 
 
 def test_the_range_of_a_count_holds_at_a_start_marker(cli, tmp_path):
-    (program := tmp_path / "seen.brasp").write_text("alphabet a b\nA = symbol a\nout = rightmost(A@j, true)\n")
+    (program := tmp_path / "seen.brasp").write_text(SEEN)
     formula = "F(a & X true) & G(count_past(a) <= i)"
     assert cli("equiv", program, formula, "--strategy", "lemmas", "--json", "--certify").json["certified"]
 
@@ -47,3 +57,18 @@ def test_a_mean_is_read_at_a_count_that_may_be_zero(cli, tmp_path):
     (model := tmp_path / "pointed.uhat").write_text("\n".join(lines))
     outcome = cli("subset", model, "F a", "--strategy", "lemmas", "--json")
     assert outcome.json["verdict"] == "holds"
+
+
+@pytest.mark.parametrize(
+    "formula", ["G(count_past(b) != count_future(a))", "max(at(count_past(b), count(a)), count(a) - 1) > 0"]
+)
+@pytest.mark.parametrize("second", ["seen.brasp", "F a"])
+def test_no_lemma_fails_where_a_sum_is_read_outside_the_word(formula, second, tmp_path):
+    (program := tmp_path / "seen.brasp").write_text(SEEN)
+    languages = [
+        as_language(formula, ["a", "b"]),
+        as_language(program if second == program.name else second, ["a", "b"]),
+    ]
+    claim = main_claim(statement_of(pose(Relation.SUBSET, languages), "all"))
+    simple, instances = Simplifier(claim).simplified(claim)
+    confirm(Lemma("goal", equal(simple, claim), instances))

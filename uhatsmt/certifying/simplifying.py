@@ -14,7 +14,17 @@ from uhatsmt.certifying.counts import Counts
 from uhatsmt.certifying.diagrams import TooLargeError
 from uhatsmt.certifying.heads import Head
 from uhatsmt.certifying.induction import by_induction, on, with_symbols
-from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use, bindings_of, everything_in, generic, replace
+from uhatsmt.certifying.lemmas import (
+    Axiom,
+    Instance,
+    Lemma,
+    Use,
+    bindings_of,
+    everything_in,
+    generic,
+    needed_for,
+    replace,
+)
 from uhatsmt.certifying.means import MeanOfTies, Ties
 from uhatsmt.certifying.polarity import winners_in
 from uhatsmt.certifying.ratios import is_inverse
@@ -81,6 +91,7 @@ class Simplifier:
         self._images: dict[Term, _Image] = {}
         self._heads: dict[Term, _Choices] = {}
         self._restated: dict[Term, Use] = {}
+        self._is_confirmed = cache(is_confirmed)
         self.searches = self.forms.searches
         summed = set[Term]()
         for part in terms:
@@ -240,7 +251,17 @@ class Simplifier:
             uses += self._complete([body])
             in_word |= forms.needs_the_word and not (isinstance(body, If) and body.args[0] is IN_WORD)
         claim = implies(self._inside(function.args) if in_word else TRUE, equal(function, image))
-        self._images[function] = _Image(image, Lemma("equal columns", claim, with_symbols(image, uses)), in_word)
+        lemma = Lemma("equal columns", claim, with_symbols(image, uses))
+        if self._may_leave_the_word(terms) and not all(map(self._is_confirmed, needed_for([lemma]))):
+            image, lemma, in_word = function, Lemma("equal columns", TRUE, []), False
+        self._images[function] = _Image(image, lemma, in_word)
+
+    def _may_leave_the_word(self, terms: list[Term]) -> bool:
+        """Whether a sum may be read where its lemmas say nothing. An image is then only a guess."""
+        if self.first == 0:  # a sum from the start marker on is read one position before it
+            return bool(self.forms.summands) or any(isinstance(part, State) for part in terms)
+        usual = (ZERO, I - 1, I, J - 1, J, N, self.last)
+        return any(isinstance(part, State) and part.args[-1] not in usual for part in terms)
 
     def _averaging(self, body: If) -> tuple[Term, list[Instance]]:
         """What a head that averages gives, as a pick if its winner never ties; and what is known of its ties."""
