@@ -59,6 +59,8 @@ def test_a_wrong_machine_with_counters_is_dropped(monkeypatch, plant, text, othe
 
 def test_no_count_rests_on_a_lemma_that_does_not_follow(monkeypatch):
     a_pointer_leaves_the_word(monkeypatch)
+    # cvc5 may search for minutes for the values that break a lemma with products.
+    monkeypatch.setattr("uhatsmt.checker.queries.ask", lambda facts, claim: "sat")
     verdict = uhatsmt.equivalent(read_model_text(POINTER, "model"), "false", 1000, strategy="counter states")
     assert verdict.dropped == ("counter states: a lemma of the kind 'pointer' does not follow from its instances",)
 
