@@ -40,6 +40,12 @@ def model(text):
     return read_model_text(text, "model")
 
 
+def assert_sweep_counts_as_listing(monkeypatch, formula, reading, lengths):
+    monkeypatch.setattr(deciding, "best_goal", partial(best_goal, readings=[reading]))
+    swept, listed = (uhatsmt.count(formula, lengths, strategy=name, **AB) for name in ("counter states", "listing"))
+    assert [row.count for row in swept.by_length] == [row.count for row in listed.by_length]
+
+
 def test_runs_agree_with_the_naive_evaluators():
     for seed in range(150):
         counting.runs_agree_with_naive(seed)
@@ -195,9 +201,7 @@ def test_scores_that_depend_on_both_letters(tie, mask):
 )
 def test_each_word_has_one_run_whatever_is_guessed(monkeypatch, formula, reading):
     """A guess about the position after the last letter that was left unchecked would count each word twice."""
-    monkeypatch.setattr(deciding, "best_goal", partial(best_goal, readings=[reading]))
-    swept, listed = (uhatsmt.count(formula, "1..7", strategy=name, **AB) for name in ("counter states", "listing"))
-    assert [row.count for row in swept.by_length] == [row.count for row in listed.by_length]
+    assert_sweep_counts_as_listing(monkeypatch, formula, reading, "1..7")
 
 
 def test_a_pointer_to_a_count_reads_a_running_count():
@@ -301,9 +305,7 @@ accept b[j] > 0""")
     ],
 )
 def test_counts_are_read_at_other_positions(monkeypatch, formula, reading):
-    monkeypatch.setattr(deciding, "best_goal", partial(best_goal, readings=[reading]))
-    swept, listed = (uhatsmt.count(formula, "1..6", strategy=name, **AB) for name in ("counter states", "listing"))
-    assert [row.count for row in swept.by_length] == [row.count for row in listed.by_length]
+    assert_sweep_counts_as_listing(monkeypatch, formula, reading, "1..6")
 
 
 def test_a_late_comparison_keeps_its_outcomes_and_not_its_counts():
