@@ -1,12 +1,13 @@
 import json
 import threading
 from dataclasses import dataclass
+from random import Random
 
 import pytest
 
 from uhatsmt.__main__ import cli as commands
 from uhatsmt.cli.main import execute
-from uhatsmt.decide import asking
+from uhatsmt.decide import asking, shares
 from uhatsmt.decide.ledger import Ledger
 from uhatsmt.processes import child, workers
 from uhatsmt.queries.robustness import radius
@@ -17,6 +18,7 @@ collect_ignore = ["stored/0.2.0/new_commands.claims.toml"]
 
 def pytest_addoption(parser):
     parser.addoption("--fork-server", action="store_true", help="start workers as a program with threads does")
+    parser.addoption("--shuffle-shares", metavar="SEED", help="let other strategies win, to find tests that mind")
 
 
 def pytest_configure(config):
@@ -36,6 +38,15 @@ def nothing_is_dropped(request, monkeypatch):
 
     if not request.node.get_closest_marker("drops"):
         monkeypatch.setattr(Ledger, "_drop", fail)
+
+
+@pytest.fixture(autouse=True)
+def shares_are_shuffled_on_request(request, monkeypatch):
+    if (seed := request.config.getoption("--shuffle-shares")) is not None:
+        random = Random(seed + request.node.nodeid)
+        for name, row in shares.TABLE.items():
+            share = random.uniform(1, 16)
+            monkeypatch.setitem(shares.TABLE, name, row._replace(shares=tuple(own and share for own in row.shares)))
 
 
 @pytest.fixture(autouse=True)

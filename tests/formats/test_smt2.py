@@ -160,6 +160,13 @@ def test_what_is_written_reads_back_as_equivalent(language):
     assert isinstance(equivalent(read_constraint(script, "c.smt2"), language), Holds)
 
 
+@pytest.mark.parametrize("strategy", ["lemmas", "lemmas after rewriting", "simplified encoding"])
+def test_a_constraint_is_not_tried_at_another_length(strategy):
+    palindromes = f"{ENCODINGS}/palindromes.uhat"
+    constraint = read_constraint(to_smtlib(constraints(palindromes, 3)), "c.smt2")
+    assert isinstance(equivalent(constraint, palindromes, strategy=[strategy]), Holds)
+
+
 def test_a_constant_with_no_expression_is_written_by_its_polynomial():
     quintic = read(ROOT + "(assert (= (- (^ r 5) r) 1)) (assert (> x_1_1 r))")
     constraint = constraints(quintic)

@@ -73,7 +73,9 @@ def _words_nearby(task: Task, random: Random) -> Iterator[Word]:
 
 
 def _lengths(task: Task) -> Sequence[int]:
-    if task.lengths[-1] == len(task.lengths):
+    """The short ones too, unless a language is a constraint, which means nothing at any length but its own."""
+    languages = [*task.question.sides, *task.question.assumptions]
+    if task.lengths[-1] == len(task.lengths) or any(language.only_length for language in languages):
         return task.lengths
     return [*range(1, min(task.lengths[0], _SHORT)), *task.lengths]
 
