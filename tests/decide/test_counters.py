@@ -72,8 +72,8 @@ def test_a_count_of_any_size_is_printed(cli):
 
 
 def test_a_head_may_point_to_a_count():
-    verdict = uhatsmt.equivalent(model(PARITY), "bundled:strings/parity.sfa")
-    assert (verdict.lengths, verdict.methods) == ("all", ("counter invariants",))
+    verdict = uhatsmt.equivalent(model(PARITY), "bundled:strings/parity.sfa", strategy="counter invariants")
+    assert isinstance(verdict, uhatsmt.Holds) and verdict.lengths == "all"
 
 
 @pytest.mark.parametrize("tie", ["leftmost", "rightmost"])

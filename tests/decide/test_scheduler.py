@@ -63,9 +63,22 @@ def test_a_large_program_gives_each_strategy_longer_before_its_share_is_cut():
     def share(formula):
         task = Task(pose(Relation.EMPTY, [formula]), range(1, 101), Settings())
         (merging,) = strategies.named_strategies(["signal merging"])
-        return Turn(merging, earlier_work=1.0).share(task, shares.Kind.LOGIC, 1, has_prover=True)
+        return Turn(merging, earlier_work=3.0).share(task, shares.Kind.LOGIC, 1, 0, has_prover=True)
 
     assert share(" | ".join(f"(p{k} & X q{k})" for k in range(2000))) == shares.CUT * share("p & X q")
+
+
+def test_a_strategy_that_is_far_ahead_gets_more_until_it_stalls():
+    task = Task(pose(Relation.EMPTY, ["p & X q"]), range(1, 10_001), Settings())
+    turn = Turn(*strategies.named_strategies(["state search"]))
+    turn.reach(1000)
+
+    def share(runner_up):
+        return turn.share(task, shares.Kind.LOGIC, 1001, runner_up, has_prover=True)
+
+    assert share(20) == shares.CUT * share(500)
+    turn.latest_work = 1.0
+    assert share(20) == share(500)
 
 
 def test_each_strategy_has_a_share():

@@ -284,7 +284,7 @@ def test_the_query_covers_the_table_and_replays_its_witness(tmp_path):
         FACTOR, verdict.witness.word.symbols, alphabet=model.alphabet
     )
     verdict = equivalent(model, model)
-    assert isinstance(verdict, Holds) and verdict.lengths == tuple(range(1, 7)) and "tokens" in verdict.methods
+    assert isinstance(verdict, Holds) and verdict.lengths == tuple(range(1, 7))
 
 
 def test_an_unsettled_tie_is_unknown(tmp_path):

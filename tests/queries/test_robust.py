@@ -142,7 +142,7 @@ def test_the_trained_model_on_real_windows(weather):
         days = list(csv.DictReader(file))
     verdicts = {start: robust(weather, days[start : start + 16], "0.05") for start in (0, 250, 1000, 1200)}
     assert [type(verdict) for verdict in verdicts.values()] == [Holds, Refuted, Holds, Refuted]
-    assert verdicts[1000].methods == ("case splitting",)
+    assert isinstance(robust(weather, days[1000:1016], "0.05", strategy="case splitting"), Holds)
     assert run(weather, verdicts[1200].witness.word) != run(weather, days[1200:1216])
     assert isinstance(robust(weather, days[420:436], "0.25", timeout=0.2), Unknown)
 

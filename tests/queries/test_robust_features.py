@@ -142,7 +142,7 @@ def test_a_classifier(tmp_path):
     found = uhatsmt.safe_radius(model, centre, tolerance="0.05")
     assert isinstance(found.verdict, Holds)
     assert run(model, centre) != run(model, found.witness.word) == found.witness.answers[0]
-    assert robust(model, centre, found.safe).methods == ("case splitting",)
+    assert isinstance(robust(model, centre, found.safe, strategy="case splitting"), Holds)
     assert isinstance(robust(model, centre, found.safe, strategy="simplified encoding"), Holds)
 
 

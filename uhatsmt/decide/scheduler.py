@@ -101,7 +101,8 @@ class Scheduler:
 
     def _shares(self, turns: list[Turn]) -> dict[Turn, float]:
         open_length, has_prover = self.ledger.first_open() or 1, self._may_prove_all()
-        return {turn: turn.share(self.task, self.kind, open_length, has_prover) for turn in turns}
+        runner_up = sorted([0, 0, *(turn.reached for turn in self.turns)])[-2]
+        return {turn: turn.share(self.task, self.kind, open_length, runner_up, has_prover) for turn in turns}
 
     def _free_cores(self) -> int:
         """Spare workers take theirs first. They leave one for a proof, and a part of one for a quicker count."""
@@ -110,7 +111,7 @@ class Scheduler:
 
     def _hand_out_cores(self, ready: list[Turn]) -> None:
         share, start = self._shares(ready), shares.START * shares.scale_of(self.task)
-        queue = sorted(ready, key=lambda turn: (not turn.is_replaying, (turn.work + start) / share[turn]))
+        queue = sorted(ready, key=lambda turn: (not turn.is_replaying, max(turn.work, start) / share[turn]))
         if self.net.stopped is None and (not self.has_tried or self.net.work < net.SHARE * self._work):
             queue.insert(0, self.net)
         chosen = queue[: self._free_cores()]

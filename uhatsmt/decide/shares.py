@@ -47,7 +47,7 @@ TABLE = {
     "circuits":               Row((16,    16,    6,     2,     1/8,   0,     0,     0)),
     "SAT unrolling":          Row((8,     8,     6,     2,     1/4,   0,     0,     0),      prime=2),
     "state search":           Row((8,     8,     3,     2,     1/4,   0,     0,     0)),
-    "signal merging":         Row((12,    12,    3,     2,     1/4,   0,     0,     0),      prime=0.7),
+    "signal merging":         Row((12,    12,    3,     2,     1/4,   0,     0,     0),      prime=2),
     "IC3":                    Row((6,     6,     2,     1,     1/4,   0,     0,     0)),
     "decision diagrams":      Row((6,     6,     2,     1,     1/4,   0,     0,     0)),
     "automata":               Row((4,     8,     8,     1/2,   1/4,   0,     0,     0),      prime=0.5),
@@ -64,8 +64,9 @@ TABLE = {
 # fmt: on
 
 USUAL_NODES = 10_000
+LARGE = 3  # times the usual nodes; a start is then costly, so a strategy that may have to start again begins late
 CUT = 8  # a share is divided by this for each reason to expect less of a strategy
-START = 0.05  # seconds of work that a start is taken to cost, so that a small share starts late
+START = 0.05  # seconds of work that a start is taken to cost, so a small share starts late, and then runs on
 SHORT = 8  # up to this length, a proof for all lengths is seldom the quickest
 SHORT_WITH_COUNTS = 64  # the same for strings with counts, whose tables stay small for longer
 SEARCH_PRIME = 0.3  # seconds; in a question about all lengths, a counterexample mostly comes within this

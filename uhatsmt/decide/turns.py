@@ -43,8 +43,11 @@ class Turn:
     def counts(self, task: Task) -> bool:
         return task.counts and self.strategy.count is not None
 
-    def share(self, task: Task, kind: shares.Kind, open_length: int, has_prover: bool) -> float:
-        """Its share in the table, cut for each reason to expect less. Strategies that the user named are equals."""
+    def share(self, task: Task, kind: shares.Kind, open_length: int, runner_up: int, has_prover: bool) -> float:
+        """Its share in the table, cut for each reason to expect less. Strategies that the user named are equals.
+
+        `runner_up` is the second longest length that a strategy has reached. One that is far ahead of it gets more.
+        """
         if task.settings.strategy or task.settings.encoding == "plain":
             return 1.0
         strategy, row, scale = self.strategy, shares.TABLE[self.strategy.name], shares.scale_of(task)
@@ -58,9 +61,11 @@ class Turn:
             is_stepwise and task.endless and has_prover and self.work > shares.SEARCH_PRIME * scale,
             is_prover
             and task.lengths[-1] <= (shares.SHORT_WITH_COUNTS if kind is shares.Kind.COUNTS else shares.SHORT),
+            strategy.restarts_with is not None and not self.has_started and scale > shares.LARGE,
             task.counts and strategy.count is None and strategy.makes is None,
         )
-        return row.shares[kind] / float(shares.CUT ** sum(reasons))
+        leads = self.reached > shares.FAR_AHEAD * max(runner_up, 2 * shares.SHORT) and not self.has_stalled(scale)
+        return row.shares[kind] / float(shares.CUT ** (sum(reasons) - leads))
 
     def findings(self, task: Task) -> "Work":
         return Work(self.strategy.decide, self.strategy.count, self.strategy.reach, task)

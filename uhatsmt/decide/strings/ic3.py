@@ -87,7 +87,7 @@ class _Ic3:
             for level in range(1, top + 1):
                 for cube in list(self.frames[level]):
                     if cube in self.frames[level] and (core := self._unreachable(cube, level + 1, False)) is not None:
-                        self._exclude(core, level + 1)
+                        self._exclude(core, level + 1, first=level if core == cube else 1)
                 if not self.frames[level]:
                     clauses = [tuple(-literal for literal in cube) for cubes in self.frames[level:] for cube in cubes]
                     yield Safe(Induction(machine, [*clauses, (-machine.bad,)]))
@@ -110,13 +110,22 @@ class _Ic3:
                 heappush(queue, (level, next(serial), obligation))
                 continue
             else:
-                core = self._generalised(core, level)
-                while level < top and (smaller := self._unreachable(core, level + 1)) is not None:
-                    core, level = smaller, level + 1
+                core, level = self._pushed(self._generalised(core, level), level, top)
                 self._exclude(core, level)
             if level < top:
                 heappush(queue, (level + 1, next(serial), obligation))
         return None
+
+    def _pushed(self, cube: _Cube, level: int, top: int) -> tuple[_Cube, int]:
+        """The last frame that can exclude the cube. Mostly that is its own or the top, so those are tried first."""
+        limit, trial = top, level + 1
+        while level < limit:
+            if (core := self._unreachable(cube, trial)) is None:
+                limit = trial - 1
+            else:
+                cube, level = core, trial
+            trial = top if limit == top else (level + limit + 1) // 2
+        return cube, level
 
     def _solve_with(self, solver: Any, clause: list[Literal], assumptions: list[Literal]) -> bool:
         """The clause has a switch of its own, and so holds for this query alone.
@@ -174,8 +183,9 @@ class _Ic3:
                     break
         return cube
 
-    def _exclude(self, cube: _Cube, level: int) -> None:
-        for cubes in self.frames[1 : level + 1]:
+    def _exclude(self, cube: _Cube, level: int, first: int = 1) -> None:
+        """The cubes that it makes needless are removed, from the frame `first` on."""
+        for cubes in self.frames[first : level + 1]:
             cubes.difference_update([known for known in cubes if cube <= known])
         self.frames[level].add(cube)
         self.activity.update(cube)

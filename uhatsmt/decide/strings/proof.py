@@ -21,7 +21,7 @@ from uhatsmt.decide.strings.recursion import recursively
 from uhatsmt.errors import InternalError
 
 _SAT_BITS = 20_000  # a list of states with more bits than this is checked by evaluation
-_CHUNK_BITS = 1 << 24
+_CHUNK_BITS = 1 << 26  # in all the signals of the states that are checked at once
 _FAILED = "an invariant of the circuit fails its check"
 
 
@@ -208,40 +208,50 @@ class Reached:
         """Whether the start leads through the earlier layers into `states`."""
         layers = [*map(frozenset, self.earlier), frozenset(self.states)]
         successors = defaultdict[bytes, set[bytes]](set)
-        for state, _, after in self._steps(list(frozenset().union(*layers[:-1]))):
-            if after is not None:
+        for _, moves in self._steps(list(frozenset().union(*layers[:-1]))):
+            for state, after in moves:
                 successors[state].add(after)
-        moves = set(pairwise(layers))
+        pairs = set(pairwise(layers))
         starts = any(not any(state) for state in layers[0])
-        return starts and all(successors[state] <= following for layer, following in moves for state in layer)
+        return starts and all(successors[state] <= following for layer, following in pairs for state in layer)
 
     def _is_closed(self) -> bool:
-        known = {*self.states, None}
-        return all(not is_bad and after in known for _, is_bad, after in self._steps(self.states))
+        known = set(self.states)
+        steps = self._steps(self.states)
+        return all(not is_bad and known.issuperset([after for _, after in moves]) for is_bad, moves in steps)
 
-    def _steps(self, states: Sequence[bytes]) -> Iterator[tuple[bytes, int, bytes | None]]:
-        """For each state and input: whether the step is bad, and the next state unless it stops."""
+    def _steps(self, states: Sequence[bytes]) -> Iterator[tuple[bool, Iterable[tuple[bytes, bytes]]]]:
+        """For some states at a time: whether any step from them is bad, and where those lead that do not stop.
+
+        A case is a state with an input. Each signal is one integer, with a bit for each case.
+        """
         import numpy as np
 
-        machine = self.machine
+        machine, width = self.machine, len(self.registers) + 7 >> 3
+        every_input = [machine.values_of(given) for given in machine.every_input()]
+        inputs = np.array([[values[variable] for variable in machine.inputs] for values in every_input], np.uint8)
 
-        def transposed(rows: Sequence[bytes], count: int) -> list[bytes]:
-            table = np.frombuffer(b"".join(rows), np.uint8).reshape(len(rows), -1)
-            bits = np.unpackbits(np.ascontiguousarray(table.T), axis=0, count=count, bitorder="little")
-            return [row.tobytes() for row in np.packbits(bits, axis=1, bitorder="little")]
+        def as_integers(table: Any) -> list[int]:
+            return [int.from_bytes(row, "little") for row in np.packbits(table, axis=1, bitorder="little")]
 
-        size = max(4096, _CHUNK_BITS // (len(self.registers) + 1))
+        def as_table(rows: Iterable[bytes], count: int, bits: int) -> Any:
+            packed = np.frombuffer(b"".join(rows), np.uint8).reshape(count, bits + 7 >> 3)
+            return np.unpackbits(packed, axis=1, count=bits, bitorder="little")
+
+        size = max(1, _CHUNK_BITS // len(machine.gates) // len(inputs))
         for chunk in (states[k : k + size] for k in range(0, len(states), size)):
-            columns = [int.from_bytes(row, "little") for row in transposed(chunk, len(self.registers))]
-            every, width = (1 << len(chunk)) - 1, len(chunk) + 7 >> 3
-            for given in machine.every_input():
-                inputs = {variable: -value for variable, value in machine.values_of(given).items()}
-                values = evaluated(machine, inputs | dict(zip(self.registers, columns, strict=True)))
-                literals = [machine.bad, machine.stop, *(machine.registers[register] for register in self.registers)]
-                bad, stop, *rows = [(values[literal] & every).to_bytes(width, "little") for literal in literals]
-                ends, afters = transposed([bad, stop], len(chunk)), transposed(rows, len(chunk)) if rows else chunk
-                for state, (end,), after in zip(chunk, ends, afters, strict=True):
-                    yield state, end & 1, None if end & 2 else after
+            cases = len(chunk) * len(inputs)
+            held = as_table(chunk, len(chunk), len(self.registers)).T.repeat(len(inputs), axis=1)
+            given = [*as_integers(held), *as_integers(np.tile(inputs.T, len(chunk)))]
+            values = evaluated(machine, dict(zip([*self.registers, *machine.inputs], given, strict=True)))
+            literals = [machine.bad, machine.stop, *(machine.registers[register] for register in self.registers)]
+            every = (1 << cases) - 1
+            rows = [(values[literal] & every).to_bytes(cases + 7 >> 3, "little") for literal in literals]
+            table = as_table(rows, len(rows), cases)
+            going = np.flatnonzero(table[1] == 0)
+            afters = np.packbits(table[2:].take(going, axis=1).T, axis=1, bitorder="little").tobytes()
+            sources = enumerate((going // len(inputs)).tolist())
+            yield table[0].any(), [(chunk[source], afters[k * width : (k + 1) * width]) for k, source in sources]
 
 
 Step: TypeAlias = Induction | Equalities | Window | Stages | Reached
