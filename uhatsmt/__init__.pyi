@@ -62,6 +62,11 @@ from .queries.constraints import constraints as constraints
 from .queries.constraints import rationalize as rationalize
 from .queries.constraints import representation as representation
 from .queries.count import count as count
+from .queries.describing.describing import describe as describe
+from .queries.describing.learning import learn as learn
+from .queries.describing.results import Description as Description
+from .queries.describing.results import Fit as Fit
+from .queries.describing.results import Period as Period
 from .queries.feasible import feasible as feasible
 from .queries.membership import run as run
 from .queries.models import compile_formula as compile_formula

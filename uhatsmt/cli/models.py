@@ -37,11 +37,14 @@ _output_option = output_option(MATRICES, MODEL_TEXT, help="A .json or .uhat file
 def compile_command(
     formula: str, masked: bool, inputs: list[str] | None, alphabet: list[str] | None, **delivery: Any
 ) -> None:
-    """Write a transformer that accepts exactly the words of FORMULA, which may also be a program."""
+    """Write a transformer that accepts exactly the words of FORMULA.
+
+    It may also be a program, or a star-free regular expression or automaton.
+    """
     from uhatsmt.queries.models import compile_formula
 
-    language = loaded(formula)
-    _deliver(lambda: compile_formula(language, masked, inputs=inputs, alphabet=alphabet), **delivery)
+    language, limits = loaded(formula), {name: delivery[name] for name in ("timeout", "memory")}
+    _deliver(lambda: compile_formula(language, masked, inputs=inputs, alphabet=alphabet, **limits), **delivery)
 
 
 @click.command(cls=Command)

@@ -1,9 +1,9 @@
 """A verdict as a cell of a notebook."""
 
-from collections.abc import Iterable
 from html import escape
 
 from uhatsmt.evidence.traces.numbers import exact_text
+from uhatsmt.languages.display.tables import html_table
 from uhatsmt.languages.word import Word
 
 _SHOWN = 40
@@ -21,8 +21,4 @@ def _table(word: Word) -> str:
         rows.append(("symbol", map(str, word.symbols[:_SHOWN])))
     else:
         rows += [(name, map(exact_text, c[:_SHOWN])) for name, c in zip(word.inputs, word.columns, strict=True)]
-    return f"<table>{''.join(_row(name, [*cells, *'…' * (len(word) > _SHOWN)]) for name, cells in rows)}</table>"
-
-
-def _row(name: str, cells: Iterable[str]) -> str:
-    return f"<tr><th>{escape(name)}</th>{''.join(f'<td>{escape(cell)}</td>' for cell in cells)}</tr>"
+    return html_table((name, [*cells, *"…" * (len(word) > _SHOWN)]) for name, cells in rows)

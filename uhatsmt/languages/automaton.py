@@ -79,5 +79,11 @@ class Automaton(Language):
         graph = Graph()
         return Program(graph, graph.add(At(graph.add(self.run(graph, signature)), -1)))
 
+    def _repr_svg_(self) -> str | None:
+        from uhatsmt.languages.display.diagrams import automaton_svg
+
+        edges = ((each.origin, each.guard.text, each.target) for each in self.transitions)
+        return automaton_svg(self.states, self.initial, self.accepting, edges)
+
     def __repr__(self) -> str:
         return f"<Automaton: {self.source}>"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeAlias
 
+from uhatsmt.languages.display.latex import latex_of
 from uhatsmt.languages.expression import CONNECTIVES, TEMPORAL, Expression, Step
 from uhatsmt.languages.formula_lowering import COUNTS, RESERVED, FormulaLowering, keyword_of
 from uhatsmt.languages.invariants import hints_for
@@ -132,6 +133,13 @@ class Formula(Language):
             return self._checked
         graph = Graph()
         return Program(graph, self.lowering(graph, signature).truth(self.expression))
+
+    def to_latex(self) -> str:
+        """For math mode. Definitions come first, each on a line of an `aligned`."""
+        return latex_of(self.expression, self.used_definitions)
+
+    def _repr_latex_(self) -> str:
+        return f"$\\displaystyle {self.to_latex()}$"
 
     def __repr__(self) -> str:
         return f"<Formula: {self.source}>"

@@ -17,10 +17,12 @@ from uhatsmt.languages.expression import Expression
 from uhatsmt.languages.language import Signature
 from uhatsmt.languages.lowering import lower_position
 from uhatsmt.languages.model import Model
+from uhatsmt.languages.names import listed
 from uhatsmt.programs.graph import NOUGHT, TRUE, Graph
 from uhatsmt.programs.nodes import At, Function, Head, Id, Index, Mask, Nonlinear, Pick, Tie
 
 LIVE = "i <= n"  # the default position: 1 at a letter and 0 at the end marker
+_HEADS_SHOWN = 24  # in a notebook
 _LAYERS_LISTED = 8  # a deeper model is shown with the total of its heads
 
 
@@ -242,6 +244,20 @@ class Transformer(Model):
 
     def __repr__(self) -> str:
         return f"<Transformer: {self.source}, {self.size}>"
+
+    def _repr_html_(self) -> str:
+        from uhatsmt.languages.display.tables import html_table
+
+        positions = ("a table" if isinstance(rule, tuple) else rule.text.strip() for rule in self.position)
+        rows = [("transformer", self.source), ("size", str(self.size))]
+        rows.append(("alphabet", listed(self.alphabet)) if self.alphabet else ("inputs", listed(self.inputs)))
+        rows.append(("positions", listed(dict.fromkeys(positions))))
+        heads = [(k, layer) for k, layer in enumerate(self.layers, 1) if isinstance(layer, Attention)]
+        for number, head in heads[:_HEADS_SHOWN]:
+            rows.append((f"head at {self.place_within(number)}", f"mask {head.mask}, tie {head.tie}"))
+        rows += [("…", f"{len(heads) - _HEADS_SHOWN} more")] * (len(heads) > _HEADS_SHOWN)
+        rows.append(("answer", self.kind.verb + f", reading {self.read}" * bool(self.accept)))
+        return html_table((name, [text]) for name, text in rows)
 
     @property
     def alphabet(self) -> tuple[str, ...] | None:

@@ -14,12 +14,15 @@ from uhatsmt.formats.matrices.reader import default_inputs, position_rule
 from uhatsmt.formats.rasp.compiling import rasp_transformer
 from uhatsmt.formats.saving import file_text
 from uhatsmt.languages.alphabet import Embedding
+from uhatsmt.languages.automaton import Automaton
 from uhatsmt.languages.brasp import BraspProgram
 from uhatsmt.languages.crasp import CraspProgram
 from uhatsmt.languages.formula import Formula
 from uhatsmt.languages.language import Language, Signature, check_inputs, signature_of
 from uhatsmt.languages.rasp.language import RaspProgram
+from uhatsmt.languages.regex.language import Regex
 from uhatsmt.languages.transformer import Transformer
+from uhatsmt.processes.budget import DEFAULT_MEMORY, DEFAULT_SECONDS, Budget
 
 
 def as_transformer(argument: LanguageArgument, alphabet: Sequence[str] | None = None) -> Transformer:
@@ -41,16 +44,29 @@ def compile_formula(
     *,
     inputs: Sequence[str] | None = None,
     alphabet: Sequence[str] | None = None,
+    timeout: float = DEFAULT_SECONDS,
+    memory: int = DEFAULT_MEMORY,
 ) -> Transformer:
-    """A transformer with the formula's language (Theorem 3). With `alphabet` it reads strings, one-hot."""
+    """A transformer with the formula's language (Theorem 3). With `alphabet` it reads strings, one-hot.
+
+    A star-free regular expression or automaton first becomes a formula. The limits are for that search.
+    """
     language = as_language(formula)
+    if isinstance(language, Regex | Automaton):
+        from uhatsmt.queries.describing.compiling import equal_formula  # NumPy is slow to load
+
+        language = as_language(language, alphabet)
+        signature = signature_of([language], inputs)
+        language = equal_formula(language, Budget(timeout, memory))
+        inputs = None if signature.alphabet else signature.inputs or None
     if isinstance(language, BraspProgram | RaspProgram):
         signature_of([as_language(language, alphabet)], inputs)  # which refuses any
         return as_transformer(language, alphabet)
     if isinstance(language, CraspProgram):
         language = as_language(language, alphabet)
     if not isinstance(language, Formula | CraspProgram):
-        raise InputError(f"{language.source}: only a formula can be compiled, or a .rasp, .brasp or .crasp program")
+        others = "a regular expression, an automaton, or a .rasp, .brasp or .crasp program"
+        raise InputError(f"{language.source}: only a formula can be compiled, or {others}")
     alphabet = language.alphabet if alphabet is None else alphabet
     if inputs is not None and alphabet is not None:
         raise InputError("give --inputs or --alphabet, not both")

@@ -7,7 +7,7 @@ from time import thread_time
 
 from uhatsmt.decide.lengths import MAX_LENGTH, resolve_lengths
 from uhatsmt.decide.letters import is_propositional, letter_codes
-from uhatsmt.decide.strings.acceptors import MAX_PROPOSITIONS
+from uhatsmt.decide.strings.acceptors import MAX_PROPOSITIONS, Acceptor
 from uhatsmt.decide.strings.minimal_dfa import Dfa
 from uhatsmt.decide.tokens.scope import is_token_model
 from uhatsmt.errors import InputError, InternalError, UndecidedError
@@ -59,12 +59,16 @@ def _exported(language: Language, signature: Signature) -> Dfa:
     if lengths == "all":
         check_position_rules(program, range(1, MAX_LENGTH + 1), endless=True)
         return Dfa(signature.names, not signature.alphabet, acceptor_of(language, signature))
+    assert is_token_model(language)
+    return Dfa(signature.names, False, minimal(acceptor_at(language, signature, lengths)), lengths[-1])
+
+
+def acceptor_at(model: Transformer, signature: Signature, lengths: Sequence[int]) -> Acceptor:
+    """Of a model over tokens. It rejects the words of all other lengths."""
     from uhatsmt.decide.tokens.automaton import table_automaton
 
-    assert is_token_model(language)
-    check_position_rules(program, lengths, endless=False)
-    acceptor = table_automaton(_padded(language, lengths[-1] + 1), signature, lengths)
-    return Dfa(signature.names, False, minimal(acceptor), lengths[-1])
+    check_position_rules(model.program(signature), lengths, endless=False)
+    return table_automaton(_padded(model, lengths[-1] + 1), signature, lengths)
 
 
 def _padded(model: Transformer, rows: int) -> Transformer:

@@ -62,6 +62,14 @@ class Dfa:
     def __repr__(self) -> str:
         return f"<Dfa: {self.states} states>"
 
+    def _repr_svg_(self) -> str | None:
+        from uhatsmt.languages.display.diagrams import MAX_STATES, automaton_svg
+
+        if self.states > MAX_STATES or (self.propositional and len(self.names) > LISTED_PROPOSITIONS):
+            return None
+        edges = [(f"q{p}", guard or "true", f"q{q}") for p, guard, q in self._edges(self._guards(_shown), _shown)]
+        return automaton_svg([f"q{q}" for q in range(self.states)], ["q0"], [f"q{q}" for q in self.accepting], edges)
+
     def __hash__(self) -> int:
         return hash((self.names, self.accepting))
 
@@ -76,8 +84,8 @@ class Dfa:
             data |= {"longest": self.longest, "note": self.caveat}
         if not self.propositional or len(self.names) <= LISTED_PROPOSITIONS:
             return data | {"transitions": [list(row) for row in self.transitions]}
-        guards = self._guards(_written)
-        edges = [[state, guard or "true", target] for state, guard, target in self._edges(guards, _written)]
+        guards = self._guards(written_name)
+        edges = [[state, guard or "true", target] for state, guard, target in self._edges(guards, written_name)]
         return data | {"edges": edges, "definitions": guards.definitions}
 
     def to_sfa(self) -> str:
@@ -88,11 +96,11 @@ class Dfa:
         if self.caveat:
             lines.append(f"# Note: {self.caveat}.")
         if self.names:
-            lines.append(f"{'inputs' if self.propositional else 'alphabet'} {', '.join(map(_written, self.names))}")
+            lines.append(f"{'inputs' if self.propositional else 'alphabet'} {', '.join(map(written_name, self.names))}")
         lines += ["start q0", f"accept {', '.join(f'q{state}' for state in self.accepting)}".rstrip(), ""]
-        guards = self._guards(_written)
+        guards = self._guards(written_name)
         if not self.propositional:
-            lines += [f"q{p}{_arrow(guard, q)}" for p, guard, q in self._edges(guards, _written)]
+            lines += [f"q{p}{_arrow(guard, q)}" for p, guard, q in self._edges(guards, written_name)]
         by_state = [list(guards.of(root)) for root in self.acceptor.roots if self.propositional]
         lines += [f"{name} := {text}" for name, text in guards.definitions.items()]
         yield "\n".join([*lines, ""])
@@ -184,7 +192,7 @@ def _arrow(guard: str, target: int) -> str:
     return f" -> q{target}{guard and ': '}{guard}"
 
 
-def _written(name: str) -> str:
+def written_name(name: str) -> str:
     if is_name(name) and name not in RESERVED:
         return name
     if ("'" in name and '"' in name) or not is_symbol(name):

@@ -1,0 +1,160 @@
+"""`describe`, `learn`, and `compile` of regular languages."""
+
+import re
+import time
+from itertools import product
+from pathlib import Path
+
+import pytest
+
+import uhatsmt
+from uhatsmt.languages.language import Signature, accepts
+from uhatsmt.processes.budget import Budget
+from uhatsmt.queries.describing import regular
+from uhatsmt.queries.describing.watching import latest
+from uhatsmt.synthesis.terms import TRUE
+
+LITTLE = ("--effort", 0.02)
+WORDS = ["".join(word) for length in range(1, 8) for word in product("ab", repeat=length)]
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def same_dfa(first, second, alphabet="ab"):
+    first, second = (uhatsmt.minimal_dfa(each, alphabet=list(alphabet)).to_json() for each in (first, second))
+    return first == second
+
+
+def saved(text, name="words.csv"):
+    Path(name).write_bytes(text.encode())
+    return name
+
+
+def test_a_model_gets_its_smallest_formula(cli):
+    found = cli("describe", "bundled:strings/last.uhat", "--json", "-o", "found.ltl").json
+    assert (found["star_free"], found["size"], found["smallest"], found["regex"]) == (True, 2, True, ".*a")
+    assert found["depth"] == found["depth_at_least"] == 2
+    assert same_dfa(found["formula"], "regex:.*a") and same_dfa("found.ltl", "regex:.*a")
+
+
+def test_a_constructed_formula_is_not_called_smallest(cli):
+    found = cli("describe", dyck := "regex:(a(a(ab)*b)*b)*", *LITTLE, "--json", "-o", "found.ltl").json
+    assert found["at_least"] < found["size"] < 30 and not found["smallest"]
+    assert same_dfa("found.ltl", dyck)
+
+
+@pytest.mark.parametrize(("pattern", "modulus"), [("b(aaa)*b", 3), ("b*(ab*ab*)*", None)])
+def test_a_language_that_is_not_star_free_has_a_witness(pattern, modulus):
+    found = uhatsmt.describe(f"regex:{pattern}")
+    assert (found.star_free, found.formula) == (False, None)
+    assert (found.periodic_positions, found.modulus) == (modulus is not None, modulus)
+    witness = found.witness
+    for k in range(1, 9):
+        word = "".join(witness.u + witness.v * k + witness.w)
+        assert bool(re.fullmatch(pattern, word)) == (k % witness.period in witness.residues)
+
+
+@pytest.mark.parametrize("symbols", [["(", " ", "é"], ["w0", "it's", "-"], ["ab", " ", "a"]])
+def test_a_regular_expression_names_any_symbols(symbols):
+    first, second = (f'"{symbol}"' for symbol in symbols[:2])
+    found = uhatsmt.describe(language := f"G({first} | {second}) & F(last & {first}) & n % 2 = 0", alphabet=symbols)
+    assert same_dfa(f"regex:{found.regex}", language, symbols)
+
+
+def test_a_program_that_counts_may_be_regular():
+    program = saved("ALPHABET: a b\nSeen = 0 < #a\nOut = 0 < #(b & Seen)\n", "later.crasp")
+    found = uhatsmt.describe(program)
+    assert (found.star_free, found.states, found.smallest) == (True, 3, True)
+    assert same_dfa(found.formula, "regex:.*a.*b.*")
+
+
+def test_at_given_lengths_a_formula_may_count():
+    found = uhatsmt.describe("count(a) > count(b)", "1..7", alphabet=["a", "b"], effort=0.1)
+    assert (found.formula, found.errors, found.star_free, found.smallest) == ("count(a) > count(b)", 0, None, False)
+
+
+def test_the_nearest_formula_has_its_exact_errors(cli):
+    outcome = cli("describe", "bundled:strings/palindromes.uhat", "-n", 7, *LITTLE, "--json")
+    found, formula = outcome.json, uhatsmt.formula(outcome.json["formula"])
+    words = [word for word in WORDS if len(word) == 7]
+    signature = Signature.over("ab")
+    program = formula.program(signature)
+    wrong = [w for w in words if accepts(program, signature.spell(w)) != (w == w[::-1])]
+    assert (outcome.status, found["errors"], found["total"], found["smallest"]) == (0, len(wrong), 128, False)
+    assert wrong
+
+
+def test_a_wrong_construction_is_never_shown(monkeypatch):
+    monkeypatch.setattr(regular, "constructed", lambda table, vocabulary: TRUE)
+    monkeypatch.setattr(regular, "pattern_for", lambda table, names: "a*")
+    with pytest.raises(uhatsmt.InternalError, match="differs from it"):
+        uhatsmt.describe("regex:(a(ab)*b)*", effort=0.001)
+
+
+def test_a_limit_keeps_the_result_so_far():
+    def job():
+        yield uhatsmt.Description(star_free=True, formula="a", size=0)
+        yield "looking on"
+        time.sleep(600)
+
+    class Expiring(Budget):
+        remaining = property(lambda self: 0.0 if seen else 60.0)
+
+    seen = []
+    found = latest(job, Expiring(), seen.append)
+    assert (seen, found.formula, found.stopped) == (["looking on"], "a", "timed out after 60 s")
+    assert "stopped early: timed out" in str(found)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["G(x > x[1])"], "reads numbers"),
+        (["bundled:gallery/sorting.uhat"], "needs a model that accepts"),
+        (["F a", "--effort", "nan"], "the effort must be"),
+        (["F a", "-n", "5000"], "lengths up to 1000"),
+        ([" & ".join(f"p{k}" for k in range(9))], "at most 256 symbols or 8 propositions"),
+    ],
+)
+def test_describe_refuses(cli, arguments, message):
+    outcome = cli("describe", *arguments)
+    assert outcome.status == 2 and message in outcome.err
+
+
+def test_a_star_free_expression_compiles(cli):
+    assert cli("compile", pattern := "regex:(a(ab)*b)*", "--masked", "-o", "model.uhat").status == 0
+    assert same_dfa("model.uhat", pattern)
+    outcome = cli("compile", "regex:(aa)*b")
+    assert outcome.status == 2 and "not star-free" in outcome.err and "v = [a] and w = [b]" in outcome.err
+
+
+def test_an_automaton_over_numbers_compiles():
+    automaton = saved("start p\naccept q\nd1 := x > 1\np -> p: x <= 1\np -> q: d1\nq -> q: d1\n", "rise.sfa")
+    model = uhatsmt.compile_formula(automaton)
+    assert uhatsmt.equivalent(model, "(x <= 1) U G(x > 1)", "1..3").verdict == "holds"
+
+
+def test_learn_finds_the_rule_and_says_that_it_is_no_proof(cli):
+    data = saved("-,\n" + "".join(f"{'-+'['ab' in word]},{word}\n" for word in WORDS))
+    outcome = cli("learn", data, "-o", "rule.ltl")
+    assert outcome.status == 0 and "not a proof" in outcome.out and "line 1: the empty word" in outcome.out
+    assert same_dfa("rule.ltl", "regex:.*ab.*")
+
+
+def test_learn_counts_only_if_it_must():
+    parity = uhatsmt.learn({word: word.count("a") % 2 == 1 for word in WORDS}, effort=0.1)
+    assert (parity.formula, parity.counts, parity.smallest) == ("count(a) % 2 = 1", True, False)
+    twice = uhatsmt.learn([(word, word.count("a") > 1) for word in WORDS], effort=0.1)
+    assert not twice.counts and twice.smallest
+
+
+def test_learn_names_the_lines_that_spoil_a_rule():
+    labels = {word: word.endswith("a") != (word in ("abbabab", "bbabbaa")) for word in WORDS}
+    fit = uhatsmt.learn(labels, effort=0.05)
+    assert same_dfa(fit.nearest, "regex:.*a")
+    assert fit.misfits == tuple(f"example {WORDS.index(word) + 1}" for word in ("abbabab", "bbabbaa"))
+    dfa = uhatsmt.minimal_dfa(fit.formula, alphabet=["a", "b"])
+    assert {word: dfa.acceptor.accepts(["ab".index(letter) for letter in word]) for word in WORDS} == labels

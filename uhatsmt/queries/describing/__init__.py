@@ -1,0 +1,1 @@
+"""From a language, or from labelled words, back to a formula."""
