@@ -43,8 +43,9 @@ from uhatsmt.rewriting.affine import AffineForms
 from uhatsmt.solvers.z3_solver import context
 
 _MAX_STATE = 2000
-_GUESSING = 3  # times the effort, as guessing is what most proofs about counts need
+_GUESSING = 7  # times the effort, as guessing is what most proofs about counts need
 _SAMPLED_LENGTHS = (4, 13)
+_SAMPLED_WORDS = 512  # of each length. A state that they miss costs a call of the solver
 _TYPES = {Sort.BOOL: np.bool_, Sort.INT: np.int64, Sort.REAL: np.float64}
 
 
@@ -144,7 +145,7 @@ class Induction:
 
     @cached_property
     def _runs(self) -> list[Runs]:
-        return list(map(Runs, _SAMPLED_LENGTHS))
+        return [Runs(length, _SAMPLED_WORDS) for length in _SAMPLED_LENGTHS]
 
     def _flags(self, test: Term) -> list[Term]:
         """One spelling for each of the ways in which a comparison divides the states."""

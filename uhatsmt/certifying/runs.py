@@ -34,14 +34,12 @@ from uhatsmt.checker.terms import (
 )
 from uhatsmt.invariants.arrays import Array
 
-_WORDS = 96
-
 
 class Runs:
     """A value has three axes: I, J and the word. The first two run from 0 to n + 1, and have one entry if unused."""
 
-    def __init__(self, length: int) -> None:
-        self.length, self._random = length, np.random.default_rng(length)
+    def __init__(self, length: int, words: int = 96) -> None:
+        self.length, self.words, self._random = length, words, np.random.default_rng(length)
         places = np.arange(length + 2.0)
         self._values: dict[Term, Array] = {I: places[:, None, None], J: places[None, :, None]}
         self._inputs: dict[str | None, Array] = {}
@@ -50,7 +48,7 @@ class Runs:
     def along(self, term: Term) -> Array:
         """A row for each I, and a column for each word."""
         with np.errstate(all="ignore"):
-            return np.broadcast_to(self._of(term, self._values)[:, 0], (self.length + 2, _WORDS))
+            return np.broadcast_to(self._of(term, self._values)[:, 0], (self.length + 2, self.words))
 
     def _of(self, term: Term, known: dict[Term, Array]) -> Array:
         """`known` has the values that depend on the variables of a recursion."""
@@ -116,8 +114,8 @@ class Runs:
 
     def _letters(self, count: int) -> Array:
         """Many languages want runs of one letter, or letters in order, so the words differ in how often they change."""
-        letters = self._random.integers(count, size=(self.length + 2, _WORDS))
-        stays = self._random.random(letters.shape) < self._random.random(_WORDS) - 0.2
+        letters = self._random.integers(count, size=(self.length + 2, self.words))
+        stays = self._random.random(letters.shape) < self._random.random(self.words) - 0.2
         for position in range(1, len(letters)):
             letters[position] = np.where(stays[position], letters[position - 1], letters[position])
         letters[:, ::4].sort(axis=0)
@@ -127,7 +125,7 @@ class Runs:
         among = (search.low <= J) & (search.high >= J) & search.among
         scores = np.where(self._of(among, self._values), self._of(search.score, self._values), -np.inf)
         # If nothing is eligible the winner is anywhere, so what it picks must not seem to follow a law.
-        noise = self._random.random((len(scores), self.length + 2, _WORDS))
+        noise = self._random.random((len(scores), self.length + 2, self.words))
         scores = np.where(np.isneginf(scores).all(axis=1, keepdims=True), noise, scores)
         if search.leftmost:
             return scores.argmax(axis=1, keepdims=True).astype(float)

@@ -57,7 +57,7 @@ class Guesser:
         self.steps, self.system = steps, steps.system
         self.words = _vocabulary(self.system, hints, _hopes(steps, hints))
         self._evaluate = Evaluator(self.system.graph, self.words.observed)
-        rows = self._observed(hints.sample())
+        rows = np.unique(self._observed(hints.sample()), axis=0)
         self.samples = rows[np.abs(rows).max(axis=1, initial=0) < _LARGEST_SAMPLE]
         self._guesses: dict[Detail, _Guess] = {}
 

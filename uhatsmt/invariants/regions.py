@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import gcd, inf
 from operator import mul
 from typing import Self
@@ -29,6 +29,7 @@ class Vocabulary:
     bounded: list[tuple[int, ...]]  # combinations of the numbers
     thresholds: list[int]
     primes: list[int]
+    _facts: dict[object, Id] = field(default_factory=dict)  # an example changes only a few, so they are kept
 
     @property
     def observed(self) -> list[Id]:
@@ -37,6 +38,23 @@ class Vocabulary:
     @property
     def width(self) -> int:
         return len(self.flags) + len(self.numbers)
+
+    def equation(self, row: tuple[int, ...], modulus: int) -> Id:
+        if (row, modulus) not in self._facts:
+            graph = self.graph
+            coordinates = [UNIT, *map(graph.indicator, self.flags), *self.numbers]
+            form = graph.linear(zip(coordinates, map(mpq, row), strict=True))
+            remainder = graph.call("%", form, graph.constant(mpq(modulus))) if modulus else form
+            self._facts[row, modulus] = graph.equal(remainder, NOUGHT)
+        return self._facts[row, modulus]
+
+    def bound(self, weights: tuple[int, ...], side: int, limit: int) -> Id:
+        """That the combination is at least the limit if `side` is 1, and at most that if it is -1."""
+        if (weights, side, limit) not in self._facts:
+            graph = self.graph
+            pair = graph.linear(zip(self.numbers, map(mpq, weights), strict=True)), graph.constant(mpq(limit))
+            self._facts[weights, side, limit] = graph.at_least(*pair[::side])
+        return self._facts[weights, side, limit]
 
 
 class AffineHull:
@@ -129,15 +147,12 @@ class Region:
         return graph.implication(self.condition(), FALSE if is_empty else graph.conjunction(self._facts()))
 
     def _facts(self) -> Iterator[Id]:
-        words, graph, parent = self.words, self.words.graph, self.parent
-        coordinates = [UNIT, *map(graph.indicator, words.flags), *words.numbers]
+        words, parent = self.words, self.parent
         for k, hull in enumerate(self.hulls):
             for row in self._own_equations(k):
-                form = graph.linear(zip(coordinates, map(mpq, row), strict=True))
-                yield graph.equal(graph.call("%", form, graph.constant(mpq(hull.modulus))) if k else form, NOUGHT)
+                yield words.equation(tuple(row), hull.modulus)
         for k, weights in enumerate(words.bounded):
-            form = graph.linear(zip(words.numbers, map(mpq, weights), strict=True))
             if self.lows[k] > (parent.lows[k] if parent else -inf):
-                yield graph.at_least(form, graph.constant(mpq(self.lows[k])))
+                yield words.bound(weights, 1, int(self.lows[k]))
             if self.highs[k] < (parent.highs[k] if parent else inf):
-                yield graph.at_least(graph.constant(mpq(self.highs[k])), form)
+                yield words.bound(weights, -1, int(self.highs[k]))
