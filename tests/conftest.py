@@ -7,7 +7,7 @@ import pytest
 
 from uhatsmt.__main__ import cli as commands
 from uhatsmt.cli.main import execute
-from uhatsmt.decide import asking, shares
+from uhatsmt.decide import asking, net, shares
 from uhatsmt.decide.ledger import Ledger
 from uhatsmt.processes import child, workers
 from uhatsmt.queries.robustness import radius
@@ -38,6 +38,14 @@ def nothing_is_dropped(request, monkeypatch):
 
     if not request.node.get_closest_marker("drops"):
         monkeypatch.setattr(Ledger, "_drop", fail)
+
+
+@pytest.fixture(autouse=True)
+def the_net_is_brief(request, monkeypatch):
+    """It would take a fifth of the time of all the tests, so it has its full time only where a fault is planted."""
+    if not request.node.get_closest_marker("drops"):
+        for name in ("_FIRST_TRIALS", "_COMPARISON", "_REHEARSAL"):
+            monkeypatch.setattr(net, name, getattr(net, name) / 5)
 
 
 @pytest.fixture(autouse=True)

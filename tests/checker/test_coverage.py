@@ -70,3 +70,12 @@ def test_every_lemma_of_a_simplification_follows_from_its_instances():
     roles = set().union(*map(lemmas_follow_from_their_instances, range(40)))
     assert roles >= {"sum", "sign of a count", "pointer", "running mean", "mean and extremes", "search from the left"}
     assert "threshold" in roles
+
+
+def test_programs_with_a_start_marker_may_differ_on_the_empty_word(tmp_path):
+    (first := tmp_path / "pairs.brasp").write_text(
+        "alphabet a b\nA = symbol a\nB = symbol b\nafter_a = rightmost(true, A@j)\nbad = A & after_a | B & !after_a\n"
+        "failed = rightmost(bad@j, true)\nout = B & !bad & !failed\noutput out\n"
+    )
+    (second := tmp_path / "pairs.crasp").write_text("ALPHABET: a b\nOut = #a = #b & #(#a < #b | #b + 1 < #a) = 0\n")
+    assert uhatsmt.equivalent(first, second, strategy="lemmas", certify=True).certified

@@ -291,7 +291,7 @@ class Machine:
     def _end(self, step: int) -> Term:
         """What the state is before the first letter, for the step -1, or after the last, for 1."""
         held = self._at_last if step > 0 else self._at_first
-        known = [self.first < I if step > 0 else equal(I, self.first)]
+        known = [I > 1 if step > 0 else equal(I, self.first)]  # no word is empty, even with a start marker
         for there, term in held.items():
             if there in self.fixed:
                 known.append(equal(there, term))

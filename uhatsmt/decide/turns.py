@@ -65,7 +65,7 @@ class Turn:
             task.counts and strategy.count is None and strategy.makes is None,
         )
         leads = self.reached > shares.FAR_AHEAD * max(runner_up, 2 * shares.SHORT) and not self.has_stalled(scale)
-        return row.shares[kind] / float(shares.CUT ** (sum(reasons) - leads))
+        return row.shares[kind] * float(shares.CUT ** (-sum(reasons) if any(reasons) else leads))
 
     def findings(self, task: Task) -> "Work":
         return Work(self.strategy.decide, self.strategy.count, self.strategy.reach, task)
