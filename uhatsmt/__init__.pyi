@@ -35,6 +35,7 @@ from .formats.loading import regex as regex
 from .formats.saving import save as save
 from .formats.sources import DataSource as DataSource
 from .formats.weights.importing import import_weights as import_weights
+from .formats.weights.live import from_model as from_model
 from .formats.words import read_word as read_word
 from .languages.answers import Crash as Crash
 from .languages.automaton import Automaton as Automaton

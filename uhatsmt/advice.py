@@ -18,7 +18,9 @@ _ADVICE = [
     (r"satisfy the assumption", "a simpler --assume"),
     (r"enclosures of the real|cannot tell whether|could not be enclosed", "rationals in place of the real constants"),
 ]
-_NO_AUTOMATON = r"outside the fragment|averages its ties|has no bound|need not be regular|is too large: it|GELU cannot"
+_NO_AUTOMATON = (
+    r"outside the fragment|averages its ties|has no bound|need not be regular|is too large: it|GELU cannot|only hard"
+)
 
 
 def advice_for(reason: str) -> str:

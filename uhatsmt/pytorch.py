@@ -13,6 +13,7 @@ from torch import nn
 from uhatsmt.errors import InputError
 from uhatsmt.files import PathLike, write_file
 from uhatsmt.formats.weights.files import INPUTS, OUTPUTS, Stored
+from uhatsmt.formats.weights.folding import without_rescalings
 from uhatsmt.formats.weights.importing import ROLES, Names, names_in_order
 from uhatsmt.formats.weights.names import named_weights
 from uhatsmt.formats.weights.roles import assign_roles, is_position
@@ -23,6 +24,7 @@ Run: TypeAlias = tuple[torch.Tensor, torch.Tensor]  # words of one length, and t
 # The modules of PyTorch that an import has a meaning for, or that do nothing of their own in eval mode.
 _MODELLED = (
     *(nn.Linear, nn.Embedding, nn.LayerNorm, nn.ReLU, nn.GELU, nn.MultiheadAttention, nn.AdaptiveAvgPool1d),
+    *(nn.SiLU, nn.LeakyReLU, nn.BatchNorm1d),
     *(nn.Sequential, nn.ModuleList, nn.ModuleDict, nn.ParameterList, nn.ParameterDict),
     *(nn.TransformerEncoder, nn.TransformerEncoderLayer, nn.Identity, nn.Dropout, nn.Flatten, nn.Unflatten),
 )
@@ -102,16 +104,18 @@ def _unmodelled(module: nn.Module) -> Iterator[str]:
     """What an import would get wrong, perhaps on so few words that no sample shows it."""
     kind = next(kind for kind in type(module).__mro__ if kind.__module__.startswith("torch."))
     is_loss = kind.__module__ == nn.MSELoss.__module__  # a model may keep one for its training
-    if not (kind is nn.Module or issubclass(kind, _MODELLED) or is_loss):
-        yield f"it is a {kind.__name__}, and an import has only linear maps, ReLU, GELU, layer norm and attention"
+    if not (kind is nn.Module or issubclass(kind, _MODELLED) or is_loss or kind.__name__ == "RMSNorm"):
+        yield f"it is a {kind.__name__}, which is not among the parts of an import"
     if module._forward_hooks or module._forward_pre_hooks:
         yield "it has a forward hook, which may change what it computes; remove the hook"
     if isinstance(module, nn.MultiheadAttention) and module.add_zero_attn:
         yield "add_zero_attn adds a key that belongs to no position"
     if isinstance(module, nn.Embedding) and module.max_norm is not None:
         yield "max_norm rescales the rows of a table as they are used"
-    if isinstance(module, nn.LayerNorm) and len(module.normalized_shape) > 1:
-        yield "this layer norm is over more than one position's vector"
+    if len(getattr(module, "normalized_shape", ())) > 1:
+        yield "this norm is over more than one position's vector"
+    if isinstance(module, nn.BatchNorm1d) and not module.track_running_stats:
+        yield "without running statistics, batch norm depends on the other words of a batch"
 
 
 def _with_own_options(model: nn.Module, given: dict[str, Any]) -> dict[str, Any]:
@@ -119,7 +123,14 @@ def _with_own_options(model: nn.Module, given: dict[str, Any]) -> dict[str, Any]
     if any(layer != layers[0] for layer in layers):
         raise InputError("all layers must have the same heads, norm, activation and mask")
     # Samples seldom show the epsilon.
-    epsilons = {module.eps for module in model.modules() if isinstance(module, nn.LayerNorm)}
+    norms = [module for module in model.modules() if isinstance(module, nn.LayerNorm | nn.BatchNorm1d)]
+    rms_norms = [module for module in model.modules() if type(module).__name__ == "RMSNorm" and hasattr(module, "eps")]
+    single = torch.finfo(torch.float32).eps  # nn.RMSNorm takes it by default
+    epsilons = {single if module.eps is None else module.eps for module in norms + rms_norms}
+    slopes = {module.negative_slope for module in model.modules() if isinstance(module, nn.LeakyReLU)}
+    if len(slopes) > 1:
+        raise InputError("an import has one slope for all leaky ReLUs")
+    given = ({"norm_kind": "rms"} if rms_norms else {}) | ({"slope": slopes.pop()} if slopes else {}) | given
     if "epsilon" in given:
         epsilons.add(float(given["epsilon"]))
     if len(epsilons) > 1:
@@ -154,7 +165,7 @@ def _probes(weights: dict[str, torch.Tensor], metadata: dict[str, str], words: t
     stored = Stored({name: tensor.double().numpy() for name, tensor in weights.items()}, {}, {})
     try:
         named = {role: metadata[role] for role in ROLES if role in metadata}
-        roles = assign_roles(named_weights(stored, (), (), {}), named, reads_tokens)
+        roles = assign_roles(without_rescalings(named_weights(stored, (), (), {}))[0], named, reads_tokens)
     except InputError:  # the import may yet be told to rename or ignore tensors
         tokens = len(metadata["alphabet"].split(",")) if "alphabet" in metadata else int(words.max().nan_to_num()) + 1
         batches = probe_words(tokens if reads_tokens else None, words.shape[1], like)

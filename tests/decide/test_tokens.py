@@ -25,6 +25,7 @@ from uhatsmt.exact import enclosed
 from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.language import signature_of
 from uhatsmt.languages.transformer import Affine, Attention, Transformer
+from uhatsmt.programs.nodes import Function
 
 FACTOR = formula("F(t0 & X t1)")
 
@@ -219,8 +220,11 @@ def test_balls_hold_the_exact_values():
         cases = [
             (LinearMap.of(affine, 4)(x), ExactMap(affine)),
             (balls.layer_norm(x, 1e-5), lambda v: enclosed.layer_norm(v, mpq(1, 10**5))),
-            (balls.gelu(x, False), lambda v: [enclosed.gelu(c, False) for c in v]),
-            (balls.gelu(x, True), lambda v: [enclosed.gelu(c, True) for c in v]),
+            (balls.activated(Function.GELU, x), lambda v: [enclosed.gelu(c, False) for c in v]),
+            (balls.activated(Function.GELU_TANH, x), lambda v: [enclosed.gelu(c, True) for c in v]),
+            (balls.activated(Function.SILU, x), lambda v: list(map(enclosed.silu, v))),
+            (balls.layer_norm(x, 1e-5, centres=False), lambda v: enclosed.rms_norm(v, mpq(1, 10**5))),
+            (balls.product(x, x), lambda v: [c * c for c in v]),
         ]
         for found, exactly in cases:
             assert found.radius.max() < 1e-11 + 1e4 * blur

@@ -52,7 +52,6 @@ def test_the_exact_model_has_the_networks_outputs(tmp_path, variety):
         ({"scale": "sqrt", "mask": "j<=i", "layers": 2}, {"scale": 1, "mask": "none"}, "--mask 'j<=i' --scale sqrt"),
         ({"heads": 1}, {"heads": 2}, "--heads 1"),
         ({"activation": "gelu"}, {"activation": "relu"}, "--activation gelu"),
-        ({"soft": True}, {}, "softmax"),
     ],
 )
 def test_other_code_is_noticed(tmp_path, code, stated, advice):
@@ -109,14 +108,14 @@ class RmsNetwork(Network):
 
 def test_rms_norm_is_not_taken_for_layer_norm(tmp_path):
     network = RmsNetwork(norm="before")
-    with pytest.raises(InputError, match="They are reproduced with RMS norm"):
+    with pytest.raises(InputError, match="They are reproduced with --norm-kind rms"):
         import_weights(network.save(tmp_path))
     # Where the vectors are nearly centred, the difference is lost in the rounding of half precision.
     for name, tensor in network.weights.items():
         if name.startswith(("embed", "pos", "blocks.0.attn.out_proj", "blocks.0.mlp.2")):
             tensor -= 0.998 * tensor.mean(0 if name.startswith("blocks") else 1, keepdims=True)
     outputs = network.samples()["sample_outputs"].astype(np.float16)
-    with pytest.raises(InputError, match="also reproduced with RMS norm"):
+    with pytest.raises(InputError, match="also reproduced with --norm-kind rms"):
         import_weights(network.save(tmp_path, sample_outputs=outputs))
 
 

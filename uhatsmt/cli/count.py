@@ -31,6 +31,7 @@ from uhatsmt.queries.count import count
 @click.argument("b", required=False)
 @click.option("-n", "lengths", metavar="N|A..B", help="The lengths of the strings.  [default: a position table's]")
 @click.option("--assume", metavar="FORMULA", help="Count only among the strings that satisfy this at position 1.")
+@click.option("--per-token", is_flag=True, help="Also count the differences at each position.")
 @alphabet_option
 @inputs_option
 @strategy_option

@@ -23,6 +23,7 @@ def _renamings(_context: click.Context, _option: click.Parameter, pairs: tuple[s
 @click.option(
     "--label", type=int, metavar="K", help="The class to accept, counted from 0. Without it, the model predicts."
 )
+@click.option("--attention", metavar="softmax|hard", help="[default: what the samples or the library show]")
 @click.option("--heads", type=int, metavar="K", help="The number of heads in each layer.")
 @click.option("--read", metavar="first|last|mean|every", help="What the read-out is applied to.")
 @inputs_option
@@ -30,12 +31,14 @@ def _renamings(_context: click.Context, _option: click.Parameter, pairs: tuple[s
 @click.option("--mask", metavar="MASK", help="Such as 'j<=i' for causal attention.  [default: none]")
 @click.option("--tie", metavar="RULE", help="leftmost, rightmost or average.  [default: leftmost]")
 @click.option("--scale", metavar="NUMBER|sqrt", help="The factor of the embedding; sqrt is the root of the width.")
-@click.option("--activation", metavar="NAME", help="relu, gelu or gelu_tanh.  [default: relu]")
+@click.option("--activation", metavar="NAME", help="relu, leaky_relu, gelu, gelu_tanh or silu.  [default: relu]")
 @click.option("--readout-activation", metavar="NAME", help="Between the read-out's maps.  [default: the same]")
 @click.option(
     "--norm", metavar="after|before|none", help="Where a layer has its layer norms.  [default: after, if any]"
 )
-@click.option("--epsilon", type=float, metavar="NUMBER", help="That of the layer norms.  [default: 1e-5]")
+@click.option("--norm-kind", metavar="layer|rms", help="Layer norm or RMS norm.  [default: layer]")
+@click.option("--epsilon", type=float, metavar="NUMBER", help="That of the norms.  [default: 1e-5]")
+@click.option("--slope", type=float, metavar="NUMBER", help="That of leaky ReLU.  [default: 0.01]")
 @click.option("--class-position", metavar="first|none", help="The class token's row in the position table.")
 @click.option(
     "--final-norm", metavar="positions|mean", help="What the last layer norm is applied to, with --read mean."
@@ -49,12 +52,13 @@ def _renamings(_context: click.Context, _option: click.Parameter, pairs: tuple[s
 @click.option("--rename", multiple=True, metavar="OLD=NEW", callback=_renamings, help="Rename a tensor or module.")
 @json_option
 def import_command(weights: str, output: str, as_json: bool, **options: Any) -> None:
-    """Turn a PyTorch network, saved as .safetensors or .npz, into its hard-attention model."""
+    """Turn a Hugging Face folder, or a network saved as .safetensors or .npz, into a model."""
     from uhatsmt.formats.saving import save
-    from uhatsmt.formats.weights.importing import NOTICE, import_weights, listed_parts
+    from uhatsmt.formats.weights.importing import import_weights, listed_parts
 
     imported = import_weights(weights, **options)
     save(imported.model, output)
     size = imported.model.size
-    lines = [f"wrote {output}: {size}", listed_parts(imported.parts), NOTICE]
-    show(as_json, {"output": output, "parts": imported.parts, "notice": NOTICE} | size.to_json(), "\n".join(lines))
+    lines = [f"wrote {output}: {size}", listed_parts(imported.parts), imported.notice]
+    data = {"output": output, "parts": imported.parts, "notice": imported.notice}
+    show(as_json, data | size.to_json(), "\n".join(lines))

@@ -24,6 +24,8 @@ class AttentionHead:
     mask: Mask = Mask.NONE
     tie: Tie = Tie.LEFTMOST
     empty: Empty = Empty.SELF
+    softmax: mpq | None = None
+    rotary: tuple[mpq, ...] = ()
 
 
 def multi_head(width: int, heads: Sequence[AttentionHead], output: Affine, residual: bool = False) -> list[Layer]:
@@ -32,7 +34,8 @@ def multi_head(width: int, heads: Sequence[AttentionHead], output: Affine, resid
     held = width
     for head in heads:
         appended = _stacked(_identity(held), moved(head.value, held))
-        layers.append(Attention(head.query, head.key, appended, head.mask, head.tie, head.empty))
+        rules = head.mask, head.tie, head.empty
+        layers.append(Attention(head.query, head.key, appended, *rules, softmax=head.softmax, rotary=head.rotary))
         held = len(appended.rows)
     result = moved(output, width)
     return [*layers, with_residual(width, result) if residual else result]
@@ -48,14 +51,33 @@ def feed_forward(
     return [_stacked(_identity(width), hidden), units, with_residual(width, moved(output, width))]
 
 
+def gated_feed_forward(
+    width: int, hidden: Affine, gated: Affine, output: Affine, function: Function | None
+) -> list[Layer]:
+    """v + output(function(hidden(v)) * gated(v)), coordinate by coordinate."""
+    size = len(hidden.rows)
+    units, gate = activation(range(width, width + size), function), tuple(range(width, width + 2 * size))
+    inward = _stacked(_identity(width), _stacked(hidden, gated))
+    return [inward, units, Nonlinearity(Function.GATE, gate), with_residual(width, moved(output, width))]
+
+
+def for_leaky_relu(hidden: Affine, output: Affine, slope: mpq) -> tuple[Affine, Affine]:
+    """Maps that do with ReLU between them what these do with leaky ReLU, which is relu(x) - slope * relu(-x)."""
+    negated = Affine(tuple(tuple((k, -w) for k, w in row) for row in hidden.rows), tuple(-b for b in hidden.bias))
+    rows = tuple((*row, *((len(hidden.rows) + k, -slope * w) for k, w in row)) for row in output.rows)
+    return _stacked(hidden, negated), replace(output, rows=rows)
+
+
 def activation(coordinates: range, function: Function | None) -> Layer:
     return Rectifier(frozenset(coordinates)) if function is None else Nonlinearity(function, tuple(coordinates))
 
 
-def add_layer_norm(gain: Sequence[Number], bias: Sequence[Number], epsilon: mpq, keep: bool = False) -> list[Layer]:
-    """With `keep`, the vector stays, and its layer norm is appended."""
+def add_norm(
+    function: Function, gain: Sequence[Number], bias: Sequence[Number], epsilon: mpq, keep: bool = False
+) -> list[Layer]:
+    """With `keep`, the vector stays, and its norm is appended."""
     width, start = len(gain), len(gain) * keep
-    normalised = Nonlinearity(Function.LAYER_NORM, tuple(range(start, start + width)), epsilon)
+    normalised = Nonlinearity(function, tuple(range(start, start + width)), epsilon)
     scaled = Affine(tuple(((start + k, w),) * (w != 0) for k, w in enumerate(gain)), tuple(bias))
     layers: list[Layer] = [normalised, _stacked(_identity(start), scaled)]
     return [_stacked(_identity(width), _identity(width)), *layers] if keep else layers

@@ -22,6 +22,8 @@ def composition(first: Transformer, second: Transformer, keep_marker: bool = Fal
 
     `second` expects the zero letter at the end marker. With `keep_marker` it gets what `first` left there instead.
     """
+    for part in (first, second):
+        part.require_plain_heads("a model with {} cannot be composed")
     _check_fit(first, second)
     if keep_marker and first.end_marker and second.embedding:  # its conditions and counts rely on the zero letter there
         raise InputError(

@@ -77,7 +77,7 @@ def _node(node: Node, parts: Sequence[_Text]) -> _Text:
         case nodes.Relu():
             return _Text(f"relu({parts[0].text})", _Binding.ATOM)
         case nodes.Nonlinear(function, _, coordinate, epsilon):
-            leading = [str(coordinate + 1), str(epsilon)] if function is nodes.Function.LAYER_NORM else []
+            leading = [str(coordinate + 1), str(epsilon)] if function.is_norm else []
             return _Text(f"{function}({', '.join([*leading, *(part.text for part in parts)])})", _Binding.ATOM)
         case nodes.Positive():
             return _Text(f"{parts[0].within(_Binding.SUM)} > 0", _Binding.CONDITION)

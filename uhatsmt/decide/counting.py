@@ -19,7 +19,8 @@ from uhatsmt.errors import InputError, InternalError
 from uhatsmt.evidence.counts import Count, UnfinishedCountError, percent
 from uhatsmt.evidence.question import Question, Relation
 from uhatsmt.evidence.verdicts import Effort, Witness, describe
-from uhatsmt.languages.mismatches import Violation
+from uhatsmt.languages.answers import Kind
+from uhatsmt.languages.mismatches import Disagreement, Violation
 from uhatsmt.processes.workers import Budget, confined
 from uhatsmt.programs.definedness import check_position_rules, doubtful_rules
 
@@ -139,6 +140,32 @@ def tally(question: Question, given: LengthsArgument, settings: Settings, compar
     rows = tuple(count_of((length,), counts[length], totals[length]) for length in lengths if len(lengths) > 1)
     whole = count_of(lengths, sum(counts.values()), sum(totals.values()))
     return replace(whole, methods=found.methods, by_length=rows, stats=stats, dropped=found.faults)
+
+
+def tally_by_position(question: Question, given: LengthsArgument, settings: Settings) -> Count:
+    """Outputs are compared at each letter. Any other answer is taken to be given after each prefix."""
+    lengths, mismatch = lengths_of(question, given), question.mismatch
+    if lengths == "all" or len(lengths) != 1:
+        raise InputError("accuracy for each token is counted at one length, as in -n 8")
+    if isinstance(mismatch, Violation) and Kind.OUTPUT in mismatch.answers_named.values():
+        raise InputError("a formula about outputs judges whole words; for each token, compare the model with another")
+    has_outputs = isinstance(mismatch, Disagreement) and mismatch.kind_compared is Kind.OUTPUT
+    if question.assumptions and not has_outputs:
+        raise InputError("the answer for each token is that to a prefix, to which an assumption would not carry over")
+    whole, (length,) = tally(question, lengths, settings, compares=True), lengths
+
+    def wrong_at(position: int) -> int:
+        if isinstance(mismatch, Disagreement) and has_outputs:
+            there = replace(question, languages=(Disagreement(*mismatch.sides, Kind.OUTPUT, position),))
+            return tally(there, lengths, settings, compares=True).count if whole.count else 0
+        shorter = whole if position + 1 == length else tally(question, position + 1, settings, compares=True)
+        return shorter.count * (whole.total // shorter.total)
+
+    try:
+        return replace(whole, by_position=tuple(map(wrong_at, range(length))))
+    except UnfinishedCountError as error:
+        reason = f"whole words were counted, but not each token: {error.reason}"
+        raise UnfinishedCountError(reason, whole.count, whole.count, error.stats, error.dropped) from None
 
 
 def _counted(task: Task, budget: Budget) -> tuple[Tally, tuple[Effort, ...], str | None]:

@@ -11,6 +11,8 @@ from uhatsmt.programs.nodes import Id
 from uhatsmt.rewriting.attention.pointers import target_of
 from uhatsmt.rewriting.normal_form import NormalForm
 
+_NAMES = {nodes.Function.SILU: "SiLU", nodes.Function.RMS_NORM: "RMS norm", nodes.Function.GATE: "a gate"}
+
 
 def is_general(head: nodes.Head) -> bool:
     """Whether the head is outside the fragment that machines compute."""
@@ -35,6 +37,8 @@ def with_cause(reason: str, task: Task, has_timed_out: bool) -> str:
     if UNSETTLED in reason:
         programs = task.question.programs
         return with_tie_placed(reason, (place for p in programs for place in p.graph.enclosed_places([p.root])))
+    if task.endless and nodes.Softmax in task.kinds:
+        return f"only hard attention is supported for all lengths, and not softmax; {reason}"
     if task.endless:
         return reason if task.normal is None else with_likely_obstacle(reason, task.normal)
     if not has_timed_out or task.box is not None:  # in a box the work lies in splitting, and no one part causes that
@@ -48,8 +52,13 @@ def with_cause(reason: str, task: Task, has_timed_out: bool) -> str:
 def _costly_parts(program: Program, has_finite_letters: bool) -> Iterator[str]:
     """At a given length, position rules are constants and counts are bounded. These parts stay hard."""
     graph, depends = program.graph, Dependence(program.graph)
-    for place in graph.enclosed_places([program.root]):
-        yield f"{place} is layer norm or GELU, which no solver takes"
+    for id in graph.enclosed([program.root]):
+        name = (
+            _NAMES.get(node.function, "layer norm or GELU")
+            if isinstance(node := graph[id], nodes.Nonlinear)
+            else "softmax"
+        )
+        yield f"{graph.places[id]} is {name}, which no solver takes"
     for id in filter(graph.places.__contains__, graph.cone([program.root])):
         match graph[id]:
             case nodes.Head(query=query, key=key) | nodes.Mean(query=query, key=key):

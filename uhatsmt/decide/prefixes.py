@@ -41,7 +41,9 @@ def _case(number: int, cases: int, prefix: tuple[int, ...], task: Task) -> Itera
 
 
 def _count(task: Task, length: int, prefix: tuple[int, ...]) -> int:
-    if scope.has_trained_model(task.question):
+    if scope.only_strategy(task.question) == "listing":
+        count = deferred("tokens.deciding:count_by_listing")
+    elif scope.has_trained_model(task.question):
         count = deferred("tokens.deciding:count_by_cubes")
     elif number_of_letters(task.question.signature) ** (length - len(prefix)) <= _LISTED:
         count = deferred("values.deciding:count_by_listing")

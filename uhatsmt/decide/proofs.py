@@ -109,7 +109,7 @@ def _known_obstacle(verdict: Holds, proof: ProofOnDemand) -> str | None:
         return _NO_STATEMENT
     languages = proof.question.assertion.languages
     if any(isinstance(language, Transformer) and language.is_enclosed for language in languages):
-        return "the checker has no axioms for layer norm or GELU"
+        return "the checker has no axioms for softmax, rotary positions, gates, SiLU, RMS norm, layer norm or GELU"
     if sum(map(len, proof.question.assertion.box)) > _LARGE_BOX:
         return f"a certificate for so large a box is sought only on request; {_INSISTING}"
     has_no_argument = all(part.argument is None for part in proof.parts)

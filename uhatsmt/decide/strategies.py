@@ -237,8 +237,9 @@ def chosen_strategies(task: Task) -> list[Strategy]:
     if not names:
         rows = [_PLAIN, _SPREAD] if is_plain else list(STRATEGIES)
         if scope.is_enclosed(task.question) and not is_plain:
-            rows = named_strategies(["tokens", "neighbours", "listing", *[_SPREAD.name] * task.counts])
-        if task.has_selectors and not is_plain:
+            engines = [only] if (only := scope.only_strategy(task.question)) else ["tokens", "listing"]
+            rows = named_strategies([*engines, "neighbours", *[_SPREAD.name] * task.counts])
+        elif task.has_selectors and not is_plain:
             rows = named_strategies([*_FOR_SELECTORS, *[_SPREAD.name] * task.counts])
         is_of_use = _IS_OF_USE | ({_PLAIN.name: lambda task: True} if is_plain else {})
         rows = [row for row in rows if row.name not in is_of_use or is_of_use[row.name](task)]

@@ -58,7 +58,7 @@ def other_rules(model: Transformer, average: bool) -> OtherRules:
         raise InputError(f"{model.never_averaged[0]}: {cause}; leave --average out")
     heads: dict[tuple[Origin | int, Tie], list[int]] = {}
     for number, layer in enumerate(model.layers, 1):
-        if not isinstance(layer, Attention) or (layer.origin and layer.origin.is_helper):
+        if not isinstance(layer, Attention) or layer.softmax is not None or (layer.origin and layer.origin.is_helper):
             continue
         heads.setdefault((layer.origin or number, layer.tie), []).append(number)
     return {

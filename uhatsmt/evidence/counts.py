@@ -25,6 +25,7 @@ class Count:
     stats: tuple[Effort, ...] = field(default=(), compare=False)
     dropped: tuple[str, ...] = ()
     of_failures: bool = False  # whether the strings are those on which a formula about a model fails
+    by_position: tuple[int, ...] = ()  # for each position, the strings whose answers differ there
 
     @property
     def share(self) -> Fraction | None:
@@ -36,12 +37,20 @@ class Count:
         """The share on which two languages agree."""
         return Fraction(self.total - self.count, self.total) if self.compares and self.total else None
 
+    @property
+    def token_accuracy(self) -> Fraction | None:
+        """The share of all the letters of all strings at which the answers agree, if that was counted."""
+        letters = self.total * len(self.by_position)
+        return Fraction(letters - sum(self.by_position), letters) if letters else None
+
     def to_json(self) -> dict[str, Any]:
         """Python writes and reads integers of over 4300 digits only after `sys.set_int_max_str_digits(0)`."""
         data: dict[str, Any] = {"lengths": list(self.lengths), "count": self.count, "total": self.total}
         parts = {"share": self.count} | ({"accuracy": self.total - self.count} if self.compares else {})
         data |= {name: str(mpq(part, self.total)) if self.total else None for name, part in parts.items()}
         data |= {"by_length": [row.to_json() for row in self.by_length]} if self.by_length else {}
+        if self.by_position:
+            data |= {"by_position": list(self.by_position), "token_accuracy": str(self.token_accuracy)}
         data |= remarks_json(self.stats, self.dropped)
         return data | ({"over": "strings", "methods": list(self.methods)} if self.methods else {})
 
@@ -53,6 +62,10 @@ class Count:
             line += f"; accuracy {percent(self.total - self.count, self.total)}"
         elif self.total:
             line += f" ({percent(self.count, self.total)})"
+        if letters := self.total * len(self.by_position):
+            line += f"\n  for each token: accuracy {percent(letters - sum(self.by_position), letters)}"
+        for position, wrong in enumerate(self.by_position, 1):
+            line += f"\n  at letter {position}: {mpz(wrong)} wrong; accuracy {percent(self.total - wrong, self.total)}"
         return "\n".join([*map(str, self.by_length), line]) + dropped_text(self.dropped)
 
     def __repr__(self) -> str:

@@ -1,10 +1,10 @@
-"""The values of layer norm and GELU, which are irrational and too deeply nested to be written out.
+"""The values of norms, activations and softmax, which are irrational and too deeply nested to be written out.
 
 Each is an interval of about 100 digits, with a digest of the expression that it came from. Equal expressions are equal
 numbers. Any other comparison that the intervals do not settle is undecided. As for `Real`, `==` means proved equal.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from hashlib import blake2b
 from operator import mul
@@ -14,12 +14,13 @@ import gmpy2
 from gmpy2 import mpq
 
 from uhatsmt.errors import UndecidedError
+from uhatsmt.exact import numbers
 from uhatsmt.exact.numbers import ONE, ZERO
 
 Value: TypeAlias = Any  # an mpq, a Real or an Enclosed
 
 PRECISION = 320  # bits after the point
-UNSETTLED = "a tie between values of layer norm or GELU cannot be settled"
+UNSETTLED = "a tie between values of softmax, SiLU, RMS norm, layer norm or GELU cannot be settled"
 _UNIT = gmpy2.mpz(1) << PRECISION
 _LONG_SUM = 4  # terms
 _MOST_PLACES = 3  # in a message
@@ -180,9 +181,14 @@ def layer_norm(vector: tuple[Value, ...], epsilon: mpq) -> Sequence[Value]:
     if len(set(vector)) == 1:
         return [ZERO] * len(vector)
     mean = sum(vector, ZERO) / len(vector)
-    centred = [value - mean for value in vector]
-    factor = _inverse_root(sum((value * value for value in centred), ZERO) / len(vector) + epsilon, epsilon)
-    return [value * factor for value in centred]
+    return rms_norm(tuple(value - mean for value in vector), epsilon)
+
+
+@lru_cache(1 << 10)
+def rms_norm(vector: tuple[Value, ...], epsilon: mpq) -> Sequence[Value]:
+    """v / sqrt(mean of the squares + epsilon), for an epsilon above 0."""
+    factor = _inverse_root(sum((value * value for value in vector), ZERO) / len(vector) + epsilon, epsilon)
+    return [value * factor for value in vector]
 
 
 def _inverse_root(value: Value, least: mpq) -> Value:
@@ -194,21 +200,65 @@ def _inverse_root(value: Value, least: mpq) -> Value:
     return Enclosed(low, high + 1 - low, b"/", value.digest)
 
 
+def relu(value: Value) -> Value:
+    """It is continuous, so the sign of a value near 0 need not be settled."""
+    if type(value) is Enclosed and abs(value.middle) <= value.radius:
+        return Enclosed(0, value.middle + value.radius, b"p", value.digest)
+    return numbers.relu(value)
+
+
+def argmax(values: Sequence[Value]) -> int:
+    """The first largest. The search begins with the one that seems so, since ties among the others do not matter."""
+    best = _seemingly_largest(values) if has_enclosed(values) else 0
+    for k, value in enumerate(values):
+        if k != best and (value >= values[best] if k < best else value > values[best]):
+            best = k
+    return best
+
+
+def _seemingly_largest(values: Sequence[Value]) -> int:
+    return max(range(len(values)), key=lambda k: _enclosed(values[k]).middle)
+
+
+class SoftmaxMean:
+    """The mean of some values, with the exponentials of these scores as weights."""
+
+    def __init__(self, scores: Sequence[Value]) -> None:
+        # Any shift gives the same shares. After this one the total is at least 1, and no weight is huge.
+        top = scores[_seemingly_largest(scores)]
+        weights = [_exp(score - top) for score in scores]
+        share = ONE / sum(weights, ZERO)
+        self._weighted = WeightedSum([weight * share for weight in weights])
+
+    def __call__(self, values: Sequence[Value]) -> Value:
+        return values[0] if all(value == values[0] for value in values) else self._weighted(values)
+
+
+def _exp(value: Value) -> Value:
+    return ONE if value == 0 else _through_arb(lambda x: x.exp(), value, b"e")
+
+
+def silu(value: Value) -> Value:
+    return ZERO if value == 0 else _through_arb(lambda x: x / (1 + (-x).exp()), value, b"u")
+
+
 def gelu(value: Value, tanh: bool) -> Value:
+    return ZERO if value == 0 else _through_arb(lambda x: gelu_formula(x, tanh), value, b"t" if tanh else b"g")
+
+
+def _through_arb(function: Callable[[Any], Any], value: Value, name: bytes) -> Enclosed:
     from flint import arb
 
     from uhatsmt.exact.precision import working_at
 
-    if type(value) is not Enclosed and value == 0:
-        return ZERO
     value = _enclosed(value)
     with working_at(2 * PRECISION):
         x = (arb(int(value.middle)) + arb(0, 1) * int(value.radius)) / int(_UNIT)
-        result = gelu_formula(x, tanh) * int(_UNIT)
-        if not result.is_finite():
-            raise UndecidedError("a value is too large for GELU to be enclosed")
+        result = function(x) * int(_UNIT)
+        if not result.is_finite() or result.rad() > int(_UNIT) ** 2:
+            raise UndecidedError("a value is too large for softmax or an activation to be enclosed")
         low, high = int(result.lower().floor().unique_fmpz()), int(result.upper().ceil().unique_fmpz())
-    return Enclosed(low, high - low, b"t" if tanh else b"g", value.digest)
+    return Enclosed(low, high - low, name, value.digest)
 
 
 def gelu_formula(x: Any, tanh: bool) -> Any:

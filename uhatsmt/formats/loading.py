@@ -16,6 +16,7 @@ from uhatsmt.formats.ltl import read_formula
 from uhatsmt.languages.formula import Formula
 from uhatsmt.languages.language import Language, with_alphabet
 from uhatsmt.languages.names import cut
+from uhatsmt.languages.transformer import Transformer
 
 LanguageArgument: TypeAlias = Language | PathLike
 
@@ -34,15 +35,23 @@ _READERS = {
 _NOT_A_LANGUAGE = f"a language file must end in one of {', '.join(_READERS)}"
 _REGEX = "regex:"
 _SEQUENCE = re.compile(r"(.*\.rasp):(\w*)", re.IGNORECASE | re.DOTALL).fullmatch  # of a RASP file, by its name
+_HARD_COPY = re.compile(r"(.*\.json):hard", re.IGNORECASE | re.DOTALL).fullmatch
 _LIKENESS = 0.85  # one slip in seven letters
 
 
 def load(path: PathLike, *, alphabet: Sequence[str] | None = None) -> Language:
-    """The language in a file, whose extension gives its kind. `FILE.rasp:NAME` is one sequence of a RASP program."""
+    """The language in a file, whose extension gives its kind.
+
+    `FILE.rasp:NAME` is one sequence of a RASP program, and `FILE.json:hard` a model with argmax in place of softmax.
+    """
     if named := _SEQUENCE(source := os.fspath(path)):
         from uhatsmt.formats.rasp.reader import read_rasp
 
         return as_language(read_rasp(read_text(named[1]), named[1], named[2]), alphabet)
+    if soft := _HARD_COPY(source):
+        if not (isinstance(model := load(soft[1], alphabet=alphabet), Transformer) and model.has_softmax):
+            raise InputError(f"{soft[1]} has no softmax attention, so it has no hard copy")
+        return model.hard_copy()
     reader = _reader(source)
     return as_language(reader(read_text(path), source), alphabet)
 
@@ -73,7 +82,7 @@ def regex(text: str) -> Language:
 
 
 def is_language_file(argument: str) -> bool:
-    is_file = argument.lower().endswith(tuple(_READERS)) or _SEQUENCE(argument) is not None
+    is_file = argument.lower().endswith(tuple(_READERS)) or bool(_SEQUENCE(argument) or _HARD_COPY(argument))
     return is_file and not argument.startswith(_REGEX)
 
 

@@ -57,8 +57,8 @@ def _crashes(joint: Joint, answer: AnswerColumns) -> Id:
     return joint.at_some_letter(joint.graph.disjunction(faults))
 
 
-def disagreement(first: AnswerColumns, second: AnswerColumns) -> Program:
-    """Accepts the words on which two answers of one kind differ."""
+def disagreement(first: AnswerColumns, second: AnswerColumns, position: int | None = None) -> Program:
+    """Accepts the words on which two answers of one kind differ. With a position, from 0, only outputs there count."""
     joint = Joint(first.end_marker or second.end_marker)
     graph = joint.graph
     pairs = zip(*(joint.include(side.graph, side.ids, side.end_marker) for side in (first, second)), strict=True)
@@ -68,6 +68,8 @@ def disagreement(first: AnswerColumns, second: AnswerColumns) -> Program:
         return joint.program(graph.negation(graph.equal(*next(pairs))))
     symbols = [[side.symbols.get(name) for name in side.names] for side in (first, second)]
     differs = graph.negation(graph.conjunction(map(partial(_are_same, graph), pairs, *symbols)))
+    if position is not None:
+        differs = graph.conjunction([differs, graph.equal(graph.add(Index()), graph.constant(mpq(position + 1)))])
     ways = [joint.at_some_letter(differs), _crashes(joint, first), _crashes(joint, second)]
     return joint.program(graph.disjunction(ways))
 
@@ -120,7 +122,9 @@ def _outscored(model: Transformer, signature: Signature, answer: Number) -> Prog
 class Disagreement(Mismatch):
     """Two models predict different numbers, or give different outputs at some letter."""
 
-    def __init__(self, first: Model, second: Model, kind: Kind) -> None:
+    def __init__(self, first: Model, second: Model, kind: Kind, position: int | None = None) -> None:
+        """A `position`, from 0, is the only one at which outputs are compared."""
+        self.position = position
         self.sides: tuple[Model, Model] = first, second
         self.kind_compared, self.source, self.inputs = kind, f"{first.source} or {second.source}", first.inputs
         self._order = _matched(first, second) if kind is Kind.OUTPUT else None
@@ -138,10 +142,12 @@ class Disagreement(Mismatch):
         return self._columns[signature]
 
     def program(self, signature: Signature) -> Program:
-        return disagreement(*self.columns(signature))
+        return disagreement(*self.columns(signature), self.position)
 
     def evidence(self, signature: Signature, word: Word) -> tuple[Answer, ...] | None:
         first, second = (side.on(word) for side in self.columns(signature))
+        if self.position is not None and isinstance(first, tuple) and isinstance(second, tuple):
+            return (first, second) if differ((first[self.position],), (second[self.position],)) else None
         return (first, second) if differ(first, second) else None
 
 

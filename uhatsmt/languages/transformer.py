@@ -1,9 +1,10 @@
-"""A unique-hard-attention transformer as matrices."""
+"""A transformer as matrices. Its attention is hard, unless it reads strings and a layer says softmax."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import partial
 from itertools import accumulate
 from typing import TypeAlias, assert_never
 
@@ -19,7 +20,7 @@ from uhatsmt.languages.lowering import lower_position
 from uhatsmt.languages.model import Model
 from uhatsmt.languages.names import listed
 from uhatsmt.programs.graph import NOUGHT, TRUE, Graph
-from uhatsmt.programs.nodes import At, Function, Head, Id, Index, Mask, Nonlinear, Pick, Tie
+from uhatsmt.programs.nodes import At, Function, Head, Id, Index, Mask, Node, Nonlinear, Pick, Softmax, Tie
 
 LIVE = "i <= n"  # the default position: 1 at a letter and 0 at the end marker
 _HEADS_SHOWN = 24  # in a notebook
@@ -66,11 +67,14 @@ class Rectifier:
 
 @dataclass(frozen=True)
 class Nonlinearity:
-    """Replaces `coordinates` by their GELUs or their layer norm, or the first of them by their argmax."""
+    """Replaces `coordinates` by their activations or their norm, or the first of them by their argmax.
+
+    A gate multiplies the first half of them by the second half.
+    """
 
     function: Function
     coordinates: tuple[int, ...]  # from 0
-    epsilon: mpq = ZERO  # of a layer norm
+    epsilon: mpq = ZERO  # of a norm
     place: str = field(default="", compare=False)  # in the user's file
     # One layer may serve several lines of a file. This has the place of each coordinate that has its own.
     places: Mapping[int, str] = field(default_factory=dict, compare=False)
@@ -81,9 +85,12 @@ class Nonlinearity:
         match function := self.function:
             case Function.ARGMAX:
                 return {self.coordinates[0]: Nonlinear(function, arguments)}
-            case Function.LAYER_NORM:
+            case Function.LAYER_NORM | Function.RMS_NORM:
                 return {k: Nonlinear(function, arguments, own, self.epsilon) for own, k in enumerate(self.coordinates)}
-            case Function.GELU | Function.GELU_TANH:
+            case Function.GATE:
+                pairs = zip(self.coordinates, self.coordinates[len(arguments) // 2 :], strict=False)
+                return {k: Nonlinear(function, (vector[k], vector[other])) for k, other in pairs}
+            case Function.GELU | Function.GELU_TANH | Function.SILU:
                 return {k: Nonlinear(function, (vector[k],)) for k in self.coordinates}
             case _:
                 assert_never(function)
@@ -117,6 +124,15 @@ class Attention:
     empty: Empty = Empty.SELF
     origin: Origin | None = field(default=None, compare=False)
     place: str = field(default="", compare=False)  # in the user's file
+    # With this factor, the head takes the softmax of its scores times the factor, and `tie` has no meaning.
+    softmax: mpq | None = field(default=None, kw_only=True)
+    # At position i, rows 2k and 2k + 1 of the query and of the key are turned by i - 1 times angle k, all from 0.
+    rotary: tuple[mpq, ...] = field(default=(), kw_only=True)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is hard and its scores are bilinear, which is all that a solver or the checker takes."""
+        return self.softmax is None and not self.rotary
 
     @property
     def has_score(self) -> bool:
@@ -124,17 +140,39 @@ class Attention:
         return any(self.key.rows)
 
     def head(self, graph: Graph, vector: Sequence[Id], serial: int = 0) -> Id:
-        query, key = tuple(self.query.apply(graph, vector)), tuple(self.key.apply(graph, vector))
-        return graph.add(Head(query, key, TRUE, self.mask, self.tie, serial))
+        assert self.softmax is None
+        return graph.add(Head(*self._scoring(graph, vector), TRUE, self.mask, self.tie, serial))
+
+    def _scoring(self, graph: Graph, vector: Sequence[Id]) -> tuple[tuple[Id, ...], tuple[Id, ...]]:
+        query, key = self.query.apply(graph, vector), self.key.apply(graph, vector)
+        for k, step in enumerate(self.rotary):
+            angle = graph.linear([(graph.add(Index()), step)], -step)
+            cos, sin = graph.call("cos", angle), graph.call("sin", angle)
+            for side in (query, key):
+                x, y = side[2 * k : 2 * k + 2]
+                side[2 * k] = graph.difference(graph.product(x, cos), graph.product(y, sin))
+                side[2 * k + 1] = graph.dot((x, y), (sin, cos))
+        return tuple(query), tuple(key)
 
     def apply(self, graph: Graph, vector: Sequence[Id], head: Id) -> list[Id]:
+        return self._output(graph, vector, partial(Pick, head))
+
+    def apply_softmax(self, graph: Graph, vector: Sequence[Id], place: str) -> list[Id]:
+        assert self.softmax is not None
+        query, key = self._scoring(graph, vector)
+        scaled, known = tuple(graph.scaled(id, self.softmax) for id in query), len(graph.nodes)
+        result = self._output(graph, vector, partial(Softmax, scaled, key, TRUE, self.mask))
+        graph.places |= {id: place for id in range(known, len(graph.nodes)) if isinstance(graph[id], Softmax)}
+        return result
+
+    def _output(self, graph: Graph, vector: Sequence[Id], attended: Callable[[Id, Id], Node]) -> list[Id]:
         """The attended vector passes through the output map first, so that only the results are picked."""
         width, result = len(vector), []
         for row, bias in zip(self.output.rows, self.output.bias, strict=True):
             terms = [(vector[k], w) for k, w in row if k < width]
             if theirs := [(vector[k - width], w) for k, w in row if k >= width]:
                 value = graph.linear(theirs)
-                terms.append((graph.add(Pick(head, value, value if self.empty is Empty.SELF else NOUGHT)), ONE))
+                terms.append((graph.add(attended(value, value if self.empty is Empty.SELF else NOUGHT)), ONE))
             result.append(graph.linear(terms, bias))
         return result
 
@@ -151,7 +189,7 @@ def width_after(width: int, layer: Layer) -> int:
 
 @dataclass(frozen=True)
 class State:
-    """The vector that a layer leaves, and its head if it attends."""
+    """The vector that a layer leaves, and its head if it has hard attention."""
 
     vector: list[Id]
     head: Id | None = None
@@ -238,8 +276,11 @@ class Transformer(Model):
         if self.read is Read.END and not self.end_marker:
             raise InputError("read is end, but the end marker is switched off; read first or last")
         if self.is_enclosed and not self.embedding:
+            if self.has_softmax:
+                raise InputError("only hard attention is supported over numbers; softmax is verified over tokens")
             raise InputError(
-                "layer norm and GELU are not piecewise linear: they are verified over tokens, not over numbers"
+                "rotary positions, gates, SiLU, RMS norm, layer norm and GELU are not piecewise linear: "
+                "they are verified over tokens, not over numbers"
             )
 
     def __repr__(self) -> str:
@@ -278,8 +319,27 @@ class Transformer(Model):
 
     @property
     def is_enclosed(self) -> bool:
-        """Whether it has layer norm or GELU, so that it can be run, but not given to a solver."""
-        return any(isinstance(layer, Nonlinearity) and layer.function.is_enclosed for layer in self.layers)
+        """Whether it has a part that can be run, but not given to a solver, such as layer norm or softmax."""
+        functions = (layer.function for layer in self.layers if isinstance(layer, Nonlinearity))
+        return not self.has_plain_heads or any(function.is_enclosed for function in functions)
+
+    @property
+    def has_plain_heads(self) -> bool:
+        return all(layer.is_plain for layer in self.layers if isinstance(layer, Attention))
+
+    @property
+    def has_softmax(self) -> bool:
+        return any(isinstance(layer, Attention) and layer.softmax is not None for layer in self.layers)
+
+    def hard_copy(self) -> "Transformer":
+        """The same weights, with argmax in the place of each softmax."""
+        layers = tuple(replace(layer, softmax=None) if isinstance(layer, Attention) else layer for layer in self.layers)
+        return replace(self, layers=layers, source=f"{self.source}:hard")
+
+    def require_plain_heads(self, refusal: str) -> None:
+        """`refusal` has {} for the name of what is not plain."""
+        if not self.has_plain_heads:
+            raise InputError(refusal.format("softmax attention" if self.has_softmax else "rotary positions"))
 
     @property
     def widths(self) -> list[int]:
@@ -300,6 +360,8 @@ class Transformer(Model):
         """Layers that attend alike share a head. `heads_apart` keeps them apart, and keeps each argmax whole."""
         yield State(vector)
         serials: dict[Origin | int, int] = {}
+        # A chain of comparisons would also have to settle the ties between enclosed scores that lose.
+        keeps_argmax = heads_apart or self.is_enclosed
         for number, layer in enumerate(self.layers, 1):
             head = None
             match layer:
@@ -308,10 +370,12 @@ class Transformer(Model):
                 case Rectifier():
                     vector = [graph.relu(value) if k in layer.coordinates else value for k, value in enumerate(vector)]
                 case Nonlinearity():
-                    vector = layer.apply(graph, vector, heads_apart)
+                    vector = layer.apply(graph, vector, keeps_argmax)
                     for k, id in enumerate(vector):
                         if isinstance(graph[id], Nonlinear):
                             graph.places.setdefault(id, layer.places.get(k) or self.place_of(layer, number))
+                case Attention() if layer.softmax is not None:
+                    vector = layer.apply_softmax(graph, vector, self.place_of(layer, number))
                 case Attention():
                     serial = serials.setdefault(layer.origin or number, len(graph.nodes)) if heads_apart else 0
                     head = layer.head(graph, vector, serial)

@@ -68,6 +68,8 @@ class Dependence:
                 query, key, direction = self._joined(node.query), self._joined(node.key), node.mask.direction
                 given = given._replace(multiplies_letters=given.multiplies_letters or (query.letters and key.letters))
                 return _looking(given, position=query.position or direction != 0, ahead=direction >= 0)
+            case nodes.Softmax():
+                return _looking(given._replace(multiplies_letters=given.letters), position=True, ahead=True)
             case nodes.Total():
                 queries = self._joined(tuple(each.query for each in node.comparisons))
                 return _looking(given, position=queries.position, ahead=True)

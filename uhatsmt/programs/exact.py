@@ -2,17 +2,17 @@
 
 import operator
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import repeat
 from typing import assert_never
 
 from gmpy2 import mpq
 
 from uhatsmt.exact import enclosed, functions
-from uhatsmt.exact.enclosed import WeightedSum, has_enclosed
-from uhatsmt.exact.numbers import ONE, Number, relu
+from uhatsmt.exact.enclosed import SoftmaxMean, WeightedSum, has_enclosed
+from uhatsmt.exact.numbers import ONE, Number
 from uhatsmt.programs import selection
-from uhatsmt.programs.argmax import Tied, winners
+from uhatsmt.programs.argmax import Tied, Vector, winners
 from uhatsmt.programs.dense import DenseSums
 from uhatsmt.programs.graph import table_entry
 from uhatsmt.programs.nodes import Function, Nonlinear
@@ -27,13 +27,21 @@ def _scaled(column: Sequence[Number], factor: mpq) -> Iterable[Number]:
     return column if factor == ONE else map(operator.mul, column, repeat(factor))
 
 
+@lru_cache(8)  # each value of a head asks again
+def _softmax_means(
+    queries: tuple[Vector, ...], keys: tuple[Vector, ...], views: tuple[tuple[int, ...], ...]
+) -> list[SoftmaxMean | None]:
+    scores = ([score(keys[j]) for j in view] for score, view in zip(map(WeightedSum, queries), views, strict=True))
+    return [SoftmaxMean(row) if row else None for row in scores]
+
+
 class Exact:
     call = staticmethod(functions.apply)
     lookup = staticmethod(table_entry)
     divide = staticmethod(selection.divided)
     totals = staticmethod(selection.totals)
     product = staticmethod(operator.mul)
-    relu = staticmethod(relu)
+    relu = staticmethod(enclosed.relu)
     negation = staticmethod(operator.not_)
     conjunction = staticmethod(all)
     disjunction = staticmethod(any)
@@ -73,13 +81,31 @@ class Exact:
         match node.function:
             case Function.GELU | Function.GELU_TANH:
                 value = enclosed.gelu(arguments[0], tanh=node.function is Function.GELU_TANH)
+            case Function.SILU:
+                value = enclosed.silu(arguments[0])
             case Function.LAYER_NORM:
                 value = enclosed.layer_norm(arguments, node.epsilon)[node.coordinate]
+            case Function.RMS_NORM:
+                value = enclosed.rms_norm(arguments, node.epsilon)[node.coordinate]
+            case Function.GATE:
+                value = arguments[0] * arguments[1]
             case Function.ARGMAX:
-                value = mpq(max(range(len(arguments)), key=arguments.__getitem__))
+                value = mpq(enclosed.argmax(arguments))
             case _:
                 assert_never(node.function)
         return value
+
+    def softmax(self, scoring: Scoring[Number, bool]) -> Selector[Number]:
+        views = [
+            tuple(j for j in scoring.mask.allowed(i, len(scoring.keys)) if scoring.among[j]) for i in scoring.asking
+        ]
+        means = _softmax_means(tuple(scoring.queries), tuple(scoring.keys), tuple(views))
+
+        def select(values: Sequence[Number], fallbacks: Sequence[Number]) -> list[Number]:
+            askers = zip(means, views, fallbacks, strict=True)
+            return [mean([values[j] for j in view]) if mean else own for mean, view, own in askers]
+
+        return select
 
     def choice(self, test: bool, then: Number, otherwise: Number) -> Number:
         return then if test else otherwise

@@ -36,6 +36,7 @@ from uhatsmt.programs.nodes import (
     Relu,
     Run,
     Shift,
+    Softmax,
     Sum,
     Symbol,
     Total,
@@ -54,6 +55,10 @@ def table_entry(table: Sequence[Number], index: Number) -> Number:
     if index > len(table):
         raise InputError(f"the position table has only {len(table)} rows")
     return table[int(index) - 1]
+
+
+def _is_enclosed(node: Node) -> bool:
+    return isinstance(node, Softmax) or (isinstance(node, Nonlinear) and node.function.is_enclosed)
 
 
 class Graph:
@@ -83,10 +88,12 @@ class Graph:
         """The message, after the node's place if it has one."""
         return f"{self.places[id]}: {message}" if id in self.places else message
 
+    def enclosed(self, roots: Iterable[Id]) -> list[Id]:
+        """The enclosed functions that the roots depend on and that have a place, the last first."""
+        return [id for id in reversed(self.cone(roots)) if id in self.places and _is_enclosed(self[id])]
+
     def enclosed_places(self, roots: Iterable[Id]) -> list[str]:
-        """Those of the layer norms and GELUs that the roots depend on, the last first."""
-        found = (id for id in self.cone(roots) if isinstance(node := self[id], Nonlinear) and node.function.is_enclosed)
-        return [self.places[id] for id in found if id in self.places][::-1]
+        return [self.places[id] for id in self.enclosed(roots)]
 
     def cone(self, roots: Iterable[Id], stop: Callable[[Id], bool] | None = None) -> list[Id]:
         """The roots and all that they depend on, operands first. A node for which `stop` holds is not looked into."""
@@ -297,6 +304,9 @@ class Graph:
                 node = replace(node, query=tuple(images[:width]), key=tuple(images[width:-1]), among=images[-1])
             case Pick():
                 node = Pick(*images)
+            case Softmax():
+                width = len(node.query)
+                node = Softmax(tuple(images[:width]), tuple(images[width:-3]), images[-3], node.mask, *images[-2:])
             case Mean():
                 width = len(node.query)
                 among, value, *end = images[2 * width :]

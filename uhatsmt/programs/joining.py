@@ -61,6 +61,8 @@ class Joint:
                 looks_ahead = node.step > 0
             case nodes.Head():
                 looks_ahead = node.mask.direction >= 0
+            case nodes.Softmax():
+                return node, [*given[:-3], self.at_letters(given[-3]), *given[-2:]]
             case nodes.Total():
                 looks_ahead = True
             case nodes.At():

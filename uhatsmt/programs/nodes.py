@@ -19,7 +19,11 @@ from uhatsmt.exact.numbers import ZERO, Number
 
 Id: TypeAlias = int
 
-ONLY_EVALUATED = "layer norm and GELU cannot be given to a solver; they are decided at given lengths, over strings"
+ONLY_EVALUATED = (
+    "gates, SiLU, RMS norm, layer norm and GELU cannot be given to a solver; "
+    "they are decided at given lengths, over strings"
+)
+ONLY_HARD = "only hard attention is supported here; softmax is decided at given lengths, over strings"
 ONLY_TABULATED = (
     "the selectors and divisions of RASP are taken only by value tables, value diagrams, listing and lemmas"
 )
@@ -77,21 +81,28 @@ class Function(StrEnum):
 
     GELU = "gelu"
     GELU_TANH = "gelu_tanh"
+    SILU = "silu"
     LAYER_NORM = "layer_norm"
+    RMS_NORM = "rms_norm"
+    GATE = "gate"  # the product of two values, as in a gated feed-forward block
     ARGMAX = "argmax"  # the number of the first largest argument, from 0. A program has comparisons in its place
 
     @property
     def is_enclosed(self) -> bool:
-        """Whether its values are known only as intervals."""
+        """Whether it is only ever evaluated, in general to an interval, and never given to a solver."""
         return self is not Function.ARGMAX
+
+    @property
+    def is_norm(self) -> bool:
+        return self in (Function.LAYER_NORM, Function.RMS_NORM)
 
     @property
     def is_elementwise(self) -> bool:
         """Whether each coordinate is computed from one argument, and not from all of them."""
         match self:
-            case Function.GELU | Function.GELU_TANH:
+            case Function.GELU | Function.GELU_TANH | Function.SILU:
                 return True
-            case Function.LAYER_NORM | Function.ARGMAX:
+            case Function.LAYER_NORM | Function.RMS_NORM | Function.GATE | Function.ARGMAX:
                 return False
         assert_never(self)
 
@@ -174,7 +185,7 @@ class Relu:
 
 @dataclass(frozen=True, slots=True)
 class Nonlinear:
-    """GELU, or one coordinate of a layer norm. No solver knows these: they are only ever evaluated, over strings."""
+    """An activation, a gate, or one coordinate of a norm. These are only ever evaluated, over strings."""
 
     function: Function
     arguments: tuple[Id, ...]
@@ -299,6 +310,21 @@ class Mean:
     end: tuple[Id, ...] = ()
 
 
+@dataclass(frozen=True, slots=True)
+class Softmax:
+    """The mean of `value` over the candidates j, as for a `Head`, with the weights exp(<query at i, key at j>).
+
+    It is `fallback` where there are none. Like a `Nonlinear` node, it is only ever evaluated.
+    """
+
+    query: tuple[Id, ...]
+    key: tuple[Id, ...]
+    among: Id
+    mask: Mask
+    value: Id
+    fallback: Id
+
+
 class Comparison(NamedTuple):
     """It holds between i and j if the key at j, less the query at i, has one of the signs."""
 
@@ -319,7 +345,7 @@ Leaf: TypeAlias = Constant | Truth | Variable | Letter | Symbol | Index | Length
 Operation: TypeAlias = Linear | Product | Relu | Choice | Positive | Not | And  # pointwise, and known to solvers
 Rule: TypeAlias = Call | Lookup  # pointwise, on positions only, and perhaps undefined at some
 Pointwise: TypeAlias = Operation | Rule | Nonlinear | Division  # a function of its operands at the same position
-Sequential: TypeAlias = Shift | At | Until | Sum | Run | Head | Pick | Mean | Total
+Sequential: TypeAlias = Shift | At | Until | Sum | Run | Head | Pick | Mean | Softmax | Total
 Node: TypeAlias = Leaf | Pointwise | Sequential
 
 Term: TypeAlias = Constant | Truth | Variable | Operation  # what a formula for a solver is made of
@@ -327,7 +353,7 @@ Term: TypeAlias = Constant | Truth | Variable | Operation  # what a formula for 
 # By the sort of their values. The kinds that are in neither group have the sort of an operand or a field.
 Boolean: TypeAlias = Truth | Symbol | Positive | Not | And | Until | Run
 _Arithmetic: TypeAlias = Rule | Linear | Product | Relu | Nonlinear | Division | Choice
-Numeric: TypeAlias = Constant | Letter | Index | Length | _Arithmetic | Sum | Head | Pick | Mean | Total
+Numeric: TypeAlias = Constant | Letter | Index | Length | _Arithmetic | Sum | Head | Pick | Mean | Softmax | Total
 
 
 def operands(node: Node) -> tuple[Id, ...]:
@@ -358,6 +384,8 @@ def operands(node: Node) -> tuple[Id, ...]:
             return node.head, node.value, node.fallback
         case Mean():
             return *node.query, *node.key, node.among, node.value, *node.end
+        case Softmax():
+            return *node.query, *node.key, node.among, node.value, node.fallback
         case Division():
             return node.dividend, node.divisor
         case Total():

@@ -90,6 +90,7 @@ class Evaluator(Protocol[R]):
     """An algebra of numbers, as opposed to terms."""
 
     def nonlinear(self, node: nodes.Nonlinear, arguments: tuple[R, ...], /) -> R: ...
+    def softmax(self, scoring: Scoring[R, Any], /) -> Selector[R]: ...
     def divide(self, part: nodes.Division.Part, dividend: R, divisor: R, /) -> R: ...
     def totals(self, selection: Selection[R], /) -> list[R]: ...
 
@@ -178,6 +179,8 @@ class _Unrolling(Generic[R, B]):
                 return [span, self._in_reach(node.head, span), span]
             case nodes.Mean():
                 return [span] * len(node.query) + [self.everywhere] * (len(node.key) + 2) + [span[:1]] * len(node.end)
+            case nodes.Softmax():
+                return [span] * len(node.query) + [self.everywhere] * (len(node.key) + 2) + [span]
             case nodes.Total():
                 return [span] * len(node.comparisons) + [self.everywhere] * (len(node.comparisons) + 1)
             case nodes.Until() | nodes.Sum() | nodes.Run():  # `plan` has extended their spans
@@ -280,6 +283,9 @@ class _Unrolling(Generic[R, B]):
                     *seen, values = [letters + end for letters, end in zip([*seen, values], ends, strict=True)]
                 select = self._attend(node.mask, Tie.AVERAGE, span, [*given[:width], *seen])
                 return select(values, [algebra.constant(ZERO)] * len(span))
+            case nodes.Softmax():
+                scoring = Scoring(span, *_queries_and_keys(span, given[:-2]), given[-3], node.mask, Tie.AVERAGE)
+                return self._evaluator(self.graph.placed(id, nodes.ONLY_HARD)).softmax(scoring)(*given[-2:])
             case nodes.Variable():
                 raise TypeError("a program has no free variables")
         assert_never(node)

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from typing import cast
 
-from uhatsmt.decide.counting import tally
+from uhatsmt.decide.counting import tally, tally_by_position
 from uhatsmt.decide.lengths import LengthsArgument
 from uhatsmt.decide.settings import Settings
+from uhatsmt.errors import InputError
 from uhatsmt.evidence.counts import Count
 from uhatsmt.evidence.question import Question, Relation
 from uhatsmt.formats.loading import LanguageArgument, as_language
@@ -22,6 +23,7 @@ def count(
     lengths: LengthsArgument = None,
     *,
     assume: LanguageArgument | None = None,
+    per_token: bool = False,
     alphabet: Sequence[str] | None = None,
     inputs: Sequence[str] | None = None,
     strategy: str | Sequence[str] = (),
@@ -35,10 +37,13 @@ def count(
     """`count(a, 8)` counts the strings in `a`, and `count(a, b, 8)` those that get different answers.
 
     If `b` is a formula about the outputs or the answer of the model `a`, it counts the strings on which that fails.
+    `per_token` also counts the differences at each position.
     Raises `UndecidedError` if it cannot finish. If it has begun, that has the proved bounds `at_least` and `at_most`.
     """
     if lengths is None and _is_lengths(second):
         second, lengths = None, cast(LengthsArgument, second)
+    if per_token and second is None:
+        raise InputError("accuracy for each token needs a second language to compare with")
     languages = [first] if second is None else [first, cast(LanguageArgument, second)]
     settings = Settings(
         timeout, memory, strategy=strategy, stats=stats, jobs=jobs, executor=executor, progress=progress
@@ -56,6 +61,8 @@ def count(
 
     question = load_within(budget := settings.budget(), posed, *languages, assume)
     with budget.continued():
+        if per_token:
+            return tally_by_position(question, lengths, settings)
         return tally(question, lengths, settings, compares=second is not None)
 
 

@@ -45,6 +45,8 @@ def padded_in_the_middle(normal: NormalForm, flag: int) -> Program | None:
                 continue
             case Head() | Shift() | nodes.Mean() | nodes.Run() | nodes.Total():
                 return None
+            case nodes.Softmax():
+                return None
             case nodes.At() | Pick():
                 pass
             case nodes.Constant() | nodes.Truth() | nodes.Variable() | nodes.Letter() | nodes.Symbol():

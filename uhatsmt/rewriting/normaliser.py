@@ -112,6 +112,8 @@ class Normaliser:
                 return (end if position == -1 else graph.at(letters, position + (position < 0)),) * 2
             case nodes.Shift() | nodes.Until() | nodes.Sum() | nodes.Run():
                 return split_at_marker(graph, node, given)
+            case nodes.Softmax():
+                raise UndecidedError(nodes.ONLY_HARD)
             case nodes.Variable() | nodes.Head() | nodes.Mean():
                 raise TypeError(f"{node} is no column of a transformer")
         assert_never(node)

@@ -49,7 +49,7 @@ def padded(normal: NormalForm, flag: int) -> Program | None:
                 pass  # these look back, or where their head says
             case nodes.Constant() | nodes.Truth() | nodes.Variable() | nodes.Letter() | nodes.Symbol() | nodes.Index():
                 pass
-            case nodes.Total():
+            case nodes.Total() | nodes.Softmax():
                 return None
             case _ if isinstance(node, nodes.Pointwise):
                 pass

@@ -115,6 +115,8 @@ def _with_any_rule(layer: Attention, place: int, given: Sequence[Term], last: Te
 
 
 def _attention(layer: Attention, vector: Sequence[Term], last: Term) -> list[Term]:
+    if layer.softmax is not None or layer.rotary:
+        raise UndecidedError("the checker has no axioms for softmax or rotary positions")
     pairs = zip(_affine(layer.query, vector), _affine(layer.key, vector), strict=True)
     score = column(linear((column(query) * at(column(key), J), 1) for query, key in pairs))
     windows = {"none": (ONE, last), "j>i": (I + 1, last), "j>=i": (I, last), "j<i": (ONE, I - 1), "j<=i": (ONE, I)}
@@ -143,9 +145,8 @@ def _first_coordinate(layer: Nonlinearity, vector: Sequence[Term]) -> Term:
     match layer.function:
         case Function.ARGMAX:
             return _argmax([vector[k] for k in layer.coordinates])
-        case Function.GELU | Function.GELU_TANH | Function.LAYER_NORM:
-            raise UndecidedError("the checker has no axioms for layer norm or GELU")
-    assert_never(layer.function)
+        case _:
+            raise UndecidedError(f"the checker has no axioms for {layer.function}")
 
 
 def _argmax(values: Sequence[Term]) -> Term:

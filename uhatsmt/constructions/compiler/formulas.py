@@ -148,6 +148,7 @@ class _Compiler:
                 | nodes.Run()
                 | nodes.Head()
                 | nodes.Mean()
+                | nodes.Softmax()
                 | nodes.Division()
                 | nodes.Total()
             ):

@@ -91,6 +91,8 @@ def _term(graph: Graph, id: Id, inputs: Sequence[Term], given: Sequence[Term]) -
                 (source, guard, target) for (source, _, target), guard in zip(node.transitions, given, strict=True)
             ]
             return substitute(run(node.initial, edges, node.accepting), {J: I})
+        case nodes.Softmax():
+            raise UndecidedError(graph.placed(id, nodes.ONLY_HARD))
         case nodes.Nonlinear():
             raise UndecidedError(graph.placed(id, nodes.ONLY_EVALUATED))
         case nodes.Variable() | nodes.Symbol() | nodes.Division() | nodes.Total():

@@ -85,6 +85,8 @@ class Numbers(Arithmetic[Table]):
                 value = tables.compact(value, 0)  # each of its sources would take registers of its own
                 picked = tables.selected(head.view, lambda view: tables.moved(value, head.picks[int(view)]))
                 return self._if_found(head.found, picked, fallback)
+            case nodes.Softmax():
+                raise UndecidedError(self.graph.placed(id, nodes.ONLY_HARD))
             case nodes.Nonlinear():
                 raise UndecidedError(self.graph.placed(id, nodes.ONLY_EVALUATED))
             case nodes.Division() | nodes.Total():

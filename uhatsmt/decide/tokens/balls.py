@@ -11,24 +11,22 @@ nothing is certain. The distance grows only by the spectral norms. Each bound is
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from uhatsmt.decide.rounding import RAISED, ROUNDING
-from uhatsmt.exact.enclosed import Value, gelu_formula
+from uhatsmt.decide.tokens import curves
+from uhatsmt.exact.enclosed import Value
 from uhatsmt.languages.transformer import Affine
+from uhatsmt.programs.nodes import Function
 
 Array: TypeAlias = Any
 
 TINY = 2.0**-200  # covers underflow, and the enclosure from which an irrational number is rounded
 _HUGE = 2**1000
 _SQUARINGS = 6  # the bound on a spectral norm is then too high by at most the 128th root of the rank
-
-_GELU_EDGE, _GELU_STEPS, _GELU_DEGREE = 10, 32, 7
-_GELU_SLOPE = 1.25  # both kinds stay below 1.13
-_GELU_TAIL = 1e-20  # both are this near to ReLU beyond the edge
 
 
 def nearest(values: Iterable[Value]) -> Array:
@@ -183,10 +181,11 @@ def rectified(x: Balls, floor: Array) -> Balls:
     return x if x.radius.max(initial=0) < _HUGE * ROUNDING else Balls(middle, np.full_like(x.radius, np.inf))
 
 
-def layer_norm(x: Balls, epsilon: float) -> Balls:
+def layer_norm(x: Balls, epsilon: float, centres: bool = True) -> Balls:
+    """Without centring, it is RMS norm."""
     width = x.middle.shape[-1]
     error, mean = (width + 8) * ROUNDING, np.full((width, 1), 1 / width)
-    centred, spread = x.middle - x.middle @ mean, x.radius + np.abs(x.middle) * error
+    centred, spread = x.middle - x.middle @ mean * centres, x.radius + np.abs(x.middle) * error
     spread += spread @ mean
     scale = np.sqrt((centred * centred) @ mean + epsilon)
     # The scale is a norm, so it moves by no more than the norm of what is added to the vector.
@@ -199,39 +198,13 @@ def layer_norm(x: Balls, epsilon: float) -> Balls:
     return Balls(middle, radius, moved * (RAISED / least) + TINY)
 
 
-def gelu(x: Balls, tanh: bool) -> Balls:
-    """By Taylor polynomials on a grid, since NumPy's own functions come with no bound."""
-    coefficients, remainder = _gelu_table(tanh)
-    inside = np.clip(np.nan_to_num(x.middle), -_GELU_EDGE, _GELU_EDGE)
-    node = np.rint(inside * _GELU_STEPS)
-    offset, index = inside - node / _GELU_STEPS, node.astype(np.intp) + _GELU_EDGE * _GELU_STEPS
-    value = coefficients[-1][index]
-    for row in coefficients[-2::-1]:
-        value *= offset
-        value += row[index]
-    middle = np.where(inside == x.middle, value, np.maximum(x.middle, 0))
-    error = (np.abs(x.middle) + 1) * (4 * _GELU_DEGREE * ROUNDING) + (remainder + _GELU_TAIL)
-    return Balls(middle, x.radius * _GELU_SLOPE + error, x.distance * _GELU_SLOPE + _length(error))
+def activated(function: Function, x: Balls) -> Balls:
+    error = (np.abs(x.middle) + 1) * curves.CURVE_ERROR
+    distance = x.distance * curves.SLOPE + _length(error)
+    return Balls(curves.activated(function, x.middle), x.radius * curves.SLOPE + error, distance)
 
 
-@cache
-def _gelu_table(tanh: bool) -> tuple[Array, float]:
-    """The coefficients at each node, and a bound on Lagrange's remainder within half a step of any node."""
-    from flint import arb, arb_series
-
-    from uhatsmt.exact.precision import working_at
-
-    def expansion(point: Any) -> list[Any]:
-        series = gelu_formula(arb_series([point, 1], prec=_GELU_DEGREE + 2), tanh)
-        return [series[k] for k in range(_GELU_DEGREE + 2)]
-
-    half, rows, remainder = 0.5 / _GELU_STEPS, [], 0.0
-    with working_at(128, series_terms=_GELU_DEGREE + 2):
-        for node in np.arange(-_GELU_EDGE * _GELU_STEPS, _GELU_EDGE * _GELU_STEPS + 1) / _GELU_STEPS:
-            exact = expansion(arb(node))[:-1]
-            rows.append([float(term) for term in exact])
-            last = expansion(arb(node, half))[-1] * half ** (_GELU_DEGREE + 1)
-            bound = abs(last) + sum(abs(term - float(term)) for term in exact)
-            assert bound.is_finite()
-            remainder = max(remainder, float(bound.upper()) * RAISED)
-    return np.array(rows).T.copy(), remainder
+def product(x: Balls, y: Balls) -> Balls:
+    sizes, others = np.abs(x.middle), np.abs(y.middle)
+    radius = x.radius * (others + y.radius) + sizes * (y.radius + others * ROUNDING)
+    return Balls(x.middle * y.middle, radius * RAISED + TINY)

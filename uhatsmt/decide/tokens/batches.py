@@ -4,6 +4,7 @@ Models over tokens run in balls. Other languages run exactly, on value tables wh
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
@@ -14,7 +15,7 @@ from uhatsmt.decide.letters import spelt
 from uhatsmt.decide.rows import distinct_rows
 from uhatsmt.decide.tokens.balls import Array
 from uhatsmt.decide.tokens.model import TokenModel
-from uhatsmt.decide.tokens.reading import Asked, compared_by, read_by
+from uhatsmt.decide.tokens.reading import Asked, compared_by, models_beside_rasp, read_by
 from uhatsmt.decide.tokens.running import run
 from uhatsmt.decide.tokens.scope import is_token_model
 from uhatsmt.decide.values.conditions import Sets
@@ -24,9 +25,10 @@ from uhatsmt.evidence.question import Question
 from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.languages.answers import Kind, differ
 from uhatsmt.languages.language import Language, Signature, accepts
-from uhatsmt.languages.mismatches import Disagreement, Violation
+from uhatsmt.languages.mismatches import Disagreement, Violation, disagreement
 from uhatsmt.programs.exact import Exact
-from uhatsmt.programs.graph import Program
+from uhatsmt.programs.graph import Graph, Program
+from uhatsmt.programs.nodes import Letter
 from uhatsmt.programs.unroll import evaluate
 
 C = TypeVar("C")
@@ -38,9 +40,12 @@ _MOST_DOUBTS = 64  # words that cannot be settled, before a search gives up
 
 
 def acceptance(language: Language, signature: Signature, length: int) -> Test:
-    if isinstance(language, Disagreement):
-        return partial(differing, *(TokenModel(a, signature, length) for a in compared_by(language, signature)))
-    if isinstance(language, Violation) and language.answers_named:
+    if isinstance(language, Disagreement) and len(models := models_beside_rasp(language, signature)) == 1:
+        return _against_rasp(language, TokenModel(models[0], signature, length))
+    if isinstance(language, Disagreement) and all(map(is_token_model, language.sides)):
+        first, second = (TokenModel(asked, signature, length) for asked in compared_by(language, signature))
+        return partial(differing, first, second, position=language.position)
+    if isinstance(language, Violation) and language.answers_named and is_token_model(language.model):
         return _violation(language, signature, length)
     if is_token_model(language):
         model = TokenModel(Asked(language), signature, length)
@@ -48,13 +53,31 @@ def acceptance(language: Language, signature: Signature, length: int) -> Test:
     return partial(_accepted, language.program(signature), signature)
 
 
-def differing(first: TokenModel, second: TokenModel, words: Array) -> Array:
-    ours, theirs = (run(model, words).answers for model in (first, second))
+def differing(first: TokenModel, second: TokenModel, words: Array, position: int | None = None) -> Array:
+    if position is not None and position >= words.shape[1]:
+        return np.zeros(len(words), bool)
+    ours, theirs = (run(model, words, None if position is None else [position]).answers for model in (first, second))
     pairs = np.column_stack([ours.ravel(), theirs.ravel()])
     examples, index = distinct_rows(pairs)
     values = [(first.reader.values[a], second.reader.values[b]) for a, b in pairs[examples].tolist()]
     found = [a != b if first.asked.kind is Kind.ACCEPT else differ((a,), (b,)) for a, b in values]
     return np.array(found)[index].reshape(ours.shape).any(1)
+
+
+def _against_rasp(compared: Disagreement, model: TokenModel) -> Test:
+    """The program is run on the words, with the model's outputs as further coordinates of their letters."""
+    place, graph = 0 if compared.sides[0] is model.model else 1, Graph()
+    sides = list(compared.columns(model.signature))
+    outputs = tuple(graph.add(Letter(1 + k)) for k in range(len(sides[place].ids)))
+    sides[place] = replace(sides[place], graph=graph, ids=outputs, end_marker=False)
+    program, codes = disagreement(sides[0], sides[1], compared.position), list(map(mpq, range(model.space.symbols)))
+
+    def test(words: Array) -> Array:
+        answers = run(model, words).answers
+        columns = [(values, answers) for values in zip(*model.reader.values, strict=True)]
+        return _on_tables(program, [(codes, words), *columns])
+
+    return test
 
 
 def columns_seen(

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -64,7 +64,7 @@ class Comparison:
     def counts(self, length: int, prefix: Sequence[int] = ()) -> Iterator[Progress]:
         """Bounds on the counterexamples that begin with `prefix`. The last are exact."""
         search = _Search(self, length, prefix)
-        return search.united() if len(search.positions) > 1 else search.disjoint()
+        return search.disjoint() if len(search.positions) == 1 else search.united()
 
     def counterexample(self, length: int) -> Word | None:
         search = _Search(self, length)
@@ -116,6 +116,8 @@ class _Search:
         self.comparison, self.space, self.prefix = comparison, Space(comparison.symbols, length), prefix
         self.root = self.space.beginning(prefix)
         self.positions: Sequence[int | None] = range(length) if comparison.asked[0].kind is Kind.OUTPUT else [None]
+        if isinstance(mismatch := comparison.question.mismatch, Disagreement) and mismatch.position is not None:
+            self.positions = range(length)[mismatch.position :][:1]
         self._specified, self.dfa = comparison.specification.at_length(length, prefix)
         self._splitting = [asked for asked in dict.fromkeys(comparison.asked) if asked not in self._specified]
         # A language that can only be run comes last, on the smallest cubes.
@@ -187,7 +189,7 @@ class _Search:
         """
         space, differing, total = self.space, [self.space.everything(0)], self._at_stake(self.root)
         by_letter = [0] * space.length
-        for position in range(space.length):
+        for position in cast(range, self.positions):
             for _, cubes, ends in self.judged(self.root, position):
                 differing.append(cubes[ends.any(1)])
                 by_letter[position] += self._at_stake(differing[-1])

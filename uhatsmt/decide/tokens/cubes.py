@@ -1,6 +1,6 @@
 """A cube is the set of words whose letter at each position lies in a given set. A row of bit masks holds one."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import iand, imul
@@ -13,7 +13,7 @@ from uhatsmt.decide.tokens.balls import Array
 
 Keep: TypeAlias = Callable[[Array], Array] | None  # says which cubes hold a word that matters
 
-LETTERS_AT_ONCE = 1 << 18  # in a batch of words
+LETTERS_AT_ONCE = 1 << 20  # in a batch of words
 
 
 @dataclass(frozen=True)
@@ -47,14 +47,13 @@ class Space:
 
     def words(self, cubes: Array, keep: Keep) -> Iterator[tuple[Array, Array]]:
         """Batches of those that `keep` wants, in order. Each word is a row of letters, and comes with its cube."""
-        inhabited, room = is_inhabited(cubes).nonzero()[0], max(LETTERS_AT_ONCE // self.length, 2)
+        runs = (self.symbols**k for k in range(min(self.length, LETTERS_AT_ONCE.bit_length())))
+        inhabited, room = is_inhabited(cubes).nonzero()[0], in_whole_runs(max(LETTERS_AT_ONCE // self.length, 2), runs)
         pending = [(np.zeros((len(inhabited), 0), np.min_scalar_type(self.symbols)), inhabited)]
         while pending:
             words, origins = pending.pop()
             if len(words) > room:
-                count = -(-len(words) // room)
-                batches = zip(np.array_split(words, count), np.array_split(origins, count), strict=True)
-                pending += reversed(list(batches))
+                pending += reversed([(words[part], origins[part]) for part in chunks(len(words), room)])
             elif len(words) and (place := words.shape[1]) < self.length:
                 rows, letters = self.letters(cubes[origins, place]).nonzero()
                 words, origins = np.column_stack([words[rows], letters.astype(words.dtype)]), origins[rows]
@@ -79,6 +78,11 @@ class Space:
 def is_inhabited(cubes: Array) -> Array:
     """For an array of cubes. NumPy is slow to reduce along a short last axis, so this goes place by place."""
     return reduce(iand, (masks != 0 for masks in np.moveaxis(cubes, -1, 0)))
+
+
+def in_whole_runs(most: int, runs: Iterable[int]) -> int:
+    """A size up to `most` that cuts through no run that fits in it. Each run divides the longer ones."""
+    return most - most % max((run for run in runs if run <= most), default=1)
 
 
 def chunks(count: int, size: int) -> Iterator[slice]:

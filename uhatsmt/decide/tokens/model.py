@@ -1,15 +1,18 @@
 """A model over tokens at one length: the states of its letters, its rounds, and how its answer is read."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from uhatsmt.decide.tokens.balls import Balls
+from uhatsmt.decide.letters import spelt
+from uhatsmt.decide.tokens.balls import Balls, nearest
 from uhatsmt.decide.tokens.cubes import Space
+from uhatsmt.decide.tokens.forward import Forward
 from uhatsmt.decide.tokens.reading import Asked, Reader
 from uhatsmt.decide.tokens.rounds import Round, split, views
 from uhatsmt.decide.tokens.states import States
+from uhatsmt.decide.tokens.steps import Step, last_step
 from uhatsmt.decide.tokens.vectors import ExactMap, Pointwise, Vector, Vectors
 from uhatsmt.errors import InputError, UndecidedError
 from uhatsmt.exact.numbers import ZERO
@@ -18,6 +21,7 @@ from uhatsmt.languages.language import Signature
 from uhatsmt.languages.transformer import Attention, Read, Transformer
 from uhatsmt.programs.exact import Exact
 from uhatsmt.programs.graph import TRUE, Graph, Program
+from uhatsmt.programs.nodes import Id
 from uhatsmt.programs.unroll import columns
 
 
@@ -27,6 +31,21 @@ def _rounds(asked: Asked, skipped: int) -> tuple[Pointwise, list[Round]]:
     model = asked.language
     assert isinstance(model, Transformer)
     return split(model.layers[skipped:], model.widths[skipped])
+
+
+@lru_cache(4)
+def _last_step(asked: Asked) -> Step:
+    assert isinstance(asked.language, Transformer)
+    return last_step(asked.language)
+
+
+@lru_cache(4)
+def _lowered(asked: Asked, signature: Signature) -> tuple[Program, list[Id]]:
+    """With the coordinates of the last vector."""
+    model = asked.language
+    assert isinstance(model, Transformer)
+    *_, last = model.states(graph := Graph(), signature)
+    return Program(graph, TRUE, model.end_marker), last.vector
 
 
 class TokenModel:
@@ -41,12 +60,33 @@ class TokenModel:
         self._letters = [by_symbol[symbol] for symbol in signature.alphabet]
         self._move = self._moving_layer()
         self.moving_layers = [] if self._move is None else [1]  # layers are numbered from 1
-        self._opening, self.rounds = _rounds(asked, len(self.moving_layers))
-        attending = (number for number, layer in enumerate(model.layers, 1) if isinstance(layer, Attention))
-        numbers = (number for number in attending if number not in self.moving_layers)
-        self.head_layers = [[next(numbers) for _ in round.heads] for round in self.rounds]
         self.reader = Reader(model, asked)
-        self.letters = self._letter_states()
+
+    @cached_property
+    def rounds(self) -> list[Round]:
+        """Only for a model with plain heads, as are `head_layers` and `letters`."""
+        return _rounds(self.asked, len(self.moving_layers))[1]
+
+    @cached_property
+    def head_layers(self) -> list[list[int]]:
+        attending = (number for number, layer in enumerate(self.model.layers, 1) if isinstance(layer, Attention))
+        numbers = (number for number in attending if number not in self.moving_layers)
+        return [[next(numbers) for _ in round.heads] for round in self.rounds]
+
+    @cached_property
+    def forward(self) -> Forward:
+        letters = Balls.around(self._letters).middle.T
+        by_position = [letters] * self.space.length + [np.zeros((len(letters), 1))] * self.model.end_marker
+        pairs = zip(map(nearest, self._positional()), by_position, strict=True)
+        inputs = [np.vstack([rules[:, None].repeat(own.shape[1], 1), own]) for rules, own in pairs]
+        return Forward(_last_step(self.asked), inputs, self.space.length)
+
+    def exactly(self, word: Sequence[int], position: int) -> Vector:
+        """The last vector, from the model's own program."""
+        program, ids = _lowered(self.asked, self.signature)
+        wanted = dict.fromkeys(ids, range(position, position + 1))
+        found = columns(program, Exact(), spelt(self.signature, word).columns, len(word), wanted)
+        return tuple(found[id][0] for id in ids)
 
     def _moving_layer(self) -> Attention | None:
         """A first layer that only moves the letters to other positions, as for a class token."""
@@ -67,7 +107,8 @@ class TokenModel:
             raise UndecidedError(str(error)) from None
         return [tuple(found[id][position] for id in ids) for position in everywhere]
 
-    def _letter_states(self) -> States:
+    @cached_property
+    def letters(self) -> States:
         space, positional, blank = self.space, self._positional(), (ZERO,) * len(self.model.inputs)
         positions, cubes, rows, distinct = list[int](), [], [], dict[Vector, int]()
         moved = None if self._move is None else ExactMap(self._move.output)
@@ -83,6 +124,6 @@ class TokenModel:
                     vector = moved(positional[position] + blank + vector)
                 positions.append(position)
                 rows.append(distinct.setdefault(vector, len(distinct)))
-        given = list(distinct)
-        vectors = Vectors(self._opening.enclose(Balls.around(given)), lambda row: self._opening.exactly(given[row]))
+        given, (opening, _) = list(distinct), _rounds(self.asked, len(self.moving_layers))
+        vectors = Vectors(opening.enclose(Balls.around(given)), lambda row: opening.exactly(given[row]))
         return States(space, np.array(positions), np.concatenate(cubes), np.array(rows), vectors)

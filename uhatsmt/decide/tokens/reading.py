@@ -51,6 +51,18 @@ def compared_by(disagreement: Disagreement, signature: Signature) -> list[Asked]
     ]
 
 
+def models_beside_rasp(disagreement: Disagreement, signature: Signature) -> list[Asked]:
+    """The model over tokens whose outputs are compared with those of a RASP program, if there is one."""
+    if disagreement.kind_compared is not Kind.OUTPUT or all(map(is_token_model, disagreement.sides)):
+        return []
+    sides = zip(disagreement.sides, disagreement.columns(signature), strict=True)
+    return [
+        Asked(side, Kind.OUTPUT, tuple(map(side.output_names().index, columns.names)))
+        for side, columns in sides
+        if is_token_model(side)
+    ]
+
+
 def read_by(violation: Violation) -> dict[Asked, list[str]]:
     """The answers that a specification reads, with its name for each number in them."""
     model, found = violation.model, dict[Asked, list[str]]()
@@ -65,7 +77,8 @@ def read_by(violation: Violation) -> dict[Asked, list[str]]:
 def models_of(question: Question) -> list[Asked]:
     """The models over tokens, each with what is asked of it."""
     if isinstance(mismatch := question.mismatch, Disagreement):
-        sides = compared_by(mismatch, question.signature)
+        are_networks = all(map(is_token_model, mismatch.sides))
+        sides = (compared_by if are_networks else models_beside_rasp)(mismatch, question.signature)
     else:
         sides = list(read_by(mismatch) if isinstance(mismatch, Violation) else map(Asked, question.languages))
     everything = dict.fromkeys([*sides, *map(Asked, question.assumptions)])
@@ -126,7 +139,7 @@ def _whole_coordinates(model: Transformer) -> set[int]:
         if isinstance(layer, Affine):
             whole = _whole_rows(layer, whole)
         elif isinstance(layer, Attention):
-            picked = set() if layer.tie.averages else {width + k for k in whole}
+            picked = set() if layer.tie.averages or layer.softmax is not None else {width + k for k in whole}
             whole = _whole_rows(layer.output, whole | picked)
         elif isinstance(layer, Nonlinearity):
             is_argmax = layer.function is Function.ARGMAX

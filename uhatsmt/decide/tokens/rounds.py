@@ -47,6 +47,7 @@ def split(layers: Sequence[Layer], width: int) -> tuple[Pointwise, list["Round"]
     for layer in layers:
         linear, rest = groups[-1]
         if isinstance(layer, Attention):
+            assert layer.is_plain
             read = {k for row in (*layer.query.rows, *layer.key.rows) for k, _ in row}
             read |= {k - held for row in layer.output.rows for k, _ in row}
             if rest or not linear or read & picked:

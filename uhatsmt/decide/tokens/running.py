@@ -15,6 +15,7 @@ from uhatsmt.decide.tokens.cubes import chunks
 from uhatsmt.decide.tokens.model import TokenModel
 from uhatsmt.decide.tokens.rounds import Application, candidates_of, has_score
 from uhatsmt.decide.tokens.vectors import Vectors
+from uhatsmt.languages.transformer import Attention
 
 _NUMBERS_AT_ONCE = 1 << 21  # in the vectors of one round
 _SCORES_AT_ONCE = 1 << 17  # so that they stay in the cache
@@ -37,9 +38,22 @@ class _Picks(NamedTuple):
 
 def run(model: TokenModel, words: Array, positions: Sequence[int] | None = None) -> Run:
     """`words` has a row of letters for each. Without `positions`, the model is read wherever its answer is."""
+    if not model.model.has_plain_heads:
+        return _run_forward(model, words, positions or model.positions_read)
     size = _NUMBERS_AT_ONCE // (model.count * max(*model.model.widths, model.count))
     parts = [_run(model, words[part], positions or model.positions_read) for part in chunks(len(words), size)]
     return Run(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _run_forward(model: TokenModel, words: Array, read: Sequence[int]) -> Run:
+    """Where the doubles are sure of every pick, only a head without a score can have tied."""
+    enclosed = model.forward.vectors(words, read)
+    vectors = Vectors(enclosed, lambda row: model.exactly(words[row // len(read)].tolist(), read[row % len(read)]))
+    answers = model.reader.answers(vectors, np.arange(len(vectors))).reshape(len(words), -1)
+    is_blind = [isinstance(layer, Attention) and not has_score(layer) for layer in (None, *model.model.layers)]
+    tied = np.broadcast_to(is_blind, (len(words), len(is_blind)))
+    is_unsure = ~np.isfinite(enclosed.distance).reshape(answers.shape).all(1, keepdims=True)
+    return Run(answers, tied | is_unsure if is_unsure.any() else tied)
 
 
 def _run(model: TokenModel, words: Array, read: Sequence[int]) -> Run:

@@ -5,7 +5,9 @@ from typing import TypeGuard
 
 from uhatsmt.decide.tie_rules import TieQuestion
 from uhatsmt.evidence.question import Question
+from uhatsmt.languages.answers import Kind
 from uhatsmt.languages.language import Language
+from uhatsmt.languages.mismatches import Violation
 from uhatsmt.languages.rasp.language import RaspProgram
 from uhatsmt.languages.transformer import Transformer
 
@@ -46,6 +48,18 @@ def is_enclosed(question: Question) -> bool:
     return any(is_token_model(language) and language.is_enclosed for language in languages_of(question))
 
 
+def only_strategy(question: Question) -> str | None:
+    """Where a head is not plain, `tokens` lists words too, so only the quicker of it and `listing` should run."""
+    if all(language.has_plain_heads for language in languages_of(question) if is_token_model(language)):
+        return None
+    mismatch = question.mismatch
+    kinds = (
+        mismatch.answers_named.values() if isinstance(mismatch, Violation) else [mismatch and mismatch.kind_compared]
+    )
+    lists = Kind.OUTPUT in kinds or isinstance(question, TieQuestion) or _has_rasp(question)
+    return "listing" if lists else "tokens"
+
+
 def is_dense(question: Question) -> bool:
     """Whether it has a network with a position table, on which the other engines seldom get past length 2."""
     return any(is_trained(language) and _is_network(language) for language in languages_of(question))
@@ -54,7 +68,7 @@ def is_dense(question: Question) -> bool:
 def has_network(question: Question) -> bool:
     """Whether it has a model over tokens that is far quicker to run in doubles than exactly."""
     networks = (language for language in languages_of(question) if is_token_model(language))
-    return any(map(_is_network, networks)) and not _has_rasp(question)
+    return any(map(_is_network, networks)) and (is_enclosed(question) or not _has_rasp(question))
 
 
 def is_for_cubes(question: Question) -> bool:
@@ -63,8 +77,9 @@ def is_for_cubes(question: Question) -> bool:
 
 
 def can_list(question: Question, length: int) -> bool:
+    """With no other way, even a list that cannot be finished may find a counterexample, or bound a count."""
     signature = (question.original if isinstance(question, TieQuestion) else question).signature
-    return length * log2(len(signature.names)) <= _LISTED_BITS
+    return length * log2(len(signature.names)) <= _LISTED_BITS or only_strategy(question) == "listing"
 
 
 def _is_network(model: Transformer) -> bool:

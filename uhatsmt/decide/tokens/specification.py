@@ -71,7 +71,7 @@ def _over_winners(model: TokenModel) -> LayeredDfa | None:
 
     The letters at the position that is read count as one more ranking, so that the state also tells which one asks.
     """
-    if len(model.rounds) != 1:
+    if not model.model.has_plain_heads or len(model.rounds) != 1:
         return None
     states, space = model.letters, model.space
     ranking, askers = Ranking(states, Application(model.rounds[0], states.vectors)), states.at(model.read)

@@ -83,7 +83,7 @@ class Partition:
             if tables is not None and (found := tables.tied_layers()) is not None:
                 tied |= found
             elif model.space.size(root) > _MOST_LISTED_FOR_TIES:
-                return tied.union(*model.head_layers)
+                return set(range(1, len(model.model.layers) + 1))
             else:
                 for words, _ in model.space.words(root, None):
                     tied.update(run(model, words).tied.any(0).nonzero()[0].tolist())
@@ -97,7 +97,9 @@ class Partition:
             root = np.array([key], space.bits.dtype)
             if not is_inhabited(cubes & root).any() or not (self.keep is None or self.keep(root)[0]):
                 continue
-            if key not in self._too_large:
+            if not self.model.model.has_plain_heads:
+                tables = None
+            elif key not in self._too_large:
                 try:
                     tables = self._tables(key)
                 except _TooManyStatesError:

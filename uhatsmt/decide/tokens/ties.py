@@ -70,7 +70,7 @@ def _variants(question: TieQuestion, tied_layers: Callable[[Changes], Collection
     found: list[Changes] = [{}]
     seen = set[frozenset[object]]()
     for changes in found:
-        tied = tied_layers(changes)
+        tied = tied_layers(changes) if question.others else ()
         for layers, rules in question.others.items():
             if layers not in changes and any(number in tied for number in layers):
                 for variant in (changes | {layers: rule} for rule in rules):

@@ -108,10 +108,15 @@ def _in_place(layer: Rectifier | Nonlinearity, width: int) -> Callable[[Balls], 
                 best, certain = x.coordinates(columns).largest()
                 x.middle[..., first], x.radius[..., first] = best, np.where(certain, 0, count)
                 return Balls(x.middle, x.radius)
-            case Function.LAYER_NORM:
-                result = balls.layer_norm(given, epsilon)
-            case Function.GELU | Function.GELU_TANH:
-                result = balls.gelu(given, tanh=layer.function is Function.GELU_TANH)
+            case Function.LAYER_NORM | Function.RMS_NORM:
+                result = balls.layer_norm(given, epsilon, centres=layer.function is Function.LAYER_NORM)
+            case Function.GELU | Function.GELU_TANH | Function.SILU:
+                result = balls.activated(layer.function, given)
+            case Function.GATE:
+                gated, gating = (given.tightened().coordinates(half) for half in np.split(np.arange(count), 2))
+                result, changed = balls.product(gated, gating), list(layer.coordinates[: count // 2])
+                x.middle[..., changed], x.radius[..., changed] = result.middle, result.radius
+                return Balls(x.middle, x.radius, np.hypot(x.distance, result.distance) * RAISED)
             case _:
                 assert_never(layer.function)
         distance = result.distance if count == width else np.hypot(x.distance, result.distance) * RAISED

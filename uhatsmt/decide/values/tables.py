@@ -10,11 +10,12 @@ from uhatsmt.decide.strings.machine import Literal
 from uhatsmt.decide.values.heads import Attention
 from uhatsmt.decide.values.partitions import Table, Truth
 from uhatsmt.decide.values.sums import Sum, Sums
+from uhatsmt.errors import UndecidedError
 from uhatsmt.exact import functions
 from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.programs.exact import Exact
 from uhatsmt.programs.graph import Program, table_entry
-from uhatsmt.programs.nodes import Division, Nonlinear
+from uhatsmt.programs.nodes import ONLY_HARD, Division, Nonlinear
 from uhatsmt.programs.selection import divided, has_sign
 from uhatsmt.programs.unroll import Scoring, Selection, Selector, evaluate
 
@@ -57,6 +58,9 @@ class Tables(Sums):
     def nonlinear(self, node: Nonlinear, arguments: tuple[Sum, ...]) -> Sum:
         partition, vectors = self.vectors(arguments)
         return self.number(Table(partition, tuple([self._exact.nonlinear(node, vector) for vector in vectors])))
+
+    def softmax(self, scoring: Scoring[Sum, Truth]) -> Selector[Sum]:
+        raise UndecidedError(ONLY_HARD)
 
     def divide(self, part: Division.Part, dividend: Sum, divisor: Sum) -> Sum:
         """Where it can, the result stays a sum. So a mean times the number of its positions is their count again."""

@@ -22,7 +22,7 @@ from uhatsmt.languages.word import Word
 from uhatsmt.programs.argmax import winners
 from uhatsmt.programs.exact import Exact
 from uhatsmt.programs.graph import Graph, Program
-from uhatsmt.programs.nodes import Head, Id, Pick, Tie, operands
+from uhatsmt.programs.nodes import Head, Id, Pick, Softmax, Tie, operands
 from uhatsmt.programs.unroll import Scoring, columns
 
 MAX_LETTERS = 2000
@@ -172,7 +172,8 @@ def _with_layers(trace: Trace, model: Transformer, signature: Signature) -> Trac
     seen = set(states[0].vector[len(model.position) :])
     looks = {id: _looks(head, found, length + model.end_marker) for id, head in heads.items()}
     read = {Read.FIRST: 1, Read.LAST: length, Read.END: length + 1}[model.read]
-    used, layers = _used(graph, results, range(1, length + 1) if has_outputs else [read], looks), []
+    positions_read = range(1, length + 1) if has_outputs else [read]
+    used, layers = _used(graph, results, positions_read, looks, length + model.end_marker), []
     for number, state in enumerate(states):
         values = {name: found[id] for name, id in _news(model, number, state, seen).items()}
         layer = LayerTrace(_title(model, number), (), values)
@@ -194,7 +195,7 @@ def _with_layers(trace: Trace, model: Transformer, signature: Signature) -> Trac
 
 
 def _used(
-    graph: Graph, results: Sequence[Id], read: Sequence[int], looks: dict[Id, tuple[Look, ...]]
+    graph: Graph, results: Sequence[Id], read: Sequence[int], looks: dict[Id, tuple[Look, ...]], count: int
 ) -> dict[Id, set[int]]:
     """For each node, the positions at which the answer uses it, given what the heads picked."""
     used: dict[Id, set[int]] = defaultdict(set, {id: set(read) for id in results})
@@ -206,6 +207,13 @@ def _used(
         elif isinstance(node, Pick):
             here, there = (node.head,), (node.value,)
             used[node.fallback] |= {i for i in used[id] if not looks[node.head][i - 1].picked}
+        elif isinstance(node, Softmax):
+            here, seen = (
+                (*node.query, node.fallback),
+                {j + 1 for i in used[id] for j in node.mask.allowed(i - 1, count)},
+            )
+            for operand in (*node.key, node.value):
+                used[operand] |= seen
         for operand in here:
             used[operand] |= used[id]
         for operand in there:
@@ -227,7 +235,7 @@ def _title(model: Transformer, number: int) -> str:
     if isinstance(layer := model.layers[number - 1], Attention):
         mask = f" to {layer.mask}" if layer.mask.direction else ""
         written = f", from {model.place_within(number)}" if layer.place else ""
-        return f"layer {number}: attention{mask}, {layer.tie}{written}"
+        return f"layer {number}: attention{mask}, {layer.tie if layer.softmax is None else 'softmax'}{written}"
     if isinstance(layer, Nonlinearity):
         return f"layer {number}: {layer.function}"
     return f"layer {number}: {'relu' if isinstance(layer, Rectifier) else 'affine'}"

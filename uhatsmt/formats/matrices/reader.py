@@ -55,6 +55,7 @@ _KEYS = (
     "read",
 )
 _RULES = ("mask", "tie", "empty")
+_SCORING = ("softmax", "rotary")
 _EACH_COORDINATE = "one for each coordinate that comes in"
 
 
@@ -229,7 +230,25 @@ def _attention(entry: MatrixEntry, width: int) -> list[Layer]:
     query, key = _score(entry, width)
     output = _map(entry["output"], 2 * width, f"{width} for the position's own vector, then {width} for the picked one")
     origin = FIXED if entry.get("fixed", False).of(bool) else None
-    return [Attention(query, key, _summed(entry, width, output), *_rules(entry), origin=origin)]
+    head = Attention(query, key, _summed(entry, width, output), *_rules(entry), origin=origin)
+    return [replace(head, softmax=_softmax(entry), rotary=_rotary(entry, len(query.rows)))]
+
+
+def _softmax(head: MatrixEntry) -> mpq | None:
+    return _above_zero(head["softmax"]) if "softmax" in head else None
+
+
+def _rotary(head: MatrixEntry, rows: int) -> tuple[mpq, ...]:
+    angles = tuple(map(_above_zero, head.get("rotary", []).items()))
+    if 2 * len(angles) > rows:
+        raise head["rotary"].error(f"each angle turns two rows of the query, which has {rows}")
+    return angles
+
+
+def _above_zero(entry: MatrixEntry) -> mpq:
+    if not isinstance(value := entry.number(), mpq) or value <= 0:
+        raise entry.error("expected a rational number above 0")
+    return value
 
 
 def _affine(entry: MatrixEntry, width: int) -> list[Layer]:
@@ -251,19 +270,18 @@ def _nonlinearity(entry: MatrixEntry, width: int) -> list[Layer]:
     function, coordinates = Function(entry["kind"].value), _coordinates(entry, width)
     if not 0 < len(coordinates) == len(set(coordinates)):
         raise entry["coordinates"].error("expected at least one coordinate, and none twice")
-    if function is not Function.LAYER_NORM:
-        return [Nonlinearity(function, coordinates)]
-    if not isinstance(epsilon := entry["epsilon"].number(), mpq) or epsilon <= 0:
-        raise entry["epsilon"].error("expected a rational number above 0")
-    return [Nonlinearity(function, coordinates, epsilon)]
+    if function is Function.GATE and len(coordinates) % 2:
+        raise entry["coordinates"].error("a gate multiplies one half by the other, so their number must be even")
+    return [Nonlinearity(function, coordinates, _above_zero(entry["epsilon"]) if function.is_norm else ZERO)]
 
 
 def _multi_head(entry: MatrixEntry, width: int) -> list[Layer]:
     heads = []
     for head in entry["heads"].items():
-        head.allow("query", "key", "value", *_RULES)
+        head.allow("query", "key", "value", *_RULES, *_SCORING)
         query, key = _score(head, width)
-        heads.append(AttentionHead(query, key, _map(head["value"], width), *_rules(head)))
+        scoring = _softmax(head), _rotary(head, len(query.rows))
+        heads.append(AttentionHead(query, key, _map(head["value"], width), *_rules(head), *scoring))
     output = _map(entry["output"], sum(len(head.value.rows) for head in heads), "one for each value of each head")
     residual = _is_residual(entry)
     with located(entry.place):
@@ -278,12 +296,15 @@ def _feed_forward(entry: MatrixEntry, width: int) -> list[Layer]:
 
 
 _KINDS: dict[str, tuple[Callable[[MatrixEntry, int], list[Layer]], tuple[str, ...]]] = {
-    "attention": (_attention, ("query", "key", "output", "residual", "fixed", *_RULES)),
+    "attention": (_attention, ("query", "key", "output", "residual", "fixed", *_RULES, *_SCORING)),
     "affine": (_affine, ("weights", "bias", "residual")),
     "relu": (_relu, ("coordinates",)),
     "gelu": (_nonlinearity, ("coordinates",)),
     "gelu_tanh": (_nonlinearity, ("coordinates",)),
     "layer_norm": (_nonlinearity, ("coordinates", "epsilon")),
+    "rms_norm": (_nonlinearity, ("coordinates", "epsilon")),
+    "silu": (_nonlinearity, ("coordinates",)),
+    "gate": (_nonlinearity, ("coordinates",)),
     "argmax": (_nonlinearity, ("coordinates",)),
     "multihead": (_multi_head, ("heads", "output", "residual")),
     "feedforward": (_feed_forward, ("hidden", "output", "residual")),

@@ -53,6 +53,8 @@ def _layer(layer: Layer, width: int) -> str:
     maps = {"query": (layer.query, width), "key": (layer.key, width), "output": (layer.output, 2 * width)}
     fixed = (layer.origin is not None and layer.origin.is_helper) or None
     fields = [", ".join(_options(kind="attention", mask=layer.mask, tie=layer.tie, empty=layer.empty, fixed=fixed))]
+    fields += [f'"softmax": {_number(layer.softmax)}'] if layer.softmax is not None else []
+    fields += [f'"rotary": {_vector(layer.rotary)}'] if layer.rotary else []
     fields += [f'"{name}": {{{_matrix(*shape)}}}' for name, shape in maps.items()]
     return "{" + ",\n     ".join(fields) + "}"
 

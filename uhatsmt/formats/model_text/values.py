@@ -102,16 +102,17 @@ class ValueReader(Lowering):
         return super().call(step, arguments)
 
     def _nonlinear(self, function: Function, arguments: Sequence[Id]) -> Id:
-        if function is Function.LAYER_NORM:
+        if function.is_norm:
             k, epsilon = [*map(self.graph.number, arguments), None, None][:2]
             if not (
                 isinstance(k, mpq) and isinstance(epsilon, mpq) and k in range(1, len(arguments) - 1) and epsilon > 0
             ):
                 raise InputError(
-                    "expected layer_norm(K, EPSILON, V1, V2, ...), for coordinate K and an EPSILON above 0"
+                    f"expected {function}(K, EPSILON, V1, V2, ...), for coordinate K and an EPSILON above 0"
                 )
             return self.graph.add(Nonlinear(function, tuple(arguments[2:]), int(k) - 1, epsilon))
-        if not arguments or (function.is_elementwise and len(arguments) > 1):
+        wanted = 1 if function.is_elementwise else 2 if function is Function.GATE else max(len(arguments), 1)
+        if len(arguments) != wanted:
             raise InputError(f"{function} cannot take {len(arguments)} arguments")
         return self.graph.add(Nonlinear(function, tuple(arguments)))
 

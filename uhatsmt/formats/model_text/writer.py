@@ -28,6 +28,7 @@ def _quoted(name: str) -> str:
 
 class _Writer:
     def __init__(self, model: Transformer) -> None:
+        model.require_plain_heads("the text form cannot hold {}; write a .json file")
         if "pi" in model.inputs:
             raise InputError("an input is named pi, which is the number π in the text form; rename it")
         self.model, self.graph = model, Graph()

@@ -1,1 +1,1 @@
-"""Trained encoders from safetensors and npz files."""
+"""Trained networks: from safetensors and npz files, from Hugging Face folders, and from live models."""

@@ -23,6 +23,16 @@ class Block:
     mixing: Part
     feed_forward: tuple[Part, ...]  # two maps, or none
     norms: tuple[Part, ...]  # one for the attention and one for the feed-forward block, or none
+    gated: Part | None = None  # a third map, whose outputs multiply the activations of the first
+    score_factor: float | None = None  # if it is not one over the root of a head's size
+
+    @property
+    def inner_width(self) -> int:
+        """Of all heads together."""
+        return len(self.attention.weight) // 3
+
+    def factor(self, heads: int) -> float:
+        return self.score_factor or float((self.inner_width // heads) ** -0.5)
 
 
 @dataclass(frozen=True)
@@ -37,6 +47,8 @@ class Roles:
     readout: tuple[Part, ...]
     first_norm: Part | None  # of what comes into the first block
     has_causal_mask: bool  # as a buffer
+    heads: int | None = None  # if the tensors or their library tell
+    rotary: tuple[float, ...] = ()  # an angle for each of the first pairs of a head's coordinates
 
     @property
     def dimension(self) -> int:
@@ -60,6 +72,20 @@ class Activation(StrEnum):
     RELU = "relu"
     GELU = "gelu"
     GELU_TANH = "gelu_tanh"
+    SILU = "silu"
+    LEAKY_RELU = "leaky_relu"
+
+
+class Weighting(StrEnum):
+    """What a head makes of its scores."""
+
+    HARD = "hard"
+    SOFTMAX = "softmax"
+
+
+class NormKind(StrEnum):
+    LAYER = "layer"
+    RMS = "rms"
 
 
 class NormPlace(StrEnum):
@@ -97,6 +123,9 @@ class Choices:
     epsilon: float
     class_position: ClassPosition
     final_norm: FinalNorm
+    attention: Weighting
+    norm_kind: NormKind
+    slope: float  # of leaky ReLU, below 0
 
 
 def longest_word(roles: Roles, choices: Choices) -> int | None:

@@ -1,7 +1,7 @@
-"""A trained network as a hard-attention transformer. Each float is taken as the rational that it is.
+"""A trained network as a transformer. Each float is taken as the rational that it is.
 
-Argmax takes the place of softmax. The factor 1/sqrt(d) of the scores changes no choice, and is left out. A class
-token stands in front of the word: the letters move one place to the right, the last one onto the end marker.
+Under hard attention the factor of the scores changes no choice, and is left out. A class token
+stands in front of the word: the letters move one place to the right, the last one onto the end marker.
 """
 
 from collections.abc import Sequence
@@ -14,12 +14,15 @@ from gmpy2 import mpq
 from uhatsmt.constructions.blocks import (
     AttentionHead,
     activation,
-    add_layer_norm,
+    add_norm,
     feed_forward,
+    for_leaky_relu,
+    gated_feed_forward,
     moved,
     multi_head,
     with_residual,
 )
+from uhatsmt.constructions.spelling import spelt
 from uhatsmt.errors import InputError
 from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.formats.matrices.reader import position_rule
@@ -29,10 +32,12 @@ from uhatsmt.formats.weights.architecture import (
     Choices,
     ClassPosition,
     FinalNorm,
+    NormKind,
     NormPlace,
     Part,
     Pooling,
     Roles,
+    Weighting,
 )
 from uhatsmt.formats.weights.files import Tensor
 from uhatsmt.languages.alphabet import Embedding
@@ -61,26 +66,29 @@ def build_model(
     alphabet: Sequence[str] | None,
     label: int | None,
     source: str,
+    decision: "Decision | None" = None,
 ) -> tuple[Transformer, str]:
-    """The model, and what its answer means."""
+    """The model, and what its answer means. A `decision` takes the place of the usual one, and of the last map."""
     position, layers = _input_layers(roles, choices)
     first_norm, final_norm = (
         _norm(part, roles.width, choices) if part else [] for part in (roles.first_norm, roles.final_norm)
     )
     layers += first_norm
     for block in roles.blocks:
-        layers += _block(block, roles.width, choices)
+        layers += _block(block, roles, choices)
     pooling: list[Layer] = []
     if choices.read is Pooling.MEAN:
         pooling = [Attention(_NO_SCORE, _NO_SCORE, _selection(roles.width, roles.width), tie=Tie.AVERAGE, origin=FIXED)]
     layers += pooling + final_norm if choices.final_norm is FinalNorm.MEAN else final_norm + pooling
-    for part in roles.readout[:-1]:
-        layers += [_affine(part), activation(range(len(part.weight)), _function(choices.readout_activation))]
+    logits = exact_map(roles.readout[0])
+    for part in roles.readout[1:]:
+        hidden, logits = _around(choices.readout_activation, logits, exact_map(part), choices)
+        layers += [hidden, activation(range(len(hidden.rows)), _function(choices.readout_activation))]
     marked, is_everywhere = roles.class_token is not None, choices.read is Pooling.EVERY
-    decision = _classes(roles.readout[-1], label) if is_everywhere else _decision(roles.readout[-1], label)
+    decision = decision or (_classes if is_everywhere else _decision)(logits, label)
     layers += decision.layers
     if is_everywhere and marked:  # each output goes back to its letter
-        layers.append(Attention(_NO_SCORE, _NO_SCORE, _selection(1, 1), Mask.AFTER, origin=FIXED))
+        layers.append(Attention(_NO_SCORE, _NO_SCORE, _selection(1, 1), Mask.AFTER, empty=Empty.ZERO, origin=FIXED))
     read = Read.FIRST if choices.read is not Pooling.LAST else Read.END if marked else Read.LAST
     embedding = None
     if roles.embedding and alphabet:
@@ -88,14 +96,17 @@ def build_model(
     accept, outputs = ((), default_outputs(1)) if is_everywhere else ((ONE,), ())
     rules = read, marked, decision.strict, embedding, source
     model = Transformer(inputs, position, tuple(layers), accept, *rules, kind=decision.kind, outputs=outputs)
+    model = spelt(model, {outputs[0]: decision.symbols} if decision.symbols else {})
     return replace(model, predicts_verdict=decision.predicts_verdict), decision.meaning
 
 
 def _function(chosen: Activation) -> Function | None:
     """None is ReLU, which is a layer of its own kind."""
     match chosen:
-        case Activation.RELU:
+        case Activation.RELU | Activation.LEAKY_RELU:
             return None
+        case Activation.SILU:
+            return Function.SILU
         case Activation.GELU:
             return Function.GELU
         case Activation.GELU_TANH:
@@ -103,11 +114,18 @@ def _function(chosen: Activation) -> Function | None:
     assert_never(chosen)
 
 
+def _around(chosen: Activation, before: Affine, after: Affine, choices: Choices) -> tuple[Affine, Affine]:
+    """The maps to put on both sides of `_function`."""
+    return (
+        for_leaky_relu(before, after, mpq(repr(choices.slope))) if chosen is Activation.LEAKY_RELU else (before, after)
+    )
+
+
 def _exact(matrix: Tensor) -> list[list[mpq]]:
     return [list(map(mpq, row)) for row in matrix.tolist()]
 
 
-def _affine(part: Part, rows: slice = slice(None)) -> Affine:
+def exact_map(part: Part, rows: slice = slice(None)) -> Affine:
     return Affine.of(_exact(part.weight[rows]), None if part.bias is None else map(mpq, part.bias[rows].tolist()))
 
 
@@ -119,7 +137,7 @@ def _input_layers(roles: Roles, choices: Choices) -> tuple[tuple[PositionCoordin
     """The positional coordinates, and the layers that add them to the scaled and projected letter."""
     position: list[PositionCoordinate] = []
     layers: list[Layer] = []
-    scale, letter = mpq(choices.scale), _affine(roles.projection or Part("", np.eye(roles.width)))
+    scale, letter = mpq(choices.scale), exact_map(roles.projection or Part("", np.eye(roles.width)))
     bias = tuple(scale * value for value in letter.bias)
     rows: list[list[tuple[int, Number]]] = [[] for _ in bias]
     if roles.position:
@@ -141,12 +159,12 @@ def _input_layers(roles: Roles, choices: Choices) -> tuple[tuple[PositionCoordin
     return tuple(position), layers
 
 
-def _block(block: Block, width: int, choices: Choices) -> list[Layer]:
+def _block(block: Block, roles: Roles, choices: Choices) -> list[Layer]:
     """A layer norm that comes before a part is appended to the vector, and the part's first maps read it there."""
-    before, layers = choices.norm is NormPlace.BEFORE, []
+    width, before, layers = roles.width, choices.norm is NormPlace.BEFORE, []
     for step in range(1 + bool(block.feed_forward)):
         norm = _norm(block.norms[step] if block.norms else None, width, choices, keep=before)
-        part = (_feed_forward if step else _attention)(block, width, choices, width * before)
+        part = (_feed_forward if step else _attention)(block, roles, choices, width * before)
         layers += norm * before + part + norm * (choices.norm is NormPlace.AFTER)
     return layers
 
@@ -155,63 +173,73 @@ def _norm(part: Part | None, width: int, choices: Choices, keep: bool = False) -
     gain = np.ones(width) if part is None else part.weight
     bias = np.zeros(width) if part is None or part.bias is None else part.bias
     gains, biases = _exact(np.stack([gain, bias]))
-    return add_layer_norm(gains, biases, mpq(repr(choices.epsilon)), keep)
+    function = Function.RMS_NORM if choices.norm_kind is NormKind.RMS else Function.LAYER_NORM
+    return add_norm(function, gains, biases, mpq(repr(choices.epsilon)), keep)
 
 
-def _attention(block: Block, width: int, choices: Choices, start: int) -> list[Layer]:
-    size, heads = width // choices.heads, []
-    for first in range(0, width, size):
-        rows = (slice(k, k + size) for k in range(first, 3 * width, width))
-        query, key, value = (moved(_affine(block.attention, part), start) for part in rows)
-        heads.append(AttentionHead(query, key, value, choices.mask, choices.tie))
-    *picks, mixing = multi_head(start + width, heads, _affine(block.mixing))
+def _attention(block: Block, roles: Roles, choices: Choices, start: int) -> list[Layer]:
+    width, inner, size, heads = roles.width, block.inner_width, block.inner_width // choices.heads, []
+    softmax = mpq(block.factor(choices.heads)) if choices.attention is Weighting.SOFTMAX else None
+    rules = choices.mask, choices.tie, Empty.SELF, softmax, tuple(map(mpq, roles.rotary))
+    for first in range(0, inner, size):
+        rows = (slice(k, k + size) for k in range(first, 3 * inner, inner))
+        query, key, value = (moved(exact_map(block.attention, part), start) for part in rows)
+        heads.append(AttentionHead(query, key, value, *rules))
+    *picks, mixing = multi_head(start + width, heads, exact_map(block.mixing))
     assert isinstance(mixing, Affine)
     return [*picks, with_residual(width, mixing)]
 
 
-def _feed_forward(block: Block, width: int, choices: Choices, start: int) -> list[Layer]:
-    hidden, output = map(_affine, block.feed_forward)
-    return feed_forward(width, moved(hidden, start), output, True, _function(choices.activation))
+def _feed_forward(block: Block, roles: Roles, choices: Choices, start: int) -> list[Layer]:
+    hidden, output = map(exact_map, block.feed_forward)
+    hidden, output = _around(choices.activation, moved(hidden, start), output, choices)
+    if block.gated is None:
+        return feed_forward(roles.width, hidden, output, True, _function(choices.activation))
+    gated, copies = moved(exact_map(block.gated), start), len(hidden.rows) // len(block.gated.weight)
+    gated = Affine(gated.rows * copies, gated.bias * copies)  # leaky ReLU has two units for each
+    return gated_feed_forward(roles.width, hidden, gated, output, _function(choices.activation))
 
 
-class _Decision(NamedTuple):
+class Decision(NamedTuple):
     layers: list[Layer]  # they leave one number
     meaning: str
     kind: Kind = Kind.ACCEPT
     strict: bool = True
     predicts_verdict: bool = False
+    symbols: tuple[str, ...] = ()  # for an output, those that its numbers stand for
 
 
-def _argmax(classes: int) -> list[Layer]:
+def argmax_layers(classes: int) -> list[Layer]:
     return [Nonlinearity(Function.ARGMAX, tuple(range(classes))), _selection(0, 1)]
 
 
-def _classes(readout: Part, label: int | None) -> _Decision:
-    logits = _affine(readout)
+def _classes(logits: Affine, label: int | None) -> Decision:
     if label is not None:
         raise InputError("--label is for a read-out at one position; with --read every, the outputs are the classes")
     if len(logits.rows) > 1:
-        return _Decision([logits, *_argmax(len(logits.rows))], "y is the class with the largest output", Kind.OUTPUT)
+        return Decision(
+            [logits, *argmax_layers(len(logits.rows))], "y is the class with the largest output", Kind.OUTPUT
+        )
     against_zero = Affine(((), *logits.rows), (ZERO, *logits.bias))
-    return _Decision([against_zero, *_argmax(2)], "y is 1 where its output is above 0, and else 0", Kind.OUTPUT)
+    return Decision([against_zero, *argmax_layers(2)], "y is 1 where its output is above 0, and else 0", Kind.OUTPUT)
 
 
-def _decision(readout: Part, label: int | None) -> _Decision:
-    classes, logits = len(readout.weight), _affine(readout)
+def _decision(logits: Affine, label: int | None) -> Decision:
+    classes = len(logits.rows)
     if classes == 1:
         if label is not None:
             raise InputError("--label is for a read-out with several classes, and this one has a single output")
-        return _Decision([logits], "accepts when its output is above 0")
+        return Decision([logits], "accepts when its output is above 0")
     if label is None and classes > 2:
-        return _Decision([logits, *_argmax(classes)], f"predicts the class, from 0 to {classes - 1}", Kind.PREDICT)
+        return Decision([logits, *argmax_layers(classes)], f"predicts the class, from 0 to {classes - 1}", Kind.PREDICT)
     if label is None:
-        return _decision(readout, 1)._replace(meaning="predicts the class, and accepts class 1", predicts_verdict=True)
+        return _decision(logits, 1)._replace(meaning="predicts the class, and accepts class 1", predicts_verdict=True)
     if not 0 <= label < classes:
         raise InputError(f"the read-out has {classes} classes; give --label from 0 to {classes - 1}")
     others = [k for k in range(classes) if k != label]
     deficits = Affine(tuple(tuple(sorted([(label, -ONE), (k, ONE)])) for k in others), (ZERO,) * len(others))
     total = Affine.of([[-ONE] * len(others)])
     if classes == 2:  # argmax gives a tie to class 0
-        return _Decision([logits, deficits, total], f"accepts when class {label} wins", strict=label == 1)
+        return Decision([logits, deficits, total], f"accepts when class {label} wins", strict=label == 1)
     layers: list[Layer] = [logits, deficits, Rectifier(frozenset(range(len(others)))), total]
-    return _Decision(layers, f"accepts when no class beats class {label}", strict=False)
+    return Decision(layers, f"accepts when no class beats class {label}", strict=False)

@@ -5,18 +5,18 @@ with coarser rounding and the same picks. Rounding can also turn a near tie of a
 amount; such a sample counts only if some run with coarser rounding and free picks gives its output.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
 
 from uhatsmt.errors import InputError
-from uhatsmt.formats.weights.architecture import Choices, NormPlace, Roles, longest_word
+from uhatsmt.formats.weights.architecture import Choices, Roles, Weighting, longest_word
 from uhatsmt.formats.weights.choices import variations
 from uhatsmt.formats.weights.files import Tensor
 from uhatsmt.formats.weights.samples import SampleBatch, probes_for
-from uhatsmt.formats.weights.simulation import Rounding, Simulation, Unmodelled
+from uhatsmt.formats.weights.simulation import Rounding, Simulation
 from uhatsmt.languages.names import listed
 
 SINGLE_PRECISION = 24
@@ -36,17 +36,41 @@ class SampleCheck:
     alphabet: Sequence[str] | None
     summary: str  # of how the file was understood
 
-    def confirm(self, choices: Choices, batches: Sequence[SampleBatch]) -> str:
+    def with_attention_shown(self, choices: Choices, batches: Sequence[SampleBatch]) -> Choices:
+        """The other kind of attention, if it reproduces more of the samples."""
+
+        def reproduced(tried: Choices) -> int:
+            return sum(self._agrees(tried, batch, self._tolerance(tried, batch.words)).sum() for batch in batches)
+
+        others = [replace(choices, attention=kind) for kind in Weighting if kind is not choices.attention]
+        return max([choices, *others], key=reproduced) if self.roles.blocks else choices
+
+    def confirm(self, choices: Choices, batches: Sequence[SampleBatch], is_attention_given: bool) -> str:
         """Says what was checked, or raises an input error."""
-        tolerances = [self._tolerance(choices, batch.words) for batch in batches]
-        samples, differing, turned = list(zip(batches, tolerances, strict=True)), [], 0
-        plain = []  # the samples that need no near tie
+        samples, plain = self.require_reproduced(choices, batches, lambda: self._advice(choices, batches))
+        total = sum(len(batch.words) for batch in batches)
+        turned = total - sum(len(batch.words) for batch, _ in plain)
+        rivals = variations(self.roles, choices)
+        open_rivals = [pair for pair in rivals if not is_attention_given or pair[1].attention is choices.attention]
+        self._rule_out(open_rivals, choices, samples, plain, bool(turned))
+        unseen = self._unseen_tokens(batches)
+        shortest, longest = batches[0].words.shape[1], batches[-1].words.shape[1]
+        lengths = f"{shortest} to " * (shortest < longest) + f"{longest} letter{'s' * (longest > 1)}"
+        ties = f", {turned} of them only if rounding turns a near tie" * bool(turned)
+        unchecked = f"; no word has {listed(unseen)}" if unseen else ""
+        return f"all {total} reproduced to within rounding, on words of {lengths}{ties}{unchecked}"
+
+    def require_reproduced(
+        self, choices: Choices, batches: Sequence[SampleBatch], advice: Callable[[], str]
+    ) -> tuple[Samples, Samples]:
+        """All the samples, and those that need no near tie."""
+        samples = [(batch, self._tolerance(choices, batch.words)) for batch in batches]
+        differing, plain = [], []
         for batch, tolerance in samples:
             agrees = self._agrees(choices, batch, tolerance)
             plain.append((batch[agrees], tolerance[agrees]))
             wrong = np.flatnonzero(~agrees)
             left = self._not_near_ties(choices, batch, tolerance, wrong)
-            turned += len(wrong) - len(left)
             differing += [(batch.numbers[k], batch, k) for k in left]
         total = sum(len(batch.words) for batch in batches)
         if differing:
@@ -56,18 +80,12 @@ class SampleCheck:
                 f"  word:     {self._shown(batch.words[k])}\n"
                 f"  yours:    {_numbers(batch.outputs[k])}\n"
                 f"  imported: {_numbers(self._run(choices, batch.words[k : k + 1])[0])}\n"
-                f"{self._advice(choices, batches)}"
+                f"{advice()}"
             )
-        self._rule_out_others(choices, samples, plain, bool(turned))
-        unseen = self._unseen_tokens(batches)
-        shortest, longest = batches[0].words.shape[1], batches[-1].words.shape[1]
-        lengths = f"{shortest} to " * (shortest < longest) + f"{longest} letter{'s' * (longest > 1)}"
-        ties = f", {turned} of them only if rounding turns a near tie" * bool(turned)
-        unchecked = f"; no word has {listed(unseen)}" if unseen else ""
-        return f"all {total} reproduced to within rounding, on words of {lengths}{ties}{unchecked}"
+        return samples, plain
 
-    def _run(self, choices: Choices, words: Tensor, code: Unmodelled | None = None) -> Tensor:
-        return Simulation(self.roles, choices, Rounding(), unmodelled=code).outputs(words)
+    def _run(self, choices: Choices, words: Tensor) -> Tensor:
+        return Simulation(self.roles, choices, Rounding()).outputs(words)
 
     def _coarse(self, run: int, runs: int) -> Rounding:
         return Rounding(self.bits - _SPARE_BITS, 2 ** ((run + 0.5) / runs))
@@ -82,23 +100,20 @@ class SampleCheck:
         moved = np.max([np.abs(run.outputs(words) - outputs).max(1) for run in runs], axis=0)
         return _MARGIN * np.maximum(moved, np.median(moved))
 
-    def _agrees(
-        self, choices: Choices, batch: SampleBatch, tolerance: Tensor, code: Unmodelled | None = None
-    ) -> Tensor:
+    def _agrees(self, choices: Choices, batch: SampleBatch, tolerance: Tensor) -> Tensor:
         if batch.words.shape[1] > (longest_word(self.roles, choices) or batch.words.shape[1]):
             return np.zeros(len(batch.words), bool)
-        return _within(self._run(choices, batch.words, code), batch.outputs, tolerance)
+        return _within(self._run(choices, batch.words), batch.outputs, tolerance)
 
-    def _fits(
-        self, choices: Choices, samples: Iterable[tuple[SampleBatch, Tensor]], code: Unmodelled | None = None
-    ) -> bool:
+    def _fits(self, choices: Choices, samples: Iterable[tuple[SampleBatch, Tensor]]) -> bool:
         """A few words at a time: most other choices fail at once, and more heads need more memory."""
         parts = ((batch, bound, slice(k, k + _FEW)) for batch, bound in samples for k in range(0, len(bound), _FEW))
-        return all(self._agrees(choices, batch[part], bound[part], code).all() for batch, bound, part in parts)
+        return all(self._agrees(choices, batch[part], bound[part]).all() for batch, bound, part in parts)
 
     def _not_near_ties(self, choices: Choices, batch: SampleBatch, tolerance: Tensor, wrong: Tensor) -> Tensor:
         # Near ties are rare, so many wrong samples have another cause.
-        for run in range(_TIE_RUNS if len(wrong) <= 1 + len(batch.words) // 2 else 0):
+        may_turn = choices.attention is Weighting.HARD and len(wrong) <= 1 + len(batch.words) // 2
+        for run in range(_TIE_RUNS * may_turn):
             if len(wrong):
                 outputs = Simulation(self.roles, choices, self._coarse(run, _TIE_RUNS)).outputs(batch.words[wrong])
                 wrong = wrong[~_within(outputs, batch.outputs[wrong], tolerance[wrong])]
@@ -118,11 +133,6 @@ class SampleCheck:
             for options, other in tried:
                 if fits(other):
                     return f"They are reproduced with {options}."
-        close = [(batch, self._tolerance(choices, batch.words)) for batch in batches]
-        for code in self._unmodelled(choices):
-            if self._fits(choices, rough if code is Unmodelled.SOFTMAX else close, code):
-                remedy = "make the samples with argmax" if code is Unmodelled.SOFTMAX else "train without it"
-                return f"They are reproduced with {code.value}, which cannot be imported; {remedy}."
         classes = len(self.roles.readout[-1].weight)
         for name in ["sigmoid"] + ["softmax", "log_softmax"] * (classes > 1):
             if all(
@@ -132,12 +142,6 @@ class SampleCheck:
                 return f"Your outputs have been through {name}. Make the samples from the read-out's raw outputs."
         opening = "The file was read as follows. Compare this with your code, which must run in eval mode."
         return "\n".join([opening, self.summary, *_likely_causes(self.roles)])
-
-    def _unmodelled(self, choices: Choices) -> list[Unmodelled]:
-        """The kinds of such code that this network has a place for."""
-        roles = self.roles
-        has_norm = bool(roles.first_norm or roles.final_norm) or choices.norm is not NormPlace.NONE
-        return [Unmodelled.RMS_NORM] * has_norm + [Unmodelled.SOFTMAX] * bool(roles.blocks)
 
     def _unseen_tokens(self, batches: Sequence[SampleBatch]) -> list[str]:
         """Code may mask its padding, which is the first token, the last, or the one that the samples leave out."""
@@ -152,23 +156,22 @@ class SampleCheck:
             )
         return [self.alphabet[token] for token in unseen]
 
-    def _rule_out_others(self, choices: Choices, samples: Samples, plain: Samples, turned: bool) -> None:
+    def _rule_out(
+        self, rivals: Iterable[tuple[str, Choices]], choices: Choices, samples: Samples, plain: Samples, turned: bool
+    ) -> None:
         """Refuses the import if another network fits the samples. It need not fit those that a near tie has turned."""
-        rivals: list[tuple[str, Choices, Unmodelled | None]] = [
-            *((code.value, choices, code) for code in self._unmodelled(choices)),
-            *((option, other, None) for option, other in variations(self.roles, choices)),
-        ]
         precision = ", and compute them in float32" * (self.bits < SINGLE_PRECISION)
         probes: Samples = ()
-        for name, other, code in rivals:
-            if not self._fits(other, reversed(plain), code):
+        for name, other in rivals:
+            if not self._fits(other, reversed(plain)):
                 continue
             weak = f"the samples are too weak: they are also reproduced with {name}, which is another model"
-            if turned and self._fits(other, samples, code):
+            weak += "; say which with --attention" * (other.attention is not choices.attention)
+            if turned and self._fits(other, samples):
                 raise InputError(f"{weak}, and one that needs no near tie to fit them. Add more words{precision}")
             probes = probes or self._probes(choices, samples[-1][0].words)
             for probe, tolerance in probes:
-                if (differs := ~self._agrees(other, probe, tolerance, code)).any():
+                if (differs := ~self._agrees(other, probe, tolerance)).any():
                     word = self._shown(probe.words[differs.argmax()])
                     raise InputError(f"{weak}. Add words of several lengths, such as {word}{precision}")
 

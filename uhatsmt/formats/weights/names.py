@@ -39,7 +39,7 @@ def named_weights(
             raise InputError(f"--ignore: nothing is called {excerpt(pattern)}; there are {listing(tensors)}")
         tensors = kept
     for name, tensor in tensors.items():
-        if not is_causal_mask(name, tensor):
+        if not (is_causal_mask(name, tensor) or name.endswith(".attn.IGNORE")):  # TransformerLens masks with that
             check_finite(name, tensor)
     for old in rename:
         if not any(_under(name, old) for name in tensors):

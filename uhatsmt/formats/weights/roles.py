@@ -12,9 +12,7 @@ from uhatsmt.formats.weights.names import differ_only_in_numbers, in_order, is_c
 
 _ATTENTION = "in_proj_weight"
 _REFUSED = {
-    r"running_(mean|var)": "batch norm is not imported; fold it into the linear map before it",
     r"bias_[kv]$": "add_bias_kv adds a key that belongs to no position; train without it",
-    r"gate_proj": "a gated feed-forward block multiplies its inputs; train with ReLU",
 }
 _POSITION = r"(^|[._])(pos(?!t)|w?pe($|[._]))"
 _TOKENS = r"emb|tok|wte|vocab"
@@ -31,7 +29,7 @@ def assign_roles(tensors: Tensors, given: Mapping[str, str], reads_tokens: bool 
             if _is_called(name, pattern):
                 raise InputError(f"{excerpt(name)}: {cause}")
     weights = {name: tensor for name, tensor in tensors.items() if not is_causal_mask(name, tensor)}
-    unused = _Unused(weights, given)
+    unused = Unused(weights, given)
     blocks = unused.blocks()
     position = unused.table(unused.find("position", lambda name, _: is_position(name)))
     # A class token is a parameter of its own; `cls.weight` would be a classifier.
@@ -47,8 +45,7 @@ def assign_roles(tensors: Tensors, given: Mapping[str, str], reads_tokens: bool 
     readout = unused.readout(embedding, may_hide_projection=bool(blocks) and not (embedding or projection))
     width = readout[0].weight.shape[1]
     first_norm, final_norm = (unused.lone_norm(width, is_first) for is_first in (True, False))
-    if unused.tensors:
-        raise InputError(f"cannot import {listing(unused.tensors)}: no role fits; see --rename and --ignore")
+    unused.require_none_left("; see --rename and --ignore")
     parts = embedding, projection, position, class_token, blocks, final_norm, readout, first_norm
     return Roles(width, *parts, has_causal_mask=len(weights) < len(tensors))
 
@@ -61,7 +58,7 @@ def _is_called(name: str, pattern: str) -> bool:
     return re.search(pattern, name, re.IGNORECASE) is not None
 
 
-class _Unused:
+class Unused:
     """The tensors that have no role yet. A module is named without `.weight`."""
 
     def __init__(self, tensors: Tensors, given: Mapping[str, str]) -> None:
@@ -75,6 +72,10 @@ class _Unused:
                     raise InputError(
                         f"{_option(role)}: nothing is called {excerpt(name)}; there are {listing(tensors)}"
                     )
+
+    def require_none_left(self, advice: str = "") -> None:
+        if self.tensors:
+            raise InputError(f"cannot import {listing(self.tensors)}: no role fits{advice}")
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         return {key.removesuffix(".weight"): t.shape for key, t in self.tensors.items() if not key.endswith(".bias")}
@@ -137,15 +138,20 @@ class _Unused:
         linear.sort(key=lambda name: (shapes[name][1] != width, _is_called(name.removeprefix(prefix), "out|down")))
         norms.sort(key=lambda name: [not _is_called(name.removeprefix(prefix), early) for early in ("input", "att")])
         name = (prefix or attention).rstrip(".")
-        if len(linear) not in (0, 2):
-            raise InputError(f"{listing(linear)}: a feed-forward block has two linear maps, with no gate")
+        gates = [name for name in linear[:2] if _is_called(name.removeprefix(prefix), r"(^|\.)(gate|w1$)")]
+        if len(linear) not in (0, 2) and (len(linear), len(gates)) != (3, 1):
+            raise InputError(f"{listing(linear)}: a feed-forward block has two linear maps, or a third called gate")
         if len(norms) not in (0, 1 + bool(linear)):
             raise InputError(f"{listing(norms)}: a block has a layer norm for each of its parts, or none")
         feed_forward: tuple[Part, ...] = ()
+        gated = None
         if linear:
-            hidden = self.dense(linear[0], None, width)
-            feed_forward = hidden, self.dense(linear[1], width, len(hidden.weight))
-        return Block(name, maps, mixing, feed_forward, tuple(self.dense(norm, width) for norm in norms))
+            *inward, outward = linear
+            hidden, *others = (self.dense(each, None, width) for each in sorted(inward, key=lambda n: n not in gates))
+            feed_forward, gated = (hidden, self.dense(outward, width, len(hidden.weight))), next(iter(others), None)
+            if gated and gated.weight.shape != hidden.weight.shape:
+                raise InputError(f"{listing(inward)}: a gate and the map that it multiplies need the same shape")
+        return Block(name, maps, mixing, feed_forward, tuple(self.dense(norm, width) for norm in norms), gated)
 
     def embedding(self, reads_tokens: bool | None) -> Part | None:
         if reads_tokens is False and "embedding" not in self.given:

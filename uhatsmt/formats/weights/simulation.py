@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from enum import Enum
 from typing import assert_never
 
 import numpy as np
@@ -13,21 +12,16 @@ from uhatsmt.formats.weights.architecture import (
     Choices,
     ClassPosition,
     FinalNorm,
+    NormKind,
     NormPlace,
     Part,
     Pooling,
     Roles,
+    Weighting,
 )
 from uhatsmt.formats.weights.files import Tensor
 
 _erf = np.vectorize(math.erf, otypes=[float])
-
-
-class Unmodelled(Enum):
-    """Usual code that cannot be imported, and that leaves no mark on the weights. It is run only to be told apart."""
-
-    SOFTMAX = "softmax attention"
-    RMS_NORM = "RMS norm in place of layer norm"
 
 
 @dataclass(frozen=True)
@@ -43,18 +37,13 @@ class Rounding:
 
 
 class Simulation:
-    """One run on words of one length. Given the `attention` of an earlier run, it repeats that run's picks."""
+    """One run on words of one length. Given the `attention` of an earlier run, it repeats its hard picks."""
 
     def __init__(
-        self,
-        roles: Roles,
-        choices: Choices,
-        rounding: Rounding,
-        attention: list[Tensor] | None = None,
-        unmodelled: Unmodelled | None = None,
+        self, roles: Roles, choices: Choices, rounding: Rounding, attention: list[Tensor] | None = None
     ) -> None:
-        self.roles, self.choices, self.rounded, self.unmodelled = roles, choices, rounding, unmodelled
-        self.attention = attention or []
+        self.roles, self.choices, self.rounded = roles, choices, rounding
+        self.attention = attention if attention and choices.attention is Weighting.HARD else []
 
     def outputs(self, words: Tensor) -> Tensor:
         """A row for each word, with the outputs of all its letters if every letter is read."""
@@ -72,7 +61,7 @@ class Simulation:
             if roles.final_norm and choices.final_norm is FinalNorm.MEAN:
                 x = self._norm(x, roles.final_norm)
             for part in roles.readout[:-1]:
-                x = _activated(self._linear(x, part), choices.readout_activation)
+                x = _activated(self._linear(x, part), choices.readout_activation, choices.slope)
             return self._linear(x, roles.readout[-1]).reshape(len(words), -1)
 
     def _embedded(self, words: Tensor) -> Tensor:
@@ -90,7 +79,7 @@ class Simulation:
         return self.rounded(self.rounded(x) @ part.weight.T + (0 if part.bias is None else part.bias))
 
     def _norm(self, x: Tensor, part: Part | None) -> Tensor:
-        if self.unmodelled is not Unmodelled.RMS_NORM:
+        if self.choices.norm_kind is NormKind.LAYER:
             x = x - x.mean(-1, keepdims=True)
         x = x / np.sqrt((x * x).mean(-1, keepdims=True) + self.choices.epsilon)
         return x if part is None else x * part.weight + (0 if part.bias is None else part.bias)
@@ -100,20 +89,30 @@ class Simulation:
             gain = block.norms[step] if block.norms else None
             y = self._norm(x, gain) if self.choices.norm is NormPlace.BEFORE else x
             if step == 0:
-                y = self._linear(self._attended(self._linear(y, block.attention), number), block.mixing)
+                y = self._linear(self._attended(self._linear(y, block.attention), block, number), block.mixing)
             else:
                 hidden, output = block.feed_forward
-                y = self._linear(_activated(self._linear(y, hidden), self.choices.activation), output)
+                units = _activated(self._linear(y, hidden), self.choices.activation, self.choices.slope)
+                y = self._linear(units * self._linear(y, block.gated) if block.gated else units, output)
             x = self.rounded(x + y)
             x = self._norm(x, gain) if self.choices.norm is NormPlace.AFTER else x
         return x
 
-    def _attended(self, maps: Tensor, number: int) -> Tensor:
+    def _attended(self, maps: Tensor, block: Block, number: int) -> Tensor:
         count, length, _ = maps.shape
         query, key, value = maps.reshape(count, length, 3, self.choices.heads, -1).transpose(2, 0, 3, 1, 4)
         if number == len(self.attention):
-            self.attention.append(self._shares(self.rounded(query @ key.swapaxes(-1, -2)) / key.shape[-1] ** 0.5))
+            scores = self.rounded(self._turned(query) @ self._turned(key).swapaxes(-1, -2))
+            self.attention.append(self._shares(scores * block.factor(self.choices.heads)))
         return (self.attention[number] @ value).swapaxes(1, 2).reshape(count, length, -1)
+
+    def _turned(self, x: Tensor) -> Tensor:
+        """A pair of coordinates is a complex number."""
+        if not (turned := 2 * len(self.roles.rotary)):
+            return x
+        angles = self.rounded(np.outer(range(x.shape[-2]), self.roles.rotary))
+        pairs = np.ascontiguousarray(x[..., :turned]).view(complex) * np.exp(1j * angles)
+        return np.concatenate([pairs.view(float), x[..., turned:]], axis=-1)
 
     def _shares(self, scores: Tensor) -> Tensor:
         length, tie = scores.shape[-1], self.choices.tie
@@ -121,14 +120,14 @@ class Simulation:
         for i in range(length):
             allowed[i, self.choices.mask.allowed(i, length) or i] = True
         scores = np.where(allowed, scores, -np.inf)
-        best, is_soft = scores.max(-1, keepdims=True), self.unmodelled is Unmodelled.SOFTMAX
+        best, is_soft = scores.max(-1, keepdims=True), self.choices.attention is Weighting.SOFTMAX
         shares = np.exp(scores - best) if is_soft else scores == best
         if not is_soft and not tie.averages:
             shares &= shares[..., :: tie.step].cumsum(-1)[..., :: tie.step] == 1
         return shares / shares.sum(-1, keepdims=True)
 
 
-def _activated(x: Tensor, activation: Activation) -> Tensor:
+def _activated(x: Tensor, activation: Activation, slope: float) -> Tensor:
     match activation:
         case Activation.RELU:
             return np.maximum(x, 0)
@@ -136,4 +135,8 @@ def _activated(x: Tensor, activation: Activation) -> Tensor:
             return x / 2 * (1 + _erf(x / math.sqrt(2)))
         case Activation.GELU_TANH:
             return x / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3)))
+        case Activation.SILU:
+            return x / (1 + np.exp(-x))
+        case Activation.LEAKY_RELU:
+            return np.where(x > 0, x, slope * x)
     assert_never(activation)

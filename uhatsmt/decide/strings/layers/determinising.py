@@ -208,6 +208,8 @@ class _FiniteColumns(Arithmetic[Column]):
             case nodes.Pick():
                 head: _Head = given[0]
                 return head.pick(given[1], given[2])
+            case nodes.Softmax():
+                raise UndecidedError(nodes.ONLY_HARD)
             case nodes.Total():
                 raise UndecidedError(nodes.ONLY_TABULATED)
         assert_never(node)

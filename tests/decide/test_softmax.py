@@ -1,0 +1,189 @@
+"""Softmax, rotary positions and gates: the forward pass in doubles, against exact values and a network in NumPy."""
+
+import random
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import pytest
+from gmpy2 import mpq
+
+import uhatsmt
+from support.networks import Network
+from support.token_models import small_model
+from uhatsmt import Holds, InputError, Refuted, UndecidedError, count, equivalent, import_weights, load, save
+from uhatsmt.decide.tokens import columns, curves, forward
+from uhatsmt.decide.tokens.model import TokenModel
+from uhatsmt.decide.tokens.reading import Asked
+from uhatsmt.decide.tokens.running import run
+from uhatsmt.exact import enclosed
+from uhatsmt.languages.answers import Kind
+from uhatsmt.languages.language import signature_of
+from uhatsmt.languages.transformer import Attention, Nonlinearity
+from uhatsmt.programs.nodes import Function
+
+FUNCTIONS = [function for function in Function if function.is_enclosed]
+
+
+def random_model(rng):
+    """A small model in which some heads are soft or rotary, and any function may follow a layer."""
+    model, layers = small_model(rng), []
+    for layer in model.layers:
+        if isinstance(layer, Attention):
+            rotary = (mpq(2, 3),) * (len(layer.query.rows) == 2 and rng.random() < 0.5)
+            layer = replace(layer, softmax=rng.choice([None, mpq(1, 2), mpq(1), mpq(30)]), rotary=rotary)
+        function = rng.choice(FUNCTIONS)
+        coordinates = tuple(rng.sample(range(3), 2 if function is Function.GATE else rng.randint(2, 3)))
+        layers += [layer, Nonlinearity(function, coordinates, mpq(1, 100) * function.is_norm)][: rng.randint(1, 2)]
+    return replace(model, layers=tuple(layers))
+
+
+def at_length(model, length, asked=None):
+    return TokenModel(asked or Asked(model), signature_of([model]), length)
+
+
+@pytest.mark.parametrize("blur", [0, 1e-5])
+def test_the_exact_vectors_lie_within_the_bounds(monkeypatch, blur):
+    """With a blur, the inputs are moved by as much as their bound allows, so that a bound that is too small shows."""
+    rng, rounded, checked = random.Random(0), columns.Columns.rounded, 0
+
+    def blurred(middle):
+        noise = np.random.default_rng(rng.randrange(99)).normal(size=middle.shape)
+        return columns.Columns(middle + blur * noise / np.linalg.norm(noise, axis=0), rounded(middle).distance + blur)
+
+    monkeypatch.setattr(columns.Columns, "rounded", blurred)
+    monkeypatch.setattr(forward, "_SHARING", 2)
+    words = np.array(list(product(range(2), repeat=4)))
+    for _ in range(60):
+        model, position = at_length(random_model(rng), 4), rng.randrange(4)
+        with np.errstate(all="ignore"):
+            found = model.forward.vectors(words, [position])
+        for row in rng.sample(range(len(words)), 3):
+            if np.isfinite(found.distance[row]):
+                exact = np.array(list(map(float, model.exactly(words[row].tolist(), position))))
+                assert np.linalg.norm(exact - found.middle[row]) <= found.distance[row]
+                checked += found.distance[row] < 1e-8 + 1e4 * blur
+    assert checked > 100
+
+
+def test_the_curves_are_as_close_as_they_claim():
+    points = np.concatenate([np.random.default_rng(0).uniform(-41, 41, 150), [0, 1 / 2048, 1e-200, 1e9, -1e9]])
+    exact = {Function.SILU: enclosed.silu, Function.GELU: lambda x: enclosed.gelu(x, False)}
+    for function, exactly in (exact | {Function.GELU_TANH: lambda x: enclosed.gelu(x, True)}).items():
+        for x, y in zip(points, curves.activated(function, points), strict=True):
+            assert abs(float(exactly(mpq(x)) - mpq(y))) <= curves.CURVE_ERROR * (abs(x) + 1)
+    inside = points[np.abs(points) <= curves.EXP_EDGE]
+    assert np.abs(curves.exp(inside.copy()) / np.exp(inside) - 1).max() < curves.EXP_ERROR
+
+
+@pytest.mark.parametrize(
+    "variety",
+    [
+        {"layers": 2, "mask": "j<=i", "norm": "before", "activation": "silu"},
+        {"layers": 2, "norm": "after", "activation": "leaky_relu", "deep_readout": True},
+        {"mask": "j>i", "read": "first", "rows": 0},
+        {"class_token": True, "read": "mean", "activation": "gelu"},
+        {"layers": 2, "mask": "j<i", "class_token": True, "read": "every"},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("at_once", [7, 2048])
+def test_answers_agree_with_the_network_in_any_order(tmp_path, monkeypatch, variety, at_once):
+    monkeypatch.setattr(forward, "COLUMNS_AT_ONCE", at_once)
+    network = Network(soft=True, classes=3, **variety)
+    imported = import_weights(network.save(tmp_path)).model
+    model = at_length(imported, 5, Asked(imported, imported.kind, (0,) * (imported.kind is Kind.OUTPUT)))
+    words = np.array(list(product(range(3), repeat=5)))
+    expected = np.array([np.atleast_1d(network.outputs(word, np.float64).argmax(-1)) for word in words])
+    for rows in (np.arange(243), np.arange(27, 162), np.random.default_rng(0).permutation(243)[:20]):
+        found = run(model, words[rows]).answers
+        assert np.array_equal(np.array(model.reader.values, int)[found, 0], expected[rows])
+
+
+@pytest.fixture
+def soft(tmp_path):
+    """A network that is not causal, its model's file, and a specification that has an end marker."""
+    network = Network(soft=True, classes=3, seed=2)
+    save(import_weights(network.save(tmp_path)).model, tmp_path / "m.json")
+    (tmp_path / "s.uhat").write_text("alphabet t0, t1, t2\nv = t1 + 2*t2\nattend j maximizing v[j]\npredict v[j]")
+    return network, str(tmp_path / "m.json"), str(tmp_path / "s.uhat")
+
+
+def test_queries(soft):
+    network, model, largest = soft
+    classes = {word: network.outputs(word, np.float64).argmax() for word in product(range(3), repeat=3)}
+    wrong = sum(k != max(word) for word, k in classes.items())
+    assert [count(model, largest, 3, strategy=name).count for name in ("tokens", "listing")] == [wrong] * 2
+    assert count(model, "answer = 1", 3, assume="t0").count == sum(k != 1 and not w[0] for w, k in classes.items())
+    assert uhatsmt.run(model, ["t2", "t0", "t1"]) == classes[2, 0, 1]
+    assert isinstance(equivalent(model, largest, 3), Refuted)
+    assert isinstance(uhatsmt.ties(model, 3), Holds)
+    assert "softmax" in str(uhatsmt.explain(model, ["t2", "t0"]))
+
+
+def test_the_hard_copy(soft):
+    network, model, largest = soft
+    hard = replace(network, soft=False)
+    differing = [w for w in product(range(3), repeat=4) if network.outputs(w).argmax() != hard.outputs(w).argmax()]
+    assert 0 < count(model, f"{model}:hard", 4).count == len(differing)
+    assert equivalent(model, f"{model}:hard", 4).witness.word.symbols == tuple(f"t{k}" for k in differing[0])
+    with pytest.raises(InputError, match="has no softmax attention"):
+        save(load(largest), model) or load(f"{model}:hard")
+
+
+@pytest.mark.parametrize("strategy", ["plain encoding", "simplified encoding", "lemmas", "sampling"])
+def test_no_other_strategy_takes_softmax_for_something_else(soft, strategy):
+    _, model, _ = soft
+    assert isinstance(uhatsmt.satisfies(model, "answer < 3", 2, strategy=strategy), uhatsmt.Unknown)
+
+
+def test_what_cannot_take_softmax_says_so(soft, tmp_path):
+    model = load(soft[1])
+    with pytest.raises(InputError, match="cannot hold softmax"):
+        save(model, tmp_path / "m.uhat")
+    with pytest.raises(InputError, match="softmax attention cannot be composed"):
+        uhatsmt.compose(model, model)
+    with pytest.raises(InputError, match="only hard attention is supported over numbers"):
+        replace(model, embedding=None)
+    assert "no axioms for softmax" in uhatsmt.satisfies(model, "answer < 3", 2, certify=True).reason
+    endless = import_weights(Network(soft=True, rows=0, classes=3).save(tmp_path)).model
+    assert "only hard attention is supported for all" in uhatsmt.satisfies(endless, "answer < 3", timeout=1).reason
+
+
+def test_a_tie_that_enclosures_cannot_settle_is_unknown(tmp_path):
+    """The margin is the sum of two shares, less 1."""
+    (path := tmp_path / "m.json").write_text(
+        '{"format": "uhat/1", "dimension": 2, "alphabet": ["a", "b"], "position": [], "end_marker": false, "layers": ['
+        '{"kind": "attention", "softmax": 1, "query": {"weights": [[0, 0]], "bias": [1]}, "key": {"weights": [[1, 0]]},'
+        '"output": {"weights": [[0, 0, 1, 0], [0, 0, 0, 1]], "bias": [0, -1]}}], "accept": [1, 1]}'
+    )
+    assert count(path, 1).count == 0
+    with pytest.raises(UndecidedError, match=r"a tie between values of softmax.* cannot be settled"):
+        count(path, 2)
+
+
+def test_the_new_layers_keep_their_meaning_in_files(tmp_path):
+    rng = random.Random(1)
+    for model in (random_model(rng) for _ in range(25)):
+        save(model, tmp_path / "m.json")
+        assert load(tmp_path / "m.json") == model
+    (path := tmp_path / "m.uhat").write_text("alphabet a, b\npredict gate(silu(a + 1), rms_norm(2, 1, a, 3*a))")
+    save(load(path), path)
+    assert float(uhatsmt.run(path, "a")) == pytest.approx(2 / (1 + np.exp(-2)) * 3 / 6**0.5)
+
+
+@pytest.mark.parametrize(("soft", "strategy"), [(True, "listing"), (False, "tokens"), (False, "value diagrams")])
+def test_accuracy_for_each_token(tmp_path, soft, strategy):
+    networks = [Network(read="every", classes=3, soft=soft, seed=seed, width=2, heads=1) for seed in (0, 1)]
+    first, second = (import_weights(n.save(tmp_path), unchecked=not soft).model for n in networks)
+    ours, theirs = (np.array([n.outputs(w).argmax(1) for w in product(range(3), repeat=3)]) for n in networks)
+    found = count(first, second, 3, per_token=True, strategy=strategy)
+    assert (found.count, list(found.by_position)) == ((ours != theirs).any(1).sum(), list((ours != theirs).sum(0)))
+    assert float(found.token_accuracy) == pytest.approx((ours == theirs).mean())
+
+
+def test_an_answer_to_a_whole_word_is_counted_after_each_prefix():
+    found = count("F a", "G a", 3, alphabet="ab", per_token=True)
+    assert (found.by_position, found.to_json()["token_accuracy"]) == ((0, 4, 6), "7/12")
+    with pytest.raises(InputError, match="at one length"):
+        count("F a", "G a", "1..3", alphabet="ab", per_token=True)

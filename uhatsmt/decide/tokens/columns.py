@@ -1,0 +1,174 @@
+"""The steps of a forward pass on many vectors at once, in doubles, with a proved bound on each vector's error.
+
+A vector is a column, so that NumPy runs along the words. The bound is only the Euclidean distance of balls.py, which
+costs next to nothing beside the vector. After an overflow it is infinite or NaN, and then nothing is certain.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, reduce
+
+import numpy as np
+from gmpy2 import mpq
+
+from uhatsmt.decide.rounding import RAISED, ROUNDING
+from uhatsmt.decide.tokens import curves
+from uhatsmt.decide.tokens.balls import TINY, Array, nearest
+from uhatsmt.decide.tokens.steps import Apply, Sum, Turn
+from uhatsmt.exact import functions
+from uhatsmt.programs.nodes import Function
+
+
+@dataclass(frozen=True)
+class Columns:
+    middle: Array
+    distance: Array
+    known_length: Array = None
+
+    @cached_property
+    def length(self) -> Array:
+        """A bound on the Euclidean norm of each middle."""
+        return _length(self.middle) if self.known_length is None else self.known_length
+
+    @classmethod
+    def rounded(cls, middle: Array) -> "Columns":
+        """For the doubles that are nearest to exact numbers."""
+        return cls(middle, _length(middle) * ROUNDING + TINY * len(middle))
+
+    def __getitem__(self, index: Array) -> "Columns":
+        return Columns(self.middle.take(index, 1), self.distance.take(index), self.length.take(index))
+
+
+def _length(middle: Array) -> Array:
+    return np.sqrt(np.einsum("kn,kn->n", middle, middle)) * RAISED + TINY
+
+
+def summed(step: Sum, given: Sequence[Columns]) -> Columns:
+    products, copies, distance = [], [], np.full(1, step.bias_error)
+    for (_, weights), x in zip(step.terms, given, strict=True):
+        if weights.is_identity:
+            copies.append(x.middle[weights.rows])
+        else:
+            products.append(weights.matrix @ x.middle[weights.rows])
+        distance = distance + x.distance * (weights.stretch * RAISED) + x.length * (weights.gain * RAISED)
+    total = products.pop() if products else copies.pop().copy() if copies else np.zeros((step.width, 1))
+    for part in (*products, *copies, *[step.bias] * bool(step.bias.any())):
+        total += part
+    return Columns(total, distance)
+
+
+def applied(step: Apply, given: Sequence[Columns]) -> Columns:
+    x = given[0]
+    match step.function:
+        case None:
+            return Columns(np.maximum(x.middle, 0), x.distance)
+        case Function.LAYER_NORM | Function.RMS_NORM:
+            return _normed(x, step.epsilon, centres=step.function is Function.LAYER_NORM)
+        case Function.GATE:
+            y = given[1]
+            moved = x.distance * (y.length + y.distance) + x.length * (y.distance + y.length * ROUNDING)
+            return Columns(x.middle * y.middle, moved * RAISED + TINY)
+        case Function.ARGMAX:
+            best, distance = _only_best(x.middle, (x.distance + x.length * ROUNDING) * RAISED)
+            return Columns(np.arange(len(best), dtype=float)[None] @ best, distance)
+    distance = x.distance * curves.SLOPE + (x.length + step.width) * curves.CURVE_ERROR
+    return Columns(curves.activated(step.function, x.middle), distance * RAISED)
+
+
+def _normed(x: Columns, epsilon: float, centres: bool) -> Columns:
+    """Centring stretches no distance, and dividing stretches it by at most one over the least scale on the way."""
+    width = len(x.middle)
+    error, root = (width + 8) * ROUNDING, width**0.5
+    centred = x.middle - x.middle.mean(0) if centres else x.middle
+    scale = np.sqrt(np.einsum("kn,kn->n", centred, centred) / width + epsilon)
+    moved = (x.distance + x.length * error) * RAISED + TINY
+    least = np.maximum(scale / RAISED - moved * (RAISED / root), 0)
+    distance = moved * RAISED / least + error * root
+    return Columns(centred * (1 / scale), distance, np.full_like(scale, root * RAISED))
+
+
+def _only_best(scores: Array, doubt: Array) -> tuple[Array, Array]:
+    """1 at the best score of each column and 0 elsewhere; and 0 if that one is certainly the best, or else infinity."""
+    best = (scores >= scores.max(0) - 2 * doubt).astype(float)
+    return best, np.where((best.sum(0) == 1) & (doubt < np.inf), 0.0, np.inf)
+
+
+def turned(step: Turn, position: int, x: Columns) -> Columns:
+    matrix = rotation(step.angles, position, step.width)
+    return Columns(matrix @ x.middle, x.distance + x.length * (8 * ROUNDING), x.length * RAISED)
+
+
+@lru_cache(1 << 10)
+def rotation(angles: tuple[mpq, ...], position: int, width: int) -> Array:
+    matrix = np.eye(width)
+    for k, angle in enumerate(angles):
+        cos, sin = nearest(functions.apply(name, angle * position) for name in ("cos", "sin"))
+        matrix[2 * k : 2 * k + 2, 2 * k : 2 * k + 2] = [[cos, -sin], [sin, cos]]
+    return matrix
+
+
+class Seen:
+    """The keys or the values of a head at some positions, for a row of askers.
+
+    The first positions are `shared`: each of their columns serves a run of neighbouring askers, all of one size. At the
+    others, each asker has its own.
+    """
+
+    def __init__(self, shared: Sequence[Columns], own: Sequence[Columns], askers: int) -> None:
+        self.own, self.count, self.askers = [x.middle for x in own], len(shared) + len(own), askers
+        # The axes are the run, the position and the coordinate.
+        self.shared: Array = np.array([x.middle for x in shared]).transpose(2, 0, 1).copy() if shared else None
+
+        def largest(of_shared: list[Array], of_own: list[Array]) -> Array:
+            spread = [reduce(np.maximum, of_shared).repeat(askers // len(of_shared[0]))] if shared else []
+            return reduce(np.maximum, spread + of_own)
+
+        self.distance = largest([x.distance for x in shared], [x.distance for x in own])
+        self.length = largest([x.length for x in shared], [x.length for x in own])
+
+    def _by_run(self, columns: Array) -> Array:
+        return columns.reshape(len(columns), len(self.shared), -1).swapaxes(0, 1)
+
+    def scores(self, query: Columns) -> tuple[Array, Array]:
+        """A row for each position; and a bound on the error of each score, even after the best is subtracted."""
+        scores, first_own = np.empty((self.count, self.askers)), self.count - len(self.own)
+        if first_own:
+            np.matmul(self.shared, self._by_run(query.middle), out=self._by_run(scores[:first_own]))
+        for row, keys in zip(scores[first_own:], self.own, strict=True):
+            np.einsum("kn,kn->n", query.middle, keys, out=row)
+        rounding = self.length * ((len(query.middle) + 8) * ROUNDING)
+        doubt = query.distance * (self.length + self.distance) + query.length * (self.distance + rounding)
+        return scores, doubt * RAISED + TINY
+
+    def weighted(self, shares: Array) -> Array:
+        first_own = self.count - len(self.own)
+        parts = (values * row for values, row in zip(self.own, shares[first_own:], strict=True))
+        if first_own:
+            total = np.empty((self.shared.shape[2], self.askers))
+            np.matmul(self.shared.swapaxes(1, 2), self._by_run(shares[:first_own]), out=self._by_run(total))
+        else:
+            total = next(parts)
+        for part in parts:
+            total += part
+        return total
+
+
+def hard_pick(scores: Array, doubt: Array, values: Seen) -> Columns:
+    """A tie is never certain here, whatever the rule."""
+    best, distance = _only_best(scores, doubt)
+    return Columns(values.weighted(best), distance + values.distance, values.length)
+
+
+def soft_mean(scores: Array, doubt: Array, values: Seen) -> Columns:
+    """If each score is off by at most d, each share is off by a factor of at most exp(2d), which is below 1/(1 - 2d).
+
+    The largest share is off by no more than the others together. So a sharp head hardly passes on an error in a score.
+    """
+    scores -= scores.max(0)
+    shares = curves.exp(scores)
+    total = shares.sum(0)
+    shares *= 1 / total
+    rounding, twice = (len(shares) + 4) * (2 * ROUNDING + 4 * curves.EXP_TAIL), 2 * (doubt + curves.EXP_ERROR) * RAISED
+    others = 1 - 1 / total + rounding  # the best score is now 0, whose exponential is exactly 1
+    moved = 2 * others * twice / np.maximum(1 - twice, 0) + rounding
+    return Columns(values.weighted(shares), (values.distance + moved * values.length) * RAISED + TINY)
