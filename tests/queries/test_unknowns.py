@@ -98,7 +98,7 @@ def test_the_advice_for_an_unsettled_tie_works():
 
 
 def test_lines_that_share_a_layer_keep_their_places():
-    text = "alphabet a, b\nf = gelu(a + 2)\ng = gelu(a)\nh = gelu(-a)\nr = relu(g - h - a)\naccept r + f > 0\n"
+    text = "alphabet a, b\nf = gelu(a + 2)\ng = gelu(a)\nh = gelu(-a)\nr = argmax(g - h, a)\naccept r + f > 0\n"
     with pytest.raises(uhatsmt.UndecidedError, match=r"^m.uhat: line 4 \(h\) or m.uhat: line 3 \(g\): a tie"):
         uhatsmt.run(read_language(text, "m.uhat"), "a")
 
