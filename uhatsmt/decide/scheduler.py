@@ -28,13 +28,18 @@ _POLL = 0.01  # spare workers cannot wake the scheduler
 _NET = Strategy("trial words", net.try_words, Reach.NOTHING)
 
 
+def load_strategies() -> None:
+    """For a process that will ask several questions. Its workers inherit what it has loaded."""
+    for module in strategies.USUAL_MODULES:
+        import_module(module)
+    import_module("uhatsmt.solvers.z3_solver").context()
+
+
 @contextmanager
 def scheduled(task: Task, ledger: Ledger, budget: Budget) -> Iterator["Scheduler"]:
     """Fills in the ledger. Inside the block, the scheduler tells what happened."""
     if forks_for_a_caller():  # once, and not in each worker of each call
-        for module in strategies.USUAL_MODULES:
-            import_module(module)
-        import_module("uhatsmt.solvers.z3_solver").context()
+        load_strategies()
     with Workers[Finding](budget) as workers, ExitStack() as cleanup:
         spare = SpareWorkers(task.settings.jobs, task.settings.executor, budget, cleanup)
         (scheduler := Scheduler(task, ledger, workers, spare)).run()

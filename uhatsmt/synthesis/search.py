@@ -219,6 +219,10 @@ class Search:
         beam.add(covers, 10)
         for _, formula in self.front():
             beam.add(Batch.of([formula], [sample.column(formula)]).at_start())
+        if self.best and self.best.size <= 4 * _SMALL:  # it may get errors on the way to a smaller one
+            around = Neighbours(sample, self.best)
+            for part in around.parts:
+                beam.add(around.with_each(part, Batch.joined([substitutes, *around.regrouped(part)])))
         misses = 0
         for errors, formula in beam.in_turn(self._is_gain):
             if errors == 0 and self._fits(formula):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from uhatsmt.decide.letters import is_propositional
+from uhatsmt.decide.scheduler import load_strategies
 from uhatsmt.errors import InputError, UndecidedError
 from uhatsmt.evidence.verdicts import Holds
 from uhatsmt.formats.grammar.parsing import parse
@@ -75,6 +76,7 @@ def _cases(automaton: Automaton, definitions: Sequence[str], budget: Budget) -> 
         formula = read_formula("\n".join([*definitions, f"F({_condition(case)})"]), automaton.source)
         return not isinstance(empty(formula, timeout=budget.seconds, memory=budget.memory, certify=False), Holds)
 
+    load_strategies()
     cases: list[dict[str, bool]] = [{}]
     for guard in dict.fromkeys(guard.text for guard in automaton.guards):
         cases = list(filter(may_occur, (case | {guard: holds} for case in cases for holds in (True, False))))

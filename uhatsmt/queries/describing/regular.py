@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 from uhatsmt.decide.strings.acceptors import Acceptor
 from uhatsmt.decide.strings.minimal_dfa import Dfa
@@ -26,9 +27,9 @@ from uhatsmt.synthesis.samples import Codes
 from uhatsmt.synthesis.search import Search
 from uhatsmt.synthesis.tables import Table
 
-_LEARNING_WORK = 20_000_000  # nodes of the program times letters, with an effort of 1
+_LEARNING_WORK = 6_000_000  # nodes of the program times letters, with an effort of 1
 _PATIENCE = 5  # seconds of processor time for a comparison that the answer can do without
-_GUESSES = 8  # that `equiv` may refute
+_GUESSES = 6  # that `equiv` may refute; one that long runs refute counts as two
 
 
 def with_dfa(subject: Subject, effort: float) -> Subject:
@@ -62,16 +63,29 @@ def _learnt(subject: Subject, effort: float) -> Dfa:
         return subject.accepts(word)
 
     learner, labels = Learner(subject.vocabulary.letters, accepts), subject.sample(range(1, 17))
-    for _ in range(round(_GUESSES * max(effort, 1))):
+    refutations = 0
+    while refutations < _GUESSES * max(effort, 1):
         while wrong := [word for word, label in labels.items() if learner.table.accepts(word) != label]:
             learner.learn(min(wrong, key=len))
+        # A language that is not regular mostly shows it on long runs of a letter, far sooner than to `equiv`.
+        stretched = _stretched(labels, 2 * len(learner.table.rows))
+        if word := next((word for word in stretched if learner.table.accepts(word) != accepts(word)), None):
+            labels[word], refutations = accepts(word), refutations + 2
+            continue
         verdict = subject.compare(_automaton(dfa := _dfa(subject, learner.table)))
         if isinstance(verdict, Holds):
             return dfa
         if not isinstance(verdict, Refuted):
             raise UndecidedError(f"a guess of {dfa.states} states was neither proved nor refuted")
-        labels[subject.counterexample(verdict)] = verdict.witness.accepted[0]
-    raise UndecidedError(f"every guess was refuted, the last of {dfa.states} states")
+        labels[subject.counterexample(verdict)], refutations = verdict.witness.accepted[0], refutations + 1
+    raise UndecidedError(f"every guess was refuted, the last of {len(learner.table.rows)} states")
+
+
+def _stretched(labels: dict[Codes, bool], factor: int) -> Iterator[Codes]:
+    """The first few words with each label, with every letter repeated."""
+    for label in (True, False):
+        for word in islice((word for word in labels if labels[word] == label and len(word) <= 4), 6):
+            yield tuple(letter for letter in word for _ in range(factor))
 
 
 def classified(subject: Subject) -> Iterator[Description]:

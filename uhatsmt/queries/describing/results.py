@@ -98,6 +98,10 @@ class Description(_Found):
     no_dfa: str | None = None  # why none was found, where all lengths were asked about
 
     @property
+    def smallest(self) -> bool:
+        return super().smallest and not self.errors
+
+    @property
     def is_answered(self) -> bool:
         if self.star_free is False:
             return True
@@ -109,7 +113,6 @@ class Description(_Found):
             "lengths": self.lengths if self.lengths == "all" else list(self.lengths),
         }
         data |= self._json("states", "regex", "depth", "depth_at_least", "shallowest", "errors", "total", "no_dfa")
-        data |= {"smallest": False} if self.errors else {}
         if self.witness:
             data |= {"witness": self.witness.to_json(), "periodic_positions": self.periodic_positions}
         return data | ({"modulus": self.modulus} if self.modulus else {})

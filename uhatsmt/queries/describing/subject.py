@@ -11,6 +11,7 @@ from random import Random
 from uhatsmt.decide.asking import ask
 from uhatsmt.decide.lengths import LengthsArgument, resolve_lengths
 from uhatsmt.decide.letters import is_propositional, letter_codes, spelt
+from uhatsmt.decide.scheduler import load_strategies
 from uhatsmt.decide.settings import Settings
 from uhatsmt.errors import InputError, InternalError, UndecidedError
 from uhatsmt.evidence.question import Question, Relation
@@ -27,7 +28,7 @@ from uhatsmt.synthesis.tables import Table, mutated, random_words, short_words
 from uhatsmt.synthesis.terms import Term, Vocabulary
 
 _MOST_WORDS = 1500
-_SAMPLE_WORK = 3_000_000  # nodes of the program times letters, for the words that the search starts with
+_SAMPLE_WORK = 1_000_000  # nodes of the program times letters, for the words that the search starts with
 _NEAR_MISSES = 12  # words near a counterexample that are labelled with it
 
 
@@ -72,6 +73,7 @@ class Subject:
         return read_formula(self.vocabulary.text(formula), "the formula that was found")
 
     def compare(self, other: Language) -> Verdict:
+        load_strategies()
         question = Question.posed(Relation.EQUIV, (self.language, other), (), self.signature)
         return ask(question, self.lengths, self.limits, self.patience)
 
