@@ -38,6 +38,7 @@ def test_an_alphabet_says_what_a_symbol_is(tmp_path):
         ("+ab\n", None, "line 1: expected \\+,word"),
         ("+,ab,a note\n", None, "line 1: it has more cells"),
         ("+,a b\n-,ab\n", None, "line 2: ab may be one symbol or several"),
+        ("+,ab\n-,a ab\n+,abb\n", None, "line 3: abb may be one symbol or several, as line 2"),
         ("+,ac\n", ["a", "b"], "line 1: unknown symbol 'c'"),
         ("+," + "a" * 1001, None, "limit of 1000 letters"),
         ("-,\n", None, "no labelled words"),

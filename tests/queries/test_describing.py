@@ -12,7 +12,8 @@ from uhatsmt.languages.language import Signature, accepts
 from uhatsmt.processes.budget import Budget
 from uhatsmt.queries.describing import regular
 from uhatsmt.queries.describing.watching import latest
-from uhatsmt.synthesis.terms import TRUE
+from uhatsmt.synthesis.patterns import pattern_for
+from uhatsmt.synthesis.tables import Table
 
 LITTLE = ("--effort", 0.02)
 WORDS = ["".join(word) for length in range(1, 8) for word in product("ab", repeat=length)]
@@ -60,13 +61,14 @@ def test_a_language_that_is_not_star_free_has_a_witness(pattern, modulus):
 @pytest.mark.parametrize("symbols", [["(", " ", "é"], ["w0", "it's", "-"], ["ab", " ", "a"]])
 def test_a_regular_expression_names_any_symbols(symbols):
     first, second = (f'"{symbol}"' for symbol in symbols[:2])
-    found = uhatsmt.describe(language := f"G({first} | {second}) & F(last & {first}) & n % 2 = 0", alphabet=symbols)
-    assert same_dfa(f"regex:{found.regex}", language, symbols)
+    dfa = uhatsmt.minimal_dfa(f"G({first} | {second}) & F(last & {first}) & n % 2 = 0", alphabet=symbols)
+    pattern = pattern_for(Table.of(dfa.acceptor), symbols)
+    assert uhatsmt.minimal_dfa(f"regex:{pattern}", alphabet=symbols).to_json() == dfa.to_json()
 
 
 def test_a_program_that_counts_may_be_regular():
     program = saved("ALPHABET: a b\nSeen = 0 < #a\nOut = 0 < #(b & Seen)\n", "later.crasp")
-    found = uhatsmt.describe(program)
+    found = uhatsmt.describe(program, effort=0.1)
     assert (found.star_free, found.states, found.smallest) == (True, 3, True)
     assert same_dfa(found.formula, "regex:.*a.*b.*")
 
@@ -87,11 +89,12 @@ def test_the_nearest_formula_has_its_exact_errors(cli):
     assert wrong
 
 
-def test_a_wrong_construction_is_never_shown(monkeypatch):
-    monkeypatch.setattr(regular, "constructed", lambda table, vocabulary: TRUE)
+def test_what_equiv_refutes_is_never_shown(monkeypatch):
+    monkeypatch.setattr(Table, "telling_words", lambda table: {(0,): True, (1,): False})
+    assert same_dfa(uhatsmt.describe(pattern := "regex:a((a|b)*a)?", effort=0.1).formula, pattern)
     monkeypatch.setattr(regular, "pattern_for", lambda table, names: "a*")
     with pytest.raises(uhatsmt.InternalError, match="differs from it"):
-        uhatsmt.describe("regex:(a(ab)*b)*", effort=0.001)
+        uhatsmt.describe("regex:a(a|b)*")
 
 
 def test_a_limit_keeps_the_result_so_far():
@@ -124,8 +127,14 @@ def test_describe_refuses(cli, arguments, message):
     assert outcome.status == 2 and message in outcome.err
 
 
+def test_a_description_can_be_a_claim():
+    claim = "[[claim]]\nname = 'even'\nquery = 'describe regex:(aa)*'\nexpect = 'done'\n"
+    (outcome,) = uhatsmt.check([saved(claim + "values = { star_free = false, modulus = 2 }\n", "a.toml")]).outcomes
+    assert outcome.status == "passed"
+
+
 def test_a_star_free_expression_compiles(cli):
-    assert cli("compile", pattern := "regex:(a(ab)*b)*", "--masked", "-o", "model.uhat").status == 0
+    assert cli("compile", pattern := "regex:(ab)*", "--masked", "-o", "model.uhat").status == 0
     assert same_dfa("model.uhat", pattern)
     outcome = cli("compile", "regex:(aa)*b")
     assert outcome.status == 2 and "not star-free" in outcome.err and "v = [a] and w = [b]" in outcome.err

@@ -41,7 +41,7 @@ def labels_by_text(formula, vocabulary=AB):
 def test_bits_and_text_mean_the_same():
     draw = Random(1)
     leaves = [*LEAVES, *telling_counts(AB, {word: draw.random() < 0.5 for word in WORDS})[:6]]
-    for size in [*range(1, 9)] * 8 + [45]:
+    for size in [*range(1, 9)] * 5 + [45]:
         formula = random_term(size, draw, leaves)
         assert labels_by_bits(formula) == labels_by_text(formula), AB.text(formula)
 

@@ -1,18 +1,17 @@
-"""`describe`, `learn` and `latex`."""
+"""`describe` and `learn`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from uhatsmt.cli.common import Command, alphabet_option, json_option, limit_options, loaded, progress_line, show
 from uhatsmt.cli.outputs import output_option
 from uhatsmt.cli.status import Status
-from uhatsmt.errors import InputError
 from uhatsmt.file_kinds import TEXT
 from uhatsmt.files import write_file
-
-if TYPE_CHECKING:
-    from uhatsmt.queries.describing.results import Description, Fit
+from uhatsmt.queries.describing.describing import describe
+from uhatsmt.queries.describing.learning import learn
+from uhatsmt.queries.describing.results import Description, Fit
 
 _output_option = output_option(TEXT, help="Write the formula to this .ltl file, if there is one.")
 _effort_option = click.option(
@@ -32,8 +31,6 @@ def describe_command(
     language: str, alphabet: list[str] | None, output: str | None, as_json: bool, **options: Any
 ) -> int:
     """Say whether a language of strings is star-free, and find a short formula for it."""
-    from uhatsmt.queries.describing.describing import describe
-
     with progress_line() as progress:
         found = describe(loaded(language, alphabet), progress=progress, **options)
     return _deliver(found, output, as_json)
@@ -51,27 +48,12 @@ def learn_command(data: str, output: str | None, as_json: bool, **options: Any) 
 
     A line of the file DATA is +,word or -,word.
     """
-    from uhatsmt.queries.describing.learning import learn
-
     with progress_line() as progress:
         found = learn(data, progress=progress, **options)
     return _deliver(found, output, as_json)
 
 
-@click.command(cls=Command)
-@click.argument("formula")
-@json_option
-def latex_command(formula: str, as_json: bool) -> None:
-    """Print FORMULA as LaTeX, for use in math mode."""
-    from uhatsmt.languages.formula import Formula
-
-    if not isinstance(language := loaded(formula), Formula):
-        raise InputError(f"{language.source}: only a formula can be printed as LaTeX; describe may find one for it")
-    text = language.to_latex()
-    show(as_json, {"latex": text}, text, is_file=True)
-
-
-def _deliver(found: "Description | Fit", output: str | None, as_json: bool) -> int:
+def _deliver(found: Description | Fit, output: str | None, as_json: bool) -> int:
     data, text = found.to_json(), str(found)
     if output is not None and found.formula is not None:
         remarks = [f"# {line.strip()}" for line in text.splitlines() if not line.startswith(("  formula:", "    "))]

@@ -42,7 +42,7 @@ _MODULES = {
     "dfa": "dfa",
     "describe": "describe",
     "learn": "describe",
-    "latex": "describe",
+    "latex": "latex",
     "plot": "plot",
     "circuit": "circuit",
     "threshold": "threshold",

@@ -54,7 +54,7 @@ def _label(label: object, place: str) -> bool:
 def _lines(text: str, alphabet: Sequence[str]) -> Iterator[_Entry]:
     is_first = True
     for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip().strip(',;"') or line.lstrip().startswith("#"):
+        if not line.strip().strip(',;"') or line.lstrip().startswith(("#", "sep=")):
             continue
         if not (is_first and _HEADER.match(line.lstrip())):
             if not (match := _LINE.fullmatch(line.lstrip())):
@@ -65,7 +65,7 @@ def _lines(text: str, alphabet: Sequence[str]) -> Iterator[_Entry]:
             word = word if separator in alphabet else word.rstrip(separator)
             if re.fullmatch(r'"([^"]|"")*"', word) and len(word) <= csv.field_size_limit():
                 (word,) = next(csv.reader([word]))
-            elif separator in word and separator not in alphabet and not alphabet:
+            elif separator in word and not alphabet:
                 advice = "remove any further column, and put blanks between long symbols, or give --alphabet"
                 raise InputError(f"line {number}: it has more cells than a label and a word; {advice}")
             yield _Entry(f"line {number}", label, word)
@@ -94,12 +94,22 @@ def _spelt(entries: Sequence[_Entry], alphabet: Sequence[str] | None) -> list[Se
 
     words = [symbols(entry.word) if isinstance(entry.word, str) else entry.word for entry in entries]
     if alphabet is None and has_long_symbols:
-        short = {symbol for word in words for symbol in word if len(symbol) == 1}
-        for entry, word in zip(entries, words, strict=True):
-            if doubtful := [symbol for symbol in word if len(symbol) > 1 and short.issuperset(symbol)]:
-                cause = f"{cut(doubtful[0])} may be one symbol or several, as some words have blanks"
-                raise InputError(f"{entry.place}: {cause}; give --alphabet")
+        _check_long_symbols(
+            [(e.place, word) for e, word in zip(entries, words, strict=True) if isinstance(e.word, str)]
+        )
     return words
+
+
+def _check_long_symbols(words: Sequence[tuple[str, Sequence[str]]]) -> None:
+    """One stray blank must not make a symbol of every other word."""
+    spaced = next((place for place, word in words if len(word) > 1), "another word")
+    listed_symbols = {symbol for _, word in words if len(word) > 1 for symbol in word}
+    short = {symbol for symbol in listed_symbols if len(symbol) == 1}
+    for place, word in words:
+        for symbol in word:
+            if len(symbol) > 1 and (symbol not in listed_symbols or short.issuperset(symbol)):
+                cause = f"{cut(symbol)} may be one symbol or several, as {spaced} has blanks between symbols"
+                raise InputError(f"{place}: {cause}; give --alphabet")
 
 
 def _collected(entries: Sequence[_Entry], alphabet: Sequence[str] | None) -> LabelledWords:

@@ -14,9 +14,10 @@ between two sets of the component map them alike, and the image depends only on 
 The dead state is left out. The formulas are right until the word first dies, and a `G` says that it never does.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from uhatsmt.errors import UndecidedError
@@ -67,6 +68,8 @@ class _Cascade:
         self.table, self.vocabulary, self.direction = table, vocabulary, direction
         self.live = self.initial = frozenset(table.live)  # the second is the set before the first letter
         self.formulas = {self.live: TRUE}
+        self._image = cache(lambda states, letter: self.live.intersection([table.rows[q][letter] for q in states]))
+        self._alike: Counter[object] = Counter()  # in this round, the moves with each letter, and with each source too
         self.moves = [_Move(self.live, a, self.live) for a in table.letters if self._image(self.live, a)]
 
     def formula(self) -> Term:
@@ -87,9 +90,6 @@ class _Cascade:
             ending = term("F", all_of([LAST, ending]))
         death = any_of(deaths)
         return ending if death is FALSE else all_of([term("G", negation(death)), ending])
-
-    def _image(self, states: States, letter: int) -> States:
-        return self.live.intersection([self.table.rows[state][letter] for state in states])
 
     def _before(self, states: States) -> Term:
         formula = self.formulas[states]
@@ -138,10 +138,11 @@ class _Cascade:
             kinds += [] if any(kind <= other for other in kinds) else [kind]
         resets = {move: next(kind for kind in kinds if image <= kind) for move, image in images.items()}
         first_kind = next((kind for kind in kinds if start and start[0] <= kind), None)
+        self._alike = _tally(self.moves)
         conditions = {kind: self._last_reset(kind, resets, carrying, kind == first_kind) for kind in kinds}
 
-        moves = []
-        for move in self.moves:
+        moves = [move for move in self.moves if move.source not in names and move.target not in names]
+        for move in (move for move in self.moves if move.source in names or move.target in names):
             for source in [part(kind, move.source) for kind in kinds] if move.source in names else [move.source]:
                 if image := self._image(source, move.letter):
                     target = image if move.target in names else move.target
@@ -161,24 +162,34 @@ class _Cascade:
     def _last_reset(self, kind: States, resets: dict[_Move, States], carrying: list[_Move], is_first: bool) -> Term:
         """It need only be right inside the component. With `is_first`, it also holds if there has been no reset."""
         own = self._taken([move for move in resets if resets[move] == kind])
+        if not carrying and not is_first:
+            return own
         others = self._taken([move for move in resets if resets[move] != kind])
         if others is FALSE and is_first:
             return TRUE
         if not carrying:
             return own
         goal, spoiler = (others, own) if is_first else (own, others)
-        since = term(self.direction.since, min(self._taken(carrying), negation(spoiler), key=written_size), goal)
+        hold = min(self._taken(carrying), negation(spoiler), key=lambda formula: formula.size)
+        since = term(self.direction.since, hold, goal)
         return negation(since) if is_first else since
 
     def _taken(self, chosen: list[_Move]) -> Term:
         """That the move into this position is one of these. It tests no more than tells them from the others."""
-        others = set(self.moves).difference(chosen)
-        other_letters, other_starts = {move.letter for move in others}, {move[:2] for move in others}
+        tally = _tally(chosen)
         letters: dict[tuple[Term, Term], list[int]] = defaultdict(list)
         for source, letter, target in chosen:
-            before = self._before(source) if letter in other_letters else TRUE
-            letters[before, self.formulas[target] if (source, letter) in other_starts else TRUE].append(letter)
-        return any_of(all_of([self.vocabulary.one_of(own), *tests]) for tests, own in letters.items())
+            before = self._before(source) if tally[letter] < self._alike[letter] else TRUE
+            after = self.formulas[target] if tally[source, letter] < self._alike[source, letter] else TRUE
+            letters[before, after].append(letter)
+        befores: dict[tuple[Term, Term], list[Term]] = defaultdict(list)
+        for (before, after), own in letters.items():
+            befores[self.vocabulary.one_of(own), after].append(before)
+        return any_of(all_of([letter, any_of(own), after]) for (letter, after), own in befores.items())
+
+
+def _tally(moves: list[_Move]) -> Counter[object]:
+    return Counter([move.letter for move in moves] + [move[:2] for move in moves])
 
 
 def _reached(first: States, successors: Callable[[States], Iterable[States]]) -> dict[States, None]:

@@ -8,19 +8,21 @@ that depth tells them apart.
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from uhatsmt.decide.strings.acceptors import Numbering
 from uhatsmt.synthesis.samples import Codes
+
+_LONGEST = 32  # letters of a word that is used, as its types take the square of that
 
 
 def least_depth(labels: Mapping[Codes, bool]) -> int:
-    depth, words = 0, list(labels)
+    depth, words = 0, [(word, label) for word, label in labels.items() if len(word) <= _LONGEST]
     while True:
-        starts = {(word[0], label) for word, label in zip(words, labels.values(), strict=True)}
-        doubtful = {start for start, label in starts if (start, not label) in starts}
+        starts = {(types[0], label) for types, label in words}
+        doubtful = [(types, label) for types, label in words if (types[0], not label) in starts]
         if not doubtful:
             return depth
-        numbers: dict[object, int] = {}
-        words = [tuple(numbers.setdefault(each, len(numbers)) for each in _deeper(word)) for word in words]
-        depth += 1
+        number = Numbering[object]()
+        depth, words = depth + 1, [(tuple(map(number, _deeper(types))), label) for types, label in doubtful]
 
 
 def _deeper(types: Codes) -> Iterator[object]:

@@ -12,6 +12,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import accumulate
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class Batch:
 
     @classmethod
     def of(cls, terms: Sequence[Term], columns: Sequence[Bits]) -> "Batch":
-        depths, sizes = [each.depth for each in terms], [min(each.size, 1 << 40) for each in terms]
+        depths, sizes = [each.depth for each in terms], [each.size for each in terms]
         return cls(np.concatenate(columns, axis=2), np.array(depths), np.array(sizes), terms.__getitem__)
 
     @classmethod
@@ -144,8 +145,9 @@ class Bank:
         self.sample.meter.spent += 12 * level.columns.size + 200 * len(level)
         self.levels.append(level.distinct())
 
-    def up_to(self, size: int) -> Batch:
-        return Batch.joined(self.levels[: size + 1])
+    def smallest(self, most: int) -> Batch:
+        """Whole levels, and at least the first."""
+        return Batch.joined(self.levels[: max(1, bisect_right(list(accumulate(map(len, self.levels))), most))])
 
     def fits(self, size: int) -> Iterator[list[Term]]:
         """Formulas of this size that label the sample rightly, a few at a time, and often none.

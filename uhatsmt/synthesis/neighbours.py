@@ -6,7 +6,7 @@ import numpy as np
 
 from uhatsmt.synthesis.enumeration import Batch, binary, unary
 from uhatsmt.synthesis.samples import Bits, Sample
-from uhatsmt.synthesis.terms import BINARY, SYMMETRIC, UNARY, Counting, Term, replaced
+from uhatsmt.synthesis.terms import BINARY, HUGE, SYMMETRIC, UNARY, Counting, Term, replaced
 
 _NEAR = 3  # levels below a part, from which a new part may take its operands
 
@@ -18,10 +18,9 @@ class Neighbours:
     @property
     def parts(self) -> list[Term]:
         """Those that may be replaced, outermost first. A comparison of counts is replaced only as a whole."""
-        counted = {root for root in self.columns if isinstance(root.payload, Counting)}
         reached = {self.root}
         for part in reversed(self.columns):
-            if part in reached and part not in counted:
+            if part in reached and not isinstance(part.payload, Counting):
                 reached.update(part.operands)
         return [part for part in reversed(self.columns) if part in reached]
 
@@ -59,14 +58,13 @@ class Neighbours:
             if changed and not isinstance(above.payload, Counting):
                 operands = [columns.get(operand, self.columns[operand]) for operand in above.operands]
                 columns[above] = self.sample.apply(above.operator, *operands)
-                uses[above] = sum(uses[operand] for operand in changed)
+                uses[above] = min(sum(uses[operand] for operand in changed), HUGE)
                 own_depth = above.depth - max(operand.depth for operand in above.operands)
                 nesting[above] = own_depth + max(nesting[operand] for operand in changed)
         root, term_at = self.root, substitutes.term_at
-        saved = np.minimum(uses[root] * (part.size - substitutes.sizes.astype(float)), 1 << 40).astype(np.intp)
         return Batch(
             columns[root][:1],
             substitutes.depths + nesting[root],  # the rest of the formula may be deeper
-            min(root.size, 1 << 40) - saved,
+            np.clip(root.size - uses[root] * (part.size - substitutes.sizes), 0, HUGE),
             lambda place: replaced(root, part, term_at(place)),
         )

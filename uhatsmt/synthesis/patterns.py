@@ -8,6 +8,7 @@ from itertools import product
 from uhatsmt.synthesis.tables import Table
 
 MAX_SYMBOLS = 2000  # places in the text at which a symbol or a class stands
+_MAX_HEIGHT = 100  # of nested parts, which are compared and written by recursion
 _START, _END = -1, -2
 
 
@@ -20,6 +21,10 @@ class _Pattern:
     @cached_property
     def weight(self) -> int:
         return sum(part.weight for part in self.parts) + bool(self.letters)
+
+    @cached_property
+    def height(self) -> int:
+        return 1 + max((part.height for part in self.parts), default=0)
 
     @property
     def factors(self) -> tuple["_Pattern", ...]:
@@ -73,7 +78,7 @@ def _eliminated(table: Table) -> _Pattern | None:
             back[target].remove(state)
         for source, target in product(entering, leaving):
             add(source, _then([entering[source], loop, leaving[target]]), target)
-            if onward[source][target].weight > MAX_SYMBOLS:
+            if onward[source][target].weight > MAX_SYMBOLS or onward[source][target].height > _MAX_HEIGHT:
                 return None
     return onward[_START].get(_END, _EMPTY)  # which matches no word of any language
 

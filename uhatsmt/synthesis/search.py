@@ -21,21 +21,24 @@ import numpy as np
 
 from uhatsmt.synthesis.enumeration import Bank, Batch, binary
 from uhatsmt.synthesis.neighbours import Neighbours
-from uhatsmt.synthesis.samples import Codes, Meter, Sample, fingerprints
+from uhatsmt.synthesis.samples import Codes, Indices, Meter, Sample, fingerprints
 from uhatsmt.synthesis.terms import FALSE, LAST, TRUE, Term, Vocabulary, written_size
 
 # Whether the formula is proved right, or else words with their labels, on one of which it is wrong.
 Prover: TypeAlias = Callable[[Term], bool | dict[Codes, bool]]
 Steps: TypeAlias = Iterator[None]  # one for each time that there may be news
 
-WORK = 2.5e9  # of a search with an effort of 1
+WORK = 2e9  # of a search with an effort of 1
 _PROOF = 4e7  # what a call of the prover is charged
 _FIRST_WORDS = 40
 _SHORT = 8  # letters; the first words are no longer, if there are enough such words
 _MOST_CELLS = 1 << 26  # to build one level from
-_CLIMBING_WORDS = 192
+_PASSES = 20  # the work of building a level, for each of its cells
+_CLIMBING_WORDS = 128
 _CLIMBING_CELLS = 1 << 22
+_SUBSTITUTES, _OPERANDS = 2500, 150  # small formulas that may replace a part, or be joined to it
 _KEPT = 3  # neighbours of each size, from one batch
+_MISSES = 24  # wrong formulas that fit the few words, before the search starts again with more
 _SMALL = 12  # operators, up to which every size gets its turn in climbing
 
 
@@ -112,6 +115,10 @@ class Search:
             drawn += sorted(words, key=lambda word: max(len(word), length))[: number // 2]
         return dict.fromkeys(drawn)
 
+    def _widen(self) -> None:
+        """Errors are a poor guide on fewer words. This leaves room in the last block for counterexamples."""
+        self._few |= self._drawn(max(0, _CLIMBING_WORDS - 16 - len(self._few)), 2 * _SHORT)
+
     def _bank(self, sample: Sample, cells: float) -> Bank:
         bank = Bank(sample, self.leaves, self.max_depth)
         while len(bank.levels) <= _SMALL and bank.next_cells() <= cells:
@@ -134,14 +141,18 @@ class Search:
     def _by_size(self, bank: Bank, end: float) -> Steps:
         """Ends at the first size at which something fits the few words."""
         for size in count(self.at_least):
-            while len(bank.levels) < size and bank.next_cells() <= min(_MOST_CELLS, (end - self.meter.spent) / 20):
+            while len(bank.levels) < size and self._can_grow(bank, end):
                 bank.grow()
                 yield
             if not self._is_gain(size) or size > 2 * len(bank.levels) or size > 2 * _SMALL:
                 return
             tried = 0
             for formulas in bank.fits(size):
-                if any(map(self.offer, formulas)) or self.meter.spent > end or (tried := tried + len(formulas)) > 24:
+                if (
+                    any(map(self.offer, formulas))
+                    or self.meter.spent > end
+                    or (tried := tried + len(formulas)) > _MISSES
+                ):
                     yield
                     return
             if tried:
@@ -149,6 +160,9 @@ class Search:
             if size <= len(bank.levels) and size == self.at_least and self.max_depth is None:
                 self.at_least += 1
             yield
+
+    def _can_grow(self, bank: Bank, end: float) -> bool:
+        return bank.next_cells() <= max(0, min(_MOST_CELLS, (end - self.meter.spent) / _PASSES))
 
     # Shrinking
 
@@ -165,13 +179,13 @@ class Search:
                 return
 
     def _shrunk(self, formula: Term, end: float) -> Term:
-        self._few |= self._drawn(_CLIMBING_WORDS - len(self._few), 2 * _SHORT) if len(self._few) < 64 else {}
+        self._widen()
         settled: set[Term] = set()  # parts for which nothing smaller was found
         sample = None
         while self.meter.spent < end:
             if sample is None or len(sample.words) < len(self._few):
                 sample = self._sample(list(self._few))
-                small = self._bank(sample, _CLIMBING_CELLS // 16).up_to(_SMALL)
+                small = self._bank(sample, _CLIMBING_CELLS // 16).smallest(_SUBSTITUTES)
             around = Neighbours(sample, formula)
             for part in (part for part in around.parts if part.size and part not in settled):
                 substitutes = Batch.joined([small, *around.regrouped(part)])
@@ -193,14 +207,14 @@ class Search:
         self.meter.spent += 20_000 * written_size(before)
         return written_size(formula) <= written_size(before) and self._fits(formula)
 
-    def _shallow(self, batch: Batch, places: np.ndarray) -> np.ndarray:
+    def _shallow(self, batch: Batch, places: Indices) -> Indices:
         return places if self.max_depth is None else places[batch.depths[places] <= self.max_depth]
 
     # Climbing
 
     def climbing(self, work: float) -> Steps:
         end = self.meter.spent + work
-        self._few |= self._drawn(max(0, _CLIMBING_WORDS - 16 - len(self._few)), 2 * _SHORT)
+        self._widen()
         while not self.is_smallest and self.meter.spent < end:
             words = len(self._few)
             yield from self._climb(self._sample(list(self._few)), end)
@@ -210,12 +224,8 @@ class Search:
     def _climb(self, sample: Sample, end: float) -> Steps:
         """Ends when the few words have proved too few."""
         bank, beam = self._bank(sample, _CLIMBING_CELLS), _Beam(sample, self.max_depth)
-        everything = bank.up_to(_SMALL)
-        covers, substitutes, operands = everything.at_start().distinct(), everything, bank.up_to(1)
-        if len(substitutes) > 1500:
-            substitutes = bank.up_to(max(0, len(bank.levels) - 2))
-        if len(operands) > 150:
-            operands = bank.up_to(0)
+        covers = Batch.joined(bank.levels).at_start().distinct()
+        substitutes, operands = bank.smallest(_SUBSTITUTES), bank.smallest(_OPERANDS)
         beam.add(covers, 10)
         for _, formula in self.front():
             beam.add(Batch.of([formula], [sample.column(formula)]).at_start())
@@ -231,7 +241,7 @@ class Search:
                 misses += 1
             else:
                 self._note(formula, len(self.everything.mistakes(formula)))
-            if self.is_smallest or self.meter.spent > end or misses > 8:
+            if self.is_smallest or self.meter.spent > end or misses > _MISSES // 3:
                 return
             around = Neighbours(sample, formula)
             own = around.batch([formula]).at_start()
@@ -266,14 +276,14 @@ class _Beam:
                     heapq.heappush(self.waiting[size], (int(errors[place]), next(self.arrivals), batch.term_at(place)))
 
     def in_turn(self, is_wanted: Callable[[int], bool]) -> Iterator[tuple[int, Term]]:
-        """Every other turn goes to the fewest errors of all, and the rest to the small sizes, one after another."""
+        """Every fourth turn goes to the fewest errors of all, and the rest to the small sizes, one after another."""
         for turn in count():
             sizes = sorted(size for size, queue in self.waiting.items() if queue and is_wanted(size))
             if not sizes:
                 return
             size = min(sizes, key=lambda size: self.waiting[size][0][0])
-            small = [size for size in sizes if 2 <= size <= _SMALL]
-            if turn % 2 and small and self.waiting[size][0][0]:
-                size = small[turn // 2 % len(small)]
+            small = [size for size in sizes if 4 <= size <= _SMALL]
+            if turn % 4 and small and self.waiting[size][0][0]:
+                size = small[(turn - turn // 4) % len(small)]
             errors, _, formula = heapq.heappop(self.waiting[size])
             yield errors, formula

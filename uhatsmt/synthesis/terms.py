@@ -14,6 +14,7 @@ BINARY = ("&", "|", "U", "->", "S", "W", "R", "<->", "xor")
 SYMMETRIC = frozenset({"&", "|", "<->", "xor"})
 PAST = frozenset({"Y", "Z", "O", "H", "S"})
 
+HUGE = 1 << 30  # sizes stop here, so that they and their products fit in arrays
 _MOST_WITHOUT_NAMES = 40  # operators; a longer formula gets definitions for the parts that it repeats
 
 
@@ -44,10 +45,13 @@ def term(operator: str, *operands: Term, payload: int | Counting | None = None) 
 
 @cache
 def _interned(operator: str, operands: tuple[Term, ...], payload: int | Counting | None) -> Term:
-    own = 2 if operator == "counting" else int(bool(operands))
     looks_around = operator in TEMPORAL or operator in ("last", "counting")
-    size = own + sum(operand.size for operand in operands)
+    size = min(_own_size(operator, operands) + sum(operand.size for operand in operands), HUGE)
     return Term(operator, operands, payload, size, looks_around + max((each.depth for each in operands), default=0))
+
+
+def _own_size(operator: str, operands: tuple[Term, ...]) -> int:
+    return 2 if operator == "counting" else int(bool(operands))
 
 
 TRUE, FALSE, LAST = term("true"), term("false"), term("last")
@@ -104,7 +108,7 @@ def written_size(root: Term) -> int:
     """The operators in its text, where a definition counts once."""
     if root.size <= _MOST_WITHOUT_NAMES:
         return root.size
-    return sum(part.size - sum(operand.size for operand in part.operands) for part in subterms(root))
+    return sum(_own_size(part.operator, part.operands) for part in subterms(root))
 
 
 @dataclass(frozen=True)
@@ -143,6 +147,8 @@ class Vocabulary:
         def operand_text(operand: Term, parent: Term) -> str:
             is_chain = operand.operator == parent.operator and parent.operator in ("&", "|")
             is_tight = operand in named or (operand.operator not in BINARY and operand.operator != "counting")
+            if parent.operator in BINARY and parent.operator in TEMPORAL and operand.operator in TEMPORAL:
+                is_tight = operand in named or (is_tight and operand is not parent.operands[0])  # as in (F a) U b
             return texts[operand] if is_chain or is_tight else f"({texts[operand]})"
 
         for part in parts:
