@@ -130,7 +130,7 @@ def test_describe_refuses(cli, arguments, message):
 def test_a_description_can_be_a_claim():
     claim = "[[claim]]\nname = 'even'\nquery = 'describe regex:(aa)*'\nexpect = 'done'\n"
     (outcome,) = uhatsmt.check([saved(claim + "values = { star_free = false, modulus = 2 }\n", "a.toml")]).outcomes
-    assert outcome.status == "passed"
+    assert outcome.passed
 
 
 def test_a_star_free_expression_compiles(cli):

@@ -19,7 +19,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from uhatsmt.synthesis.enumeration import Bank, Batch, binary
+from uhatsmt.synthesis.enumeration import Bank, Batch, binary, unary
 from uhatsmt.synthesis.neighbours import Neighbours
 from uhatsmt.synthesis.samples import Codes, Indices, Meter, Sample, fingerprints
 from uhatsmt.synthesis.terms import FALSE, LAST, TRUE, Term, Vocabulary, written_size
@@ -224,7 +224,8 @@ class Search:
     def _climb(self, sample: Sample, end: float) -> Steps:
         """Ends when the few words have proved too few."""
         bank, beam = self._bank(sample, _CLIMBING_CELLS), _Beam(sample, self.max_depth)
-        covers = Batch.joined(bank.levels).at_start().distinct()
+        outer = [unary(sample, operator, bank.levels[-1]) for operator in ("F", "G", "X")]
+        covers = Batch.joined([batch.at_start() for batch in (*bank.levels, *outer)]).distinct()
         substitutes, operands = bank.smallest(_SUBSTITUTES), bank.smallest(_OPERANDS)
         beam.add(covers, 10)
         for _, formula in self.front():
