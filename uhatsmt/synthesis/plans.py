@@ -23,7 +23,7 @@ def for_language(search: Search, construct: Callable[[], Term], effort: float) -
             yield
     yield from search.climbing(WORK * effort / 5)
     yield from search.enumerating(WORK * effort / 2)
-    yield from search.climbing(WORK * effort / 5)
+    yield from search.climbing(WORK * effort / 3)
 
 
 def for_depth(search: Search, effort: float) -> None:

@@ -37,6 +37,7 @@ _PASSES = 20  # the work of building a level, for each of its cells
 _CLIMBING_WORDS = 128
 _CLIMBING_CELLS = 1 << 22
 _SUBSTITUTES, _OPERANDS = 2500, 150  # small formulas that may replace a part, or be joined to it
+_LESSONS = 4  # mistakes of one formula that join the few words
 _KEPT = 3  # neighbours of each size, from one batch
 _MISSES = 24  # wrong formulas that fit the few words, before the search starts again with more
 _SMALL = 12  # operators, up to which every size gets its turn in climbing
@@ -61,6 +62,7 @@ class Search:
         self.at_least = 0  # no formula with fewer operators fits
         self.nearest: dict[int, tuple[int, Term]] = {}  # by size, the fewest errors on all the words
         self._few = self._drawn(_FIRST_WORDS, _SHORT)
+        self._promising: list[Term] = []  # from the last climb, for the next
         self._unproved: set[Term] = set()
 
     @property
@@ -228,21 +230,20 @@ class Search:
         covers = Batch.joined([batch.at_start() for batch in (*bank.levels, *outer)]).distinct()
         substitutes, operands = bank.smallest(_SUBSTITUTES), bank.smallest(_OPERANDS)
         beam.add(covers, 10)
-        for _, formula in self.front():
-            beam.add(Batch.of([formula], [sample.column(formula)]).at_start())
+        if earlier := [*self._promising, *(formula for _, formula in self.front())]:
+            beam.add(Batch.of(earlier, [sample.column(formula) for formula in earlier]).at_start())
         if self.best and self.best.size <= 4 * _SMALL:  # it may get errors on the way to a smaller one
             around = Neighbours(sample, self.best)
             for part in around.parts:
                 beam.add(around.with_each(part, Batch.joined([substitutes, *around.regrouped(part)])))
-        misses = 0
         for errors, formula in beam.in_turn(self._is_gain):
-            if errors == 0 and self._fits(formula):
+            self._note(formula, len(mistakes := self.everything.mistakes(formula)))
+            if not mistakes:
                 yield from self.shrinking(formula, min(end - self.meter.spent, WORK / 20))
             elif errors == 0:
-                misses += 1
-            else:
-                self._note(formula, len(self.everything.mistakes(formula)))
-            if self.is_smallest or self.meter.spent > end or misses > _MISSES // 3:
+                self._few |= dict.fromkeys(sorted(mistakes, key=len)[:_LESSONS])
+            if self.is_smallest or self.meter.spent > end or (mistakes and errors == 0):
+                self._promising = beam.leaders()
                 return
             around = Neighbours(sample, formula)
             own = around.batch([formula]).at_start()
@@ -275,6 +276,9 @@ class _Beam:
                 if room and size < self.sizes.get(key := int(hashes[place]), size + 1):
                     self.sizes[key], room = size, room - 1
                     heapq.heappush(self.waiting[size], (int(errors[place]), next(self.arrivals), batch.term_at(place)))
+
+    def leaders(self) -> list[Term]:
+        return [formula for queue in self.waiting.values() for *_, formula in heapq.nsmallest(_KEPT, queue)]
 
     def in_turn(self, is_wanted: Callable[[int], bool]) -> Iterator[tuple[int, Term]]:
         """Every fourth turn goes to the fewest errors of all, and the rest to the small sizes, one after another."""
