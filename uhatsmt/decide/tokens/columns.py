@@ -13,10 +13,12 @@ from gmpy2 import mpq
 
 from uhatsmt.decide.rounding import RAISED, ROUNDING
 from uhatsmt.decide.tokens import curves
-from uhatsmt.decide.tokens.balls import TINY, Array, nearest
+from uhatsmt.decide.tokens.balls import TINY, Array, Balls, nearest
 from uhatsmt.decide.tokens.steps import Apply, Sum, Turn
 from uhatsmt.exact import functions
 from uhatsmt.programs.nodes import Function
+
+_FEW = 8  # columns
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,15 @@ class Columns:
         """For the doubles that are nearest to exact numbers."""
         return cls(middle, _length(middle) * ROUNDING + TINY * len(middle))
 
+    def as_balls(self) -> Balls:
+        return Balls(self.middle.T, self.distance[:, None].repeat(len(self.middle), 1), self.distance)
+
     def __getitem__(self, index: Array) -> "Columns":
-        return Columns(self.middle.take(index, 1), self.distance.take(index), self.length.take(index))
+        if (count := len(self.distance)) <= _FEW and np.isfinite(self.middle).all():
+            middle = self.middle @ np.eye(count).take(index, 1)  # exact, and several times as quick
+        else:
+            middle = self.middle.take(index, 1)
+        return Columns(middle, self.distance.take(index), self.length.take(index))
 
 
 def _length(middle: Array) -> Array:
@@ -163,6 +172,7 @@ def soft_mean(scores: Array, doubt: Array, values: Seen) -> Columns:
     """If each score is off by at most d, each share is off by a factor of at most exp(2d), which is below 1/(1 - 2d).
 
     The largest share is off by no more than the others together. So a sharp head hardly passes on an error in a score.
+    And in any head, the shares are off by at most 2 tanh(d/2) in total, which is below d.
     """
     scores -= scores.max(0)
     shares = curves.exp(scores)
@@ -170,5 +180,5 @@ def soft_mean(scores: Array, doubt: Array, values: Seen) -> Columns:
     shares *= 1 / total
     rounding, twice = (len(shares) + 4) * (2 * ROUNDING + 4 * curves.EXP_TAIL), 2 * (doubt + curves.EXP_ERROR) * RAISED
     others = 1 - 1 / total + rounding  # the best score is now 0, whose exponential is exactly 1
-    moved = 2 * others * twice / np.maximum(1 - twice, 0) + rounding
+    moved = np.fmin(2 * others * twice / np.maximum(1 - twice, 0), twice / 2) + rounding
     return Columns(values.weighted(shares), (values.distance + moved * values.length) * RAISED + TINY)

@@ -21,9 +21,11 @@ from uhatsmt.decide.tokens.batches import acceptance
 from uhatsmt.decide.tokens.cubes import Keep, Space, chunks
 from uhatsmt.decide.tokens.layered_dfa import LayeredDfa, TooLargeError, union_of
 from uhatsmt.decide.tokens.model import TokenModel
+from uhatsmt.decide.tokens.one_round import OneRound
 from uhatsmt.decide.tokens.reading import Asked, compared_by, read_by
 from uhatsmt.decide.tokens.scope import is_token_model, is_trained
 from uhatsmt.decide.tokens.specification import Specification
+from uhatsmt.decide.tokens.sums import Sums
 from uhatsmt.decide.tokens.tabulating import Listing, Partition
 from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.question import Question
@@ -64,10 +66,17 @@ class Comparison:
     def counts(self, length: int, prefix: Sequence[int] = ()) -> Iterator[Progress]:
         """Bounds on the counterexamples that begin with `prefix`. The last are exact."""
         search = _Search(self, length, prefix)
+        if (sums := search.sums()) is not None:
+            bounds = sums.search(with_bounds=True)
+            words = search.space.size(search.root)
+            return (Progress(length, 1 - (most - least) / words, least, most) for least, most, _ in bounds)
         return search.disjoint() if len(search.positions) == 1 else search.united()
 
     def counterexample(self, length: int) -> Word | None:
         search = _Search(self, length)
+        if (sums := search.sums()) is not None:
+            word = next((found.word for found in sums.search(with_bounds=False) if found.word), None)
+            return None if word is None else spelt(self.question.signature, word)
         for position in search.positions:
             for dfa, cubes, ends in search.judged(search.root, position):
                 if dfa.count(cubes, ends):
@@ -142,6 +151,20 @@ class _Search:
         asked, refutes = [*self._splitting, *self._specified], self.comparison.refutes
         verdicts = {said: refutes(dict(zip(asked, [*answers, *said], strict=True))) for said in set(self.dfa.answers)}
         return np.array([verdicts[said] for said in self.dfa.answers])
+
+    def sums(self) -> Sums | None:
+        """If the question is one for that method: the automaton tells which single class, if any, is right."""
+        match self._splitters:
+            case [Partition(one_round=OneRound(heads=[_], is_linear=True) as round)] if (
+                not self.comparison.goes_by_cases
+            ):
+                values = [round.model.reader.values[round.answer_number(k)] for k in range(round.classes)]
+                fails = np.array([self._ends([value]) for value in values])
+                right = ~fails & fails.any(0)
+                if (right.sum(0) <= 1).all():
+                    sums = Sums(round, self.dfa, right, fails.all(0), self.root)
+                    return sums if sums.is_small else None
+        return None
 
     def _split(self, cubes: Array, position: int | None) -> Iterator[tuple[Array, Array]]:
         """Disjoint parts of the cubes, each with the number of each splitter's answer."""

@@ -19,6 +19,9 @@ EXP_TAIL = 2.0**-57  # above exp(-EXP_EDGE)
 # Relative. The Taylor remainder is below 2^-48, the table adds three roundings, and the polynomial at most four.
 EXP_ERROR = 2.0**-47
 _EXP_STEPS = 1024
+# Doubles near this are one step apart. So adding it rounds to a node, and the bits of the sum count the nodes.
+_ONTO_THE_GRID = 1.5 * 2**52 / _EXP_STEPS
+_FIRST_NODE = np.float64(_ONTO_THE_GRID - EXP_EDGE).view(np.int64)
 
 SLOPE = 1.25  # every activation stays below 1.13
 CURVE_ERROR = 2.0**-46  # an activation of x is off by at most this times |x| + 1
@@ -31,15 +34,15 @@ _TANH_SLOPE = 2 * math.sqrt(2 / math.pi)
 def exp(x: Array) -> Array:
     """Overwrites `x`, which is first cut off at the edges."""
     np.clip(x, -EXP_EDGE, EXP_EDGE, out=x)
-    x *= _EXP_STEPS
-    result = np.rint(x)
+    result = x + _ONTO_THE_GRID
+    index = result.view(np.int64) - _FIRST_NODE
+    result -= _ONTO_THE_GRID
     x -= result
-    result += EXP_EDGE * _EXP_STEPS
-    nearby = _exp_table().take(result.astype(np.intp), mode="clip")  # NaN gives any index, and stays NaN in x
-    np.multiply(x, 1 / (6 * _EXP_STEPS**3), out=result)
-    result += 1 / (2 * _EXP_STEPS**2)
+    nearby = _exp_table().take(index, mode="clip")  # NaN gives any index, and stays NaN in x
+    np.multiply(x, 1 / 6, out=result)
+    result += 1 / 2
     result *= x
-    result += 1 / _EXP_STEPS
+    result += 1
     result *= x
     result += 1
     result *= nearby

@@ -81,7 +81,7 @@ class Forward:
             values, keys = given[: len(seen)], given[len(seen) : -1]
             scored = Seen([], keys, count).scores(given[-1]) if step.scoring else None
             return _attention(step, Seen([], values, count), scored)
-        return _pointwise(step, position, given)
+        return pointwise(step, position, given)
 
     def vectors(self, words: Array, positions: Sequence[int]) -> Balls:
         """The last vectors, with a row for each word and then each of these positions."""
@@ -91,10 +91,10 @@ class Forward:
             parts.append([batch.spread(self.last, position, part) for position in positions])
         middle = np.concatenate([np.array([x.middle for x in part]).transpose(2, 0, 1) for part in parts])
         distance = np.concatenate([np.array([x.distance for x in part]).T for part in parts]).ravel()
-        return Balls(middle.reshape(len(distance), -1), distance[:, None].repeat(self.last.width, 1), distance)
+        return Columns(middle.reshape(len(distance), -1).T, distance).as_balls()
 
 
-def _pointwise(step: Step, position: int, given: Sequence[Columns]) -> Columns:
+def pointwise(step: Step, position: int, given: Sequence[Columns]) -> Columns:
     match step:
         case Sum():
             return columns.summed(step, given)
@@ -151,7 +151,7 @@ class _Batch:
     def _computed(self, step: Step, position: int, part: _Part) -> Columns:
         needs = self.forward.needs(step, position)
         if not isinstance(step, Attend) or len(needs) < 2:
-            return _pointwise(step, position, [self.spread(*need, part) for need in needs])
+            return pointwise(step, position, [self.spread(*need, part) for need in needs])
         seen = positions_seen(step, position, len(self.forward.inputs))
         attended = step.value, *step.scoring[1:]
         runs = {j: gcd(part.start, part.stop, *(self._run_of(source, j) for source in attended)) for j in seen}

@@ -109,13 +109,14 @@ class Reader:
             certain = ((read.radius < 1 / 4) & (np.abs(read.middle) < _LARGEST_WHOLE)).all(1) & self._is_whole
             found, wholes = np.zeros(len(vectors), np.intp), np.rint(read.middle[certain]).astype(np.int64)
             places, index = distinct_rows(wholes)
-            found[certain] = np.array([self._number(map(mpq, row)) for row in wholes[places].tolist()], int)[index]
+            found[certain] = np.array([self.number(map(mpq, row)) for row in wholes[places].tolist()], int)[index]
         for row in np.unique(rows[~certain[rows]]).tolist():
             exact = self._exactly(vectors.exact(row))
-            found[row] = (exact[0] > 0 if self.strict else exact[0] >= 0) if self.accepts else self._number(exact)
+            found[row] = (exact[0] > 0 if self.strict else exact[0] >= 0) if self.accepts else self.number(exact)
         return found[rows]
 
-    def _number(self, numbers: Iterable[Any]) -> int:
+    def number(self, numbers: Iterable[Any]) -> int:
+        """The index of this answer in `values`."""
         if (number := self._numbers.setdefault(value := tuple(numbers), len(self.values))) == len(self.values):
             self.values.append(value)
         return number

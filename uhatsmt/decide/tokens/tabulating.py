@@ -14,6 +14,7 @@ from uhatsmt.decide.tokens.balls import Array
 from uhatsmt.decide.tokens.batches import Test
 from uhatsmt.decide.tokens.cubes import Keep, Space, chunks, is_inhabited
 from uhatsmt.decide.tokens.model import TokenModel
+from uhatsmt.decide.tokens.one_round import OneRound
 from uhatsmt.decide.tokens.rounds import Application, Round
 from uhatsmt.decide.tokens.running import run
 from uhatsmt.decide.tokens.states import Ranking, States, UnrankedError
@@ -64,6 +65,7 @@ class Partition:
         self._root = tuple(model.space.beginning(prefix)[0].tolist())
         self._tables = lru_cache(1)(lambda root: _Tables(model, keep, np.array([root], model.space.bits.dtype)))
         self._too_large: set[tuple[int, ...]] = set()
+        self.one_round = OneRound.of(model)
 
     def answers(self, cubes: Array, position: int | None = None) -> Answers:
         """Splits the cubes by the answer, or by the outputs at a position.
