@@ -7,21 +7,30 @@ from itertools import product
 import numpy as np
 import pytest
 from gmpy2 import mpq
+from safetensors.numpy import save_file
 
 import uhatsmt
 from support.networks import Network
+from support.paths import ROOT
 from support.token_models import small_model
 from uhatsmt import Holds, InputError, Refuted, UndecidedError, count, equivalent, import_weights, load, save
-from uhatsmt.decide.tokens import columns, curves, forward
+from uhatsmt.decide.tokens import bounding, columns, comparing, curves, forward, sums
+from uhatsmt.decide.tokens.batches import refutation
+from uhatsmt.decide.tokens.bounding import Bounding
+from uhatsmt.decide.tokens.linearising import Zone, least_leads
 from uhatsmt.decide.tokens.model import TokenModel
+from uhatsmt.decide.tokens.one_round import OneRound
 from uhatsmt.decide.tokens.reading import Asked
 from uhatsmt.decide.tokens.running import run
+from uhatsmt.evidence.question import Relation
 from uhatsmt.exact import enclosed
 from uhatsmt.languages.answers import Kind
 from uhatsmt.languages.language import signature_of
 from uhatsmt.languages.transformer import Attention, Nonlinearity
 from uhatsmt.programs.nodes import Function
+from uhatsmt.queries.compare import pose
 
+TRAINED = ROOT / "encodings/trained"
 FUNCTIONS = [function for function in Function if function.is_enclosed]
 
 
@@ -187,3 +196,82 @@ def test_an_answer_to_a_whole_word_is_counted_after_each_prefix():
     assert (found.by_position, found.to_json()["token_accuracy"]) == ((0, 4, 6), "7/12")
     with pytest.raises(InputError, match="at one length"):
         count("F a", "G a", "1..3", alphabet="ab", per_token=True)
+
+
+ONE_ROUND = [
+    {"norm": "before", "activation": "silu", "classes": 3},
+    {"norm": "after", "activation": "gelu", "classes": 2, "rows": 0},
+    {"class_token": True, "read": "first", "deep_readout": True, "classes": 3, "rows": 7},
+    {"mask": "j<i", "heads": 1},
+]
+
+
+@pytest.mark.parametrize("variety", ONE_ROUND, ids=str)
+def test_cubes_that_bounds_settle_have_that_answer(tmp_path, monkeypatch, variety):
+    monkeypatch.setattr(bounding, "_LISTED", 1)
+    imported = import_weights(Network(soft=True, **variety).save(tmp_path)).model
+    model, settled = at_length(imported, 6, Asked(imported, imported.kind)), 0
+    with np.errstate(all="ignore"):
+        parts = list(Bounding(OneRound.of(model), None).parts(model.space.everything()))
+    for cubes, _, answers in parts:
+        for words, origins in model.space.words(cubes, None) if answers is not None else ():
+            assert np.array_equal(run(model, words).answers[:, 0], answers[origins])
+            settled += len(words)
+    assert settled and sum(model.space.size(cubes) for cubes, _, _ in parts) == 3**6
+
+
+@pytest.mark.parametrize("name", ["llama-max-8", *map(str, range(len(ONE_ROUND)))])
+def test_no_point_of_a_box_has_less_than_the_least_lead(tmp_path, name):
+    path = Network(soft=True, **ONE_ROUND[int(name)]).save(tmp_path) if name.isdigit() else TRAINED / name
+    imported, rng, boxes = import_weights(path).model, np.random.default_rng(0), 300
+    round = OneRound.of(at_length(imported, 3, Asked(imported, imported.kind)))
+    zones = {}
+    for head in round.heads:
+        middle = round.items(head, 0).values.middle[:, rng.integers(6, size=boxes)]
+        slopes = rng.normal(size=(len(middle), 1, boxes)) * np.abs(middle).mean() * rng.uniform(0, 0.7, boxes) ** 2
+        slopes = slopes * (np.arange(len(round.heads)) == len(zones))[:, None]
+        zones[head] = Zone(middle, slopes, 0 * middle, 0 * middle)
+    with np.errstate(all="ignore"):
+        winners, least, _ = least_leads(round, np.zeros(boxes, int), zones)
+    slack = np.inf
+    for corner in product([-1, -0.4, 0.4, 1], repeat=len(zones)):
+        means = {h: columns.Columns(z.middle + np.dot(corner, z.slopes), np.zeros(boxes)) for h, z in zones.items()}
+        scores = round.scores(0, means).middle
+        leads = np.where(np.arange(len(scores))[:, None] == winners, np.inf, scores[winners, range(boxes)] - scores)
+        slack = np.fmin(slack, leads.min(0) - least)
+    assert slack.min() > 0 and np.median(slack) < 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_sums_over_positions_count_as_listing_does(tmp_path, monkeypatch, seed):
+    monkeypatch.setattr(sums, "_WORTH_A_BOUND", 0)
+    monkeypatch.setattr(sums, "_CELLS_AT_ONCE", 30)
+    network = Network(soft=True, heads=1, seed=seed, classes=1 + 2 * (seed % 2), class_token=seed > 1)
+    for name in [name for name in network.weights if ".mlp." in name]:
+        del network.weights[name]
+    save_file(network.weights, path := tmp_path / "m.safetensors", network.options)
+    model = import_weights(path, attention="softmax", unchecked=True).model
+    (path := tmp_path / "s.uhat").write_text(
+        "alphabet t0, t1, t2\nv = t1 + 2*t2\nattend j maximizing v[j]\npredict v[j]"
+    )
+    question = pose(Relation.EQUIV, [model, path if seed % 2 else "F(t0 & X t1)"], "F t1" if seed > 1 else None, None)
+    with np.errstate(all="ignore"):
+        wrong = refutation(question, 5)(words := np.array(list(product(range(3), repeat=5))))
+        comparison = comparing.Comparison(question)
+        assert comparing._Search(comparison, 5).sums() is not None
+        reports = list(comparison.counts(5))
+        assert list(comparison.counts(5, prefix=(2,)))[-1].at_least == wrong[words[:, 0] == 2].sum()
+        assert question.witness(comparison.counterexample(5)) is not None
+    assert all(report.at_least <= wrong.sum() <= report.at_most for report in reports)
+    assert reports[-1].at_least == reports[-1].at_most > 0
+
+
+def test_chernoffs_bound_is_above_the_losses_and_of_use():
+    model = import_weights(TRAINED / "lens-max-64.safetensors").model
+    question = pose(Relation.EQUIV, [model, TRAINED / "lens-max-64.uhat"], None, None)
+    with np.errstate(all="ignore"):
+        search = comparing._Search(comparing.Comparison(question), 4).sums()
+        search.symbols = search.symbols[::8]
+        found = [(max([0, *(lost for lost, _, _ in case.losses())]), case.bound()) for case in search._cases()]
+    assert all(lost <= bound for lost, bound in found) and sum(lost for lost, _ in found) > 0
+    assert sum(bound for _, bound in found) < 8 * 64**3 / 1000

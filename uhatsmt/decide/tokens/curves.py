@@ -24,6 +24,7 @@ _ONTO_THE_GRID = 1.5 * 2**52 / _EXP_STEPS
 _FIRST_NODE = np.float64(_ONTO_THE_GRID - EXP_EDGE).view(np.int64)
 
 SLOPE = 1.25  # every activation stays below 1.13
+CURVATURE = 0.81  # above the size of any second derivative, which is largest for GELU at 0
 CURVE_ERROR = 2.0**-46  # an activation of x is off by at most this times |x| + 1
 
 _GELU_EDGE, _GELU_STEPS, _GELU_DEGREE = 10, 32, 7  # beyond the edge, GELU is within 1e-20 of ReLU

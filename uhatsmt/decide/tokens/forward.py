@@ -43,9 +43,10 @@ def positions_seen(step: Attend, position: int, count: int) -> range:
 
 
 class Forward:
-    def __init__(self, last: Step, inputs: Sequence[Array], length: int) -> None:
-        """`inputs` has, for each position, a column for each symbol; or a single one, at the end marker."""
-        self.last, self.inputs, self.length = last, inputs, length
+    def __init__(self, last: Step, symbols: Array, positions: Array, length: int) -> None:
+        """The two arrays have a column for each symbol, and for each position with any end marker."""
+        self.last, self.symbols, self.positions, self.length = last, symbols, positions, length
+        self.count = positions.shape[1]
         self.reads, self.table = cache(self._reads), cache(self._table)
         np.empty(_LARGEST_REUSED, np.uint8)
         steps = in_order(last)
@@ -57,7 +58,7 @@ class Forward:
         """For a head: its values, and then its keys and its query if it has a choice to make."""
         if not isinstance(step, Attend):
             return [(source, position) for source in sources(step)]
-        seen = positions_seen(step, position, len(self.inputs))
+        seen = positions_seen(step, position, self.count)
         values = [(step.value, j) for j in seen]
         if len(seen) < 2 or not step.scoring:
             return values
@@ -66,18 +67,19 @@ class Forward:
     def _reads(self, step: Step, position: int) -> range:
         """A range with all the letters that it depends on."""
         if isinstance(step, Input):
-            return range(position, min(position + 1, self.length))
+            return range(position, position + (step.is_letter and position < self.length))
         found = [letters for need in self.needs(step, position) if (letters := self.reads(*need))]
         return range(min(r.start for r in found), max(r.stop for r in found)) if found else range(0)
 
     def _table(self, step: Step, position: int) -> Columns:
         """For a step that depends on one letter, with a column for each symbol; or on none, with a single column."""
         if isinstance(step, Input):
-            return Columns.rounded(self.inputs[position])
+            letter = self.symbols if position < self.length else np.zeros((len(self.symbols), 1))
+            return Columns.rounded(letter if step.is_letter else self.positions[:, [position]])
         given = [self.table(*need) for need in self.needs(step, position)]
         count = max((len(x.distance) for x in given), default=1)
         given = [x if len(x.distance) == count else x[np.zeros(count, np.intp)] for x in given]
-        if isinstance(step, Attend) and len(seen := positions_seen(step, position, len(self.inputs))) > 1:
+        if isinstance(step, Attend) and len(seen := positions_seen(step, position, self.count)) > 1:
             values, keys = given[: len(seen)], given[len(seen) : -1]
             scored = Seen([], keys, count).scores(given[-1]) if step.scoring else None
             return _attention(step, Seen([], values, count), scored)
@@ -152,7 +154,7 @@ class _Batch:
         needs = self.forward.needs(step, position)
         if not isinstance(step, Attend) or len(needs) < 2:
             return pointwise(step, position, [self.spread(*need, part) for need in needs])
-        seen = positions_seen(step, position, len(self.forward.inputs))
+        seen = positions_seen(step, position, self.forward.count)
         attended = step.value, *step.scoring[1:]
         runs = {j: gcd(part.start, part.stop, *(self._run_of(source, j) for source in attended)) for j in seen}
         shared = [j for j in seen if runs[j] >= _SHARING * part.stride]

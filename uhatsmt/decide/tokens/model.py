@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from uhatsmt.decide.letters import spelt
-from uhatsmt.decide.tokens.balls import Balls, nearest
+from uhatsmt.decide.tokens.balls import Balls
 from uhatsmt.decide.tokens.cubes import Space
 from uhatsmt.decide.tokens.forward import Forward
 from uhatsmt.decide.tokens.reading import Asked, Reader
@@ -75,11 +75,8 @@ class TokenModel:
 
     @cached_property
     def forward(self) -> Forward:
-        letters = Balls.around(self._letters).middle.T
-        by_position = [letters] * self.space.length + [np.zeros((len(letters), 1))] * self.model.end_marker
-        pairs = zip(map(nearest, self._positional()), by_position, strict=True)
-        inputs = [np.vstack([rules[:, None].repeat(own.shape[1], 1), own]) for rules, own in pairs]
-        return Forward(_last_step(self.asked), inputs, self.space.length)
+        symbols, positions = (Balls.around(vectors).middle.T for vectors in (self._letters, self._positional()))
+        return Forward(_last_step(self.asked), symbols, positions, self.space.length)
 
     def exactly(self, word: Sequence[int], position: int) -> Vector:
         """The last vector, from the model's own program."""

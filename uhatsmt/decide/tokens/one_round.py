@@ -5,6 +5,7 @@ alone. The rest of the model, its tail, is a function of the heads' means.
 """
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -12,11 +13,11 @@ from gmpy2 import mpq
 
 from uhatsmt.decide.rounding import RAISED, ROUNDING
 from uhatsmt.decide.tokens import curves
-from uhatsmt.decide.tokens.balls import Array
+from uhatsmt.decide.tokens.balls import TINY, Array, nearest
 from uhatsmt.decide.tokens.columns import Columns, Seen
 from uhatsmt.decide.tokens.forward import pointwise, positions_seen
 from uhatsmt.decide.tokens.model import TokenModel
-from uhatsmt.decide.tokens.steps import Apply, Attend, Step, Sum
+from uhatsmt.decide.tokens.steps import Apply, Attend, Step, Sum, Weights
 from uhatsmt.languages.answers import Kind
 from uhatsmt.programs.nodes import Function
 
@@ -24,7 +25,7 @@ Place: TypeAlias = tuple[Step, int]  # a step, at a position
 
 _SQUARINGS = 4  # a weight is a power of a smaller exponential, so that it may be as small as exp(-640)
 _LEAST_WEIGHT = 2.0**-900  # above that
-_MOST_ITEMS = 1 << 14  # pairs of a position and a symbol
+_MOST_WEIGHTS = 1 << 22  # of a head: one for each asking symbol, position and symbol
 
 
 class Items(NamedTuple):
@@ -56,7 +57,9 @@ class OneRound:
     def of(cls, model: TokenModel) -> "OneRound | None":
         if model.asked.kind is Kind.OUTPUT or not model.model.has_softmax:
             return None
-        return found if model.count * model.space.symbols <= _MOST_ITEMS and (found := cls(model)).applies else None
+        return (
+            found if model.count * model.space.symbols**2 <= _MOST_WEIGHTS and (found := cls(model)).applies else None
+        )
 
     def _sort(self, place: Place) -> bool:
         """Whether it is made of tables, heads that read only tables, and pointwise steps."""
@@ -85,6 +88,13 @@ class OneRound:
     @property
     def classes(self) -> int:
         return self.result[0].width if self.has_classes else 2
+
+    @cached_property
+    def reading(self) -> Sum:
+        """For a model that accepts: from its last vector to two scores, which are 0 and the margin."""
+        weights = nearest(self.model.model.accept)
+        matrix = Weights(np.vstack([np.zeros_like(weights), weights]), slice(0, len(weights)), len(weights))
+        return Sum(2, ((self.result[0], matrix),), np.zeros((2, 1)), TINY)
 
     def answer_number(self, winner: int) -> int:
         """Among the reader's values. Without classes, 0 rejects and 1 accepts."""
@@ -125,7 +135,4 @@ class OneRound:
         known = {place: self.column(place, np.full(count, symbol)) for place in self.tables} | dict(means)
         for place in self.tail:
             known[place] = pointwise(*place, [known[need] for need in self.forward.needs(*place)])
-        if self.has_classes:
-            return known[self.result]
-        margin = self.model.reader.map(known[self.result].as_balls()).tightened()
-        return Columns(np.vstack([np.zeros(count), margin.middle[:, 0]]), margin.distance)
+        return known[self.result] if self.has_classes else pointwise(self.reading, 0, [known[self.result]])

@@ -37,9 +37,8 @@ class Weights:
 
 @dataclass(frozen=True, eq=False)
 class Input:
-    """The positional coordinates, then the letter's."""
-
     width: int
+    is_letter: bool  # or else it has the positional coordinates
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +114,7 @@ class _Form:
 
 def last_step(model: Transformer) -> Step:
     """The one that gives the model's last vector."""
-    vector = _rows_of(Input(model.widths[0]))
+    vector = _rows_of(Input(len(model.position), False)) + _rows_of(Input(len(model.inputs), True))
     for layer in model.layers:
         match layer:
             case Affine():

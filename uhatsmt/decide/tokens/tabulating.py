@@ -5,14 +5,16 @@ The last is followed only at the position that is read.
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TypeAlias
 
 import numpy as np
 
 from uhatsmt.decide.tokens.balls import Array
 from uhatsmt.decide.tokens.batches import Test
+from uhatsmt.decide.tokens.bounding import Bounding
 from uhatsmt.decide.tokens.cubes import Keep, Space, chunks, is_inhabited
+from uhatsmt.decide.tokens.linearising import can_linearise
 from uhatsmt.decide.tokens.model import TokenModel
 from uhatsmt.decide.tokens.one_round import OneRound
 from uhatsmt.decide.tokens.rounds import Application, Round
@@ -25,6 +27,7 @@ Answers: TypeAlias = Iterator[tuple[Array, Array, Array]]  # parts of cubes, the
 MOST_STATES = 1 << 19  # of one round
 _CELLS_AT_ONCE = 1 << 23  # of the candidates' cubes, and of the pairs of cubes that are compared
 _FEW_STATES = 1 << 11  # tables of this size are quick, whatever listing would cost
+_FEW_WORDS = 1 << 12  # these are quicker to list than to bound
 _MOST_LISTED_FOR_TIES = 1 << 26  # words; with more, every head is taken to tie
 # Work, in units of running one letter through one round.
 _ASKING, _CONSIDERING = 30, 1 / 100  # to rank the candidates of one state, and for each other state
@@ -72,11 +75,28 @@ class Partition:
 
         Parts that `keep` does not want may be missing, and the answer may be wrong on unwanted words.
         """
+        if self._bounding is not None:
+            yield from self._bounded(self._bounding, cubes)
+            return
         for root, tables in self._pieces(cubes):
             if tables is None:
                 yield from _listed(self.model, self.keep, cubes & root, position)
             else:
                 yield from tables.answers(cubes & root, position)
+
+    @cached_property
+    def _bounding(self) -> Bounding | None:
+        round, space = self.one_round, self.model.space
+        is_worth_it = space.symbols**space.length > _FEW_WORDS
+        return Bounding(round, self.keep) if round and is_worth_it and can_linearise(round) else None
+
+    def _bounded(self, bounding: Bounding, cubes: Array) -> Answers:
+        for parts, origins, answers in bounding.parts(cubes):
+            if answers is not None:
+                yield parts, origins, answers
+                continue
+            for words, within, found in _listed(self.model, self.keep, parts, None):
+                yield words, origins[within], found
 
     def tied_layers(self) -> set[int]:
         """Those whose tie rule may change a pick, on some word."""

@@ -41,7 +41,7 @@ def read_tensors(path: PathLike) -> Stored:
     if name.endswith(_PICKLES):
         raise InputError(f"{path}: this kind of file is a pickle, which can run code and is never opened; {_ADVICE}")
     if not name.endswith((".safetensors", ".npz")):
-        raise InputError(f"{path}: a file of weights must end in .safetensors or .npz")
+        raise InputError(f"{path}: this is no folder, and a file of weights must end in .safetensors or .npz")
     content = read_bytes(path)
     with located(path):
         return _npz(content) if name.endswith(".npz") else _safetensors(content)
