@@ -55,7 +55,7 @@ def formulas(seed: int, number: int, fewest: int) -> Iterator[tuple[str, int, li
 def known() -> Iterator[list[object]]:
     cases = [(f"Tomita {k}", [text, "--alphabet", "0,1"]) for k, text in enumerate(TOMITA, 1)]
     cases += [(f"Dyck, depth {depth}", [text]) for depth, text in enumerate(DYCK, 1)]
-    paths = [*(ENCODINGS / "strings" / f"{name}.uhat" for name in MODELS), ENCODINGS / "gallery" / "bounded_dyck.uhat"]
+    paths = [ENCODINGS / "strings" / f"{name}.uhat" for name in MODELS] + sorted(ENCODINGS.glob("*/bounded_dyck*.uhat"))
     for name, arguments in [*cases, *((path.name, [str(path)]) for path in paths)]:
         run = command("describe", *arguments)
         found = run.answer

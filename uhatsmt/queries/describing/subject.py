@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice
 from math import inf
@@ -25,10 +25,11 @@ from uhatsmt.programs.graph import Program
 from uhatsmt.queries.describing.watching import vocabulary_of
 from uhatsmt.synthesis.samples import Codes
 from uhatsmt.synthesis.tables import Table, mutated, random_words, short_words
-from uhatsmt.synthesis.terms import Term, Vocabulary
+from uhatsmt.synthesis.terms import Term, Vocabulary, has_counts
 
 _MOST_WORDS = 1500
 _SAMPLE_WORK = 1_000_000  # nodes of the program times letters, for the words that the search starts with
+_STAND_IN = 40  # operators
 _NEAR_MISSES = 12  # words near a counterexample that are labelled with it
 
 
@@ -87,8 +88,11 @@ class Subject:
         return tuple(letter_codes(self.signature, verdict.witness.word))
 
     def prove(self, formula: Term) -> bool | dict[Codes, bool]:
-        """The prover of a search."""
-        if not isinstance(verdict := self.compare(self.formula(formula)), Refuted):
+        """The prover of a search. Once proved, a small formula stands in for the language, to speed later proofs."""
+        verdict = self.compare(language := self.formula(formula))
+        if isinstance(verdict, Holds) and formula.size <= _STAND_IN and not has_counts(formula):
+            self.language = replace(language, source=self.language.source)
+        if not isinstance(verdict, Refuted):
             return isinstance(verdict, Holds)
         word, draw = self.counterexample(verdict), Random(0)
         labels = {word: verdict.witness.accepted[0]}
