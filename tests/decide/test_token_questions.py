@@ -186,6 +186,6 @@ def test_a_count_is_spread_by_prefixes():
 @pytest.mark.parametrize("job", [*DECIDERS, *COUNTERS])
 def test_the_net_catches_a_wrong_translation(tmp_path, monkeypatch, job):
     model = import_weights(Network(norm="after", classes=3).save(tmp_path)).model
-    monkeypatch.setattr(Reader, "_number", lambda self, _, number=Reader._number: number(self, [mpq(7)]))
+    monkeypatch.setattr(Reader, "number", lambda self, _, number=Reader.number: number(self, [mpq(7)]))
     with pytest.raises(UnsoundError):
         list(job(Task(posed(Relation.EQUIV, model, model), (3,), Settings())))

@@ -343,3 +343,13 @@ def test_a_score_that_overflows_is_computed_exactly():
 def test_a_table_that_is_short_only_where_it_is_not_read(tmp_path):
     model = text_model(tmp_path, "position p = table(1)\naccept p + t1 > 1")
     assert isinstance(equivalent(model, "t1", lengths=3, strategy="tokens"), Unknown)
+
+
+def test_picks_by_ranks_are_those_by_scores(monkeypatch):
+    rng, words = random.Random(5), np.array(list(product(range(2), repeat=4)))
+    for model in (small_model(rng) for _ in range(60)):
+        found = []
+        for cost in (0, 10**9):
+            monkeypatch.setattr(running, "_TABLE_COST", cost)
+            found.append(running.run(TokenModel(Asked(model), signature_of([model]), 4), words))
+        assert all(map(np.array_equal, *found))

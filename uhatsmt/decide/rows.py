@@ -8,16 +8,19 @@ import numpy as np
 Array: TypeAlias = Any
 
 _KEY_LIMIT = 1 << 62
+_SPARSE = 16  # numbers up to this times their count are quicker to tick off than to sort
 
 
 def renumbered(values: Array) -> tuple[Array, Array]:
     """The distinct values, and the index of each value among them."""
-    if values.dtype.kind == "O" or values.max(initial=0) > 16 * values.size:
+    if values.dtype.kind == "O" or values.max(initial=0) > _SPARSE * values.size:
         distinct, index = np.unique(values, return_inverse=True)
         return distinct, index.reshape(values.shape)
     found = np.zeros(int(values.max(initial=0)) + 1, bool)
     found[places := values.astype(np.intp, copy=False)] = True
-    return found.nonzero()[0].astype(values.dtype), (found.cumsum() - 1).take(places)
+    (distinct,), numbers = found.nonzero(), np.empty(len(found), np.intp)
+    numbers[distinct] = np.arange(len(distinct))
+    return distinct.astype(values.dtype), numbers.take(places)
 
 
 def distinct_rows(rows: Array) -> tuple[Array, Array]:
@@ -41,6 +44,9 @@ def _keys(columns: Iterable[Array], rows: int) -> Array:
     keys, size = np.zeros(rows, np.int64), 1
     for column in columns if rows else ():
         low, high = (0, 1) if column.dtype == np.bool_ else (int(column.min()), int(column.max()))
+        if size <= _SPARSE * rows < size * (high - low + 1):  # if few keys occur, nothing may need sorting
+            distinct, keys = renumbered(keys)
+            size = len(distinct)
         if size * (high - low + 1) > _KEY_LIMIT:
             keys, column = (np.unique(array, return_inverse=True)[1] for array in (keys, column))
             size, low, high = rows, 0, rows

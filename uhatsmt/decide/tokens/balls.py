@@ -125,8 +125,11 @@ class Keys:
 class LinearMap:
     """An affine map in doubles. Its numbers are off by one rounding, and by what `slack` adds to that."""
 
-    def __init__(self, weights: Array, bias: Array, slack: tuple[Array, Array] | None = None) -> None:
+    def __init__(
+        self, weights: Array, bias: Array, slack: tuple[Array, Array] | None = None, is_diagonal: bool = False
+    ) -> None:
         """`weights` has a row for each input."""
+        self._is_diagonal = is_diagonal
         self.weights, self.bias, self._error = weights, bias, (len(weights) + 4) * ROUNDING
         self._slack = None if slack is None else slack[0] * RAISED + TINY
         self._sizes = (np.abs(weights) if slack is None else np.abs(weights) + slack[0]) * RAISED + TINY
@@ -143,7 +146,8 @@ class LinearMap:
         if entries:
             columns, rows, weights = zip(*entries, strict=True)
             matrix[columns, rows] = nearest(weights)
-        return cls(matrix, nearest(affine.bias))
+        is_square = not start and width == len(affine.rows)
+        return cls(matrix, nearest(affine.bias), is_diagonal=is_square and all(k == r for k, r, _ in entries))
 
     def then(self, later: "LinearMap", with_its_bias: bool = True) -> "LinearMap":
         """One map for both. It is quicker, and stretches distances less than the two do in turn."""
@@ -160,6 +164,12 @@ class LinearMap:
     def linear(self, x: Balls) -> Balls:
         distance = (x.distance * self._stretch + _length(x.middle) * self._gain) * RAISED + TINY
         spread = np.abs(x.middle)
+        if self._is_diagonal:  # the gain of a norm
+            spread *= self._error
+            spread += x.radius
+            spread *= self._sizes.diagonal()
+            spread += TINY
+            return Balls(x.middle * self.weights.diagonal(), spread, distance)
         radius = TINY if self._slack is None else spread @ self._slack + TINY
         spread *= self._error
         spread += x.radius

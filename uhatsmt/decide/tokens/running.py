@@ -5,11 +5,12 @@ hold one vector, and then neither their exact scores nor the tie rule matter. On
 """
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from uhatsmt.decide.rows import distinct_rows
+from uhatsmt.decide.rows import distinct_rows, renumbered
 from uhatsmt.decide.tokens.balls import Array, Keys
 from uhatsmt.decide.tokens.cubes import chunks
 from uhatsmt.decide.tokens.model import TokenModel
@@ -17,7 +18,9 @@ from uhatsmt.decide.tokens.rounds import Application, candidates_of, has_score
 from uhatsmt.decide.tokens.vectors import Vectors
 from uhatsmt.languages.transformer import Attention
 
-_NUMBERS_AT_ONCE = 1 << 21  # in the vectors of one round
+_NUMBERS_AT_ONCE = 1 << 22  # in the vectors of one round
+_LEAST_WIDTH = 4  # what a letter takes even if its vector is shared
+_TABLE_COST = 16  # of a pair of vectors, in scores
 _SCORES_AT_ONCE = 1 << 17  # so that they stay in the cache
 
 
@@ -40,8 +43,11 @@ def run(model: TokenModel, words: Array, positions: Sequence[int] | None = None)
     """`words` has a row of letters for each. Without `positions`, the model is read wherever its answer is."""
     if not model.model.has_plain_heads:
         return _run_forward(model, words, positions or model.positions_read)
-    size = _NUMBERS_AT_ONCE // (model.count * max(*model.model.widths, model.count))
-    parts = [_run(model, words[part], positions or model.positions_read) for part in chunks(len(words), size)]
+    width, parts, start = max(*model.model.widths, model.count), [], 0
+    while start < len(words):
+        # The more vectors the last batch shared, the larger this one can be, and the more it shares in turn.
+        size = max(1, int(_NUMBERS_AT_ONCE / (model.count * max(width * model.unshared, _LEAST_WIDTH))))
+        parts.append(_run(model, words[start : (start := start + size)], positions or model.positions_read))
     return Run(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -63,14 +69,19 @@ def _run(model: TokenModel, words: Array, read: Sequence[int]) -> Run:
     for position, start in enumerate(states.starts[:-1]):
         (source,) = np.nonzero(states.cubes[start] != model.space.any_letter)
         rows[:, position] = states.rows[start + words[:, source].sum(axis=1, dtype=np.intp)]
+    most = 0
     if not model.rounds:
         rows = rows[:, read]
     for round, layers in zip(model.rounds, model.head_layers, strict=True):
         application = Application(round, vectors)
         asking = read if round is model.rounds[-1] else range(model.count)
-        picks = [_Head(application, number, len(vectors)).picks(rows, asking) for number in range(len(layers))]
+        askers, _ = renumbered(rows[:, asking])
+        picks = [_Head(application, number, len(vectors), askers).picks(rows, asking) for number in range(len(layers))]
         tied[:, layers] = np.column_stack([head.is_tied.any(1) for head in picks])
         vectors, rows = _results(application, rows[:, asking], picks)
+        most = max(most, len(vectors))
+    averages = any(head.tie.averages for round in model.rounds for head in round.heads)  # it lists all its picks
+    model.unshared = 1.0 if averages else max(most / (len(words) * model.count), model.unshared / 4)
     return Run(model.reader.answers(vectors, rows.ravel()).reshape(rows.shape), tied)
 
 
@@ -90,15 +101,44 @@ def _results(application: Application, own: Array, picks: Sequence[_Picks]) -> t
 
 
 class _Head:
-    def __init__(self, application: Application, number: int, vectors: int) -> None:
+    def __init__(self, application: Application, number: int, vectors: int, askers: Array) -> None:
+        """`askers` are the vectors whose queries are needed."""
         self.application, self.number, self.head = application, number, application.heads[number]
         self.scores, self.padding = has_score(self.head), vectors
         if self.scores:
-            queries, keys = (application.scoring(number, np.arange(vectors), keys) for keys in (False, True))
-            self.queries, self.keys = queries.middle, keys.middle
-            self.close = Keys(keys).close(queries)
+            queries = application.scoring(number, askers, keys=False)
+            keys = application.scoring(number, np.arange(vectors), keys=True)
+            self.keys, self.queries, self.close = keys.middle, np.zeros_like(keys.middle), np.zeros(vectors)
+            self.queries[askers], self.close[askers] = queries.middle, Keys(keys).close(queries)
 
     def picks(self, rows: Array, asking: Sequence[int]) -> _Picks:
+        if not self.scores or self.head.tie.averages or _TABLE_COST * self.padding**2 > rows.size * len(asking):
+            return self._by_scores(rows, asking)
+        found, is_close = self._by_ranks(rows, asking)
+        if is_close.any():
+            for whole, part in zip(found, self._by_scores(rows[is_close], asking), strict=True):
+                whole[is_close] = part
+        return found
+
+    def _by_ranks(self, rows: Array, asking: Sequence[int]) -> tuple[_Picks, Array]:
+        """For few vectors, each of which ranks them all once. Also gives the words on which a pick is in doubt."""
+        scores = self.queries @ self.keys.T
+        order = np.argsort(-scores)
+        leads = -np.diff(np.take_along_axis(scores, order, 1), append=-np.inf)
+        is_close = ~((leads > self.close[:, None]) & np.isfinite(scores).all(1, keepdims=True))
+        ranks = np.empty(order.shape, np.min_scalar_type(len(order)))
+        np.put_along_axis(ranks, order, np.arange(len(order)), 1)
+        columns, shape = np.ascontiguousarray(rows.T), (len(asking), len(rows))
+        best, counts, doubts = np.zeros(shape, np.intp), np.zeros(shape, np.intp), np.zeros(len(rows), bool)
+        for asker, position in enumerate(asking):
+            if seen := candidates_of(self.head, position, len(columns)):
+                starts = columns[position] * len(order)
+                winners = starts + reduce(np.minimum, (ranks.take(starts + columns[j]) for j in seen))
+                best[asker], counts[asker] = order.take(winners), 1
+                doubts |= is_close.take(winners)
+        return _Picks(best.T[..., None], counts.T, np.zeros(shape[::-1], bool)), doubts
+
+    def _by_scores(self, rows: Array, asking: Sequence[int]) -> _Picks:
         (words, count), shape = rows.shape, (len(rows), len(asking))
         listed = np.empty((*shape, count if self.head.tie.averages else 1), np.intp)
         found = _Picks(listed, np.empty(shape, np.intp), np.empty(shape, bool))
@@ -131,7 +171,7 @@ class _Head:
         if not self.scores:
             return np.broadcast_to(allowed, (len(rows), *allowed.shape))
         scores = self.queries.take(own, 0) @ self.keys.take(rows, 0).swapaxes(1, 2)
-        close = self.close.take(own)[..., None]
+        close = self.close[own][..., None]
         if not np.isfinite(scores.sum()):  # after an overflow, doubles rule nothing out
             close = np.where(np.isfinite(scores).all(2, keepdims=True), close, np.nan)
         if not allowed.all():

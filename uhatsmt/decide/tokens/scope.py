@@ -49,8 +49,9 @@ def is_enclosed(question: Question) -> bool:
 
 
 def only_strategy(question: Question) -> str | None:
-    """Where a head is not plain, `tokens` lists words too, so only the quicker of it and `listing` should run."""
-    if all(language.has_plain_heads for language in languages_of(question) if is_token_model(language)):
+    """For softmax and deep models `tokens` mostly lists words too, so it and `listing` should not both run."""
+    models = filter(is_token_model, languages_of(question))
+    if all(model.has_plain_heads and not (model.is_enclosed and len(model.size.heads) > 2) for model in models):
         return None
     mismatch = question.mismatch
     kinds = (

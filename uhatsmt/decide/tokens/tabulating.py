@@ -31,6 +31,7 @@ _FEW_WORDS = 1 << 12  # these are quicker to list than to bound
 _MOST_LISTED_FOR_TIES = 1 << 26  # words; with more, every head is taken to tie
 # Work, in units of running one letter through one round.
 _ASKING, _CONSIDERING = 30, 1 / 100  # to rank the candidates of one state, and for each other state
+_SHARED = 8  # listing shares vectors between words, whereas deep tables have one vector in many cubes
 
 
 class Listing:
@@ -146,12 +147,16 @@ class _Tables:
         self._last = self._ranking(model.rounds[-1]) if model.rounds else None
         self._margins = pooled_margins(model, self._last) if self._last else None
 
-    def _ranking(self, round: Round) -> Ranking:
-        """It gives way to listing in a deep model, where states are as many as words and ranking costs their square."""
-        model, states = self.model, len(self.states.rows)
+    def _give_way_to_listing(self, round: Round, states: int) -> None:
+        """In a deep model, states are as many as words, and ranking them for the next round costs their square."""
+        model = self.model
         askers = states * len(model.positions_read) / model.count if round is model.rounds[-1] else states
-        if states > _FEW_STATES and askers * (_ASKING + states * _CONSIDERING) > self._letters * len(model.rounds):
+        listing = self._letters * len(model.rounds) / (_SHARED if len(model.rounds) > 2 else 1)
+        if states > _FEW_STATES and askers * (_ASKING + states * _CONSIDERING) > listing:
             raise _ListingIsQuickerError
+
+    def _ranking(self, round: Round) -> Ranking:
+        self._give_way_to_listing(round, len(self.states.rows))
         ranking = Ranking(self.states, Application(round, self.states.vectors))
         self._tied.append(ranking.tied)
         return ranking
@@ -169,12 +174,15 @@ class _Tables:
     def _next_states(self, round: Round, root: Array) -> States:
         space, ranking, cubes, tables = self.states.space, self._ranking(round), [], []
         room = MOST_STATES if space.symbols > 1 and space.any_letter in root else math.inf
+        states = 0
         for position in range(self.states.count):
             found = []
             for leaves in self._leaves(ranking, position, root, None):
                 found.append(leaves)
-                if (room := room - len(leaves)) < 0:
+                if (states := states + len(leaves)) > room:
                     raise _TooManyStatesError
+                if number := self.model.rounds.index(round):
+                    self._give_way_to_listing(self.model.rounds[number + 1], states)
             leaves = Nodes.joined(found)
             cubes.append(leaves.cubes)
             tables.append((self._rows(leaves), ranking.slots(position)))
