@@ -1,9 +1,14 @@
 """The longest length at which a trained model's errors are counted in the time: `uhatsmt count` beside enumeration.
 
     python -m scripts.bench_tokens [--seconds 10] [--held-out FOLDER]
+    python -m scripts.bench_tokens --libraries [PATH ...]
 
 Time is CPU time, and the ratio is in words. Wherever both have a count, the two must agree.
 scripts/train_tokens.py makes held-out models.
+
+With --libraries, the enumeration is the model's own forward pass in PyTorch. A path is a Hugging Face folder or the
+tensors of a `HookedTransformer` without norms or feed-forward blocks, with a .uhat file of the same name beside it; or
+the deep-factor.safetensors of train_tokens.py. The default is the softmax models of encodings/trained/.
 """
 
 import argparse
@@ -19,6 +24,7 @@ from safetensors.numpy import load_file
 from scripts.measuring import ENCODINGS, Measured, command, print_table, require
 from scripts.token_tasks import HELD_OUT, TUNING, Array, Task, errors
 
+_SOFTMAX = ("lens-max-64.safetensors", "llama-max-8", "gpt2-max-6")
 _PATIENCE = 6  # wall seconds for each second of CPU, since the machine may be busy
 
 
@@ -65,11 +71,42 @@ def row(name: str, task: Task, folder: Path, seconds: float) -> list[object]:
     return [name, task.layers, task.symbols, len(theirs), f"{length} of {task.length}", f"{spent:.1f}", f"{ratio:.2g}"]
 
 
+def library_row(path: Path, seconds: float) -> list[object]:
+    """The library's time leaves out loading and the right answers. Ours is that of the whole command."""
+    from scripts.library_models import enumeration_of
+
+    theirs = enumeration_of(path)
+    length, their_seconds = 0, 0.0
+    while length < theirs.longest and their_seconds * theirs.symbols < 1.5 * seconds:
+        if (found := theirs.errors(length + 1, seconds)) is None:
+            break
+        length, (wrong, close, their_seconds) = length + 1, found
+    with tempfile.TemporaryDirectory() as scratch:
+        command("import", path, "-o", model := Path(scratch, "model.json"))
+        count = partial(command, "count", model, theirs.specification, "--timeout", _PATIENCE * seconds / 2, "-n")
+        require(abs(count(length).answer["count"] - wrong) <= close, f"{path}: the counts differ at length {length}")
+        reached, spent = reach(count, length, theirs.longest, seconds)
+    words, layers = float(theirs.symbols) ** (reached - length), theirs.layers
+    ours = (
+        f"{reached} of {theirs.longest}",
+        f"{spent:.1f}",
+        f"{words:.2g}",
+        f"{words * their_seconds / (spent or seconds):.2g}",
+    )
+    return [path.stem, layers, theirs.symbols, length, f"{their_seconds:.1f}", *ours]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--seconds", type=float, default=10)
     parser.add_argument("--held-out", type=Path, metavar="FOLDER")
+    parser.add_argument("--libraries", type=Path, nargs="*", metavar="PATH")
     arguments = parser.parse_args()
+    if arguments.libraries is not None:
+        paths = arguments.libraries or [ENCODINGS / "trained" / name for name in _SOFTMAX]
+        header = ["model", "layers", "tokens", "PyTorch", "CPU s", "uhatsmt", "CPU s", "ratio", "per second"]
+        print_table(header, (library_row(path, arguments.seconds) for path in paths))
+        return
     tasks, folder = (HELD_OUT, arguments.held_out) if arguments.held_out else (TUNING, ENCODINGS / "trained")
     header = ["model", "layers", "tokens", "enumeration", "uhatsmt", "CPU s there", "ratio"]
     print_table(header, (row(name, task, folder, arguments.seconds) for name, task in tasks.items()))

@@ -69,6 +69,8 @@ HELD_OUT = {
     "sorted-bits": Task(2, 32, 2, 4, is_sorted, "G(t1 -> G t1)", norm=True),
     "max-of-6": Task(6, 16, 2, 2, lambda words: words.max(1), extreme(6, "maximizing")),
 }
+# Its model is too large to keep, and is measured beside PyTorch.
+DEEP = {"deep-factor": Task(2, 20, 3, 4, has_factor, "F(t0 & X t1)", width=64, norm=True, falls=True)}
 
 
 def logits(weights: dict[str, Array], task: Task, words: Array) -> Array:

@@ -11,7 +11,7 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from scripts.token_tasks import HELD_OUT, TUNING, Task
+from scripts.token_tasks import DEEP, HELD_OUT, TUNING, Task
 from uhatsmt.pytorch import HardAttentionLayer, save_with_samples
 
 
@@ -61,7 +61,7 @@ def train(task: Task, steps: int) -> Net:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(TUNING | HELD_OUT))
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(TUNING | HELD_OUT | DEEP))
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--steps", type=int, default=1500)
     arguments = parser.parse_args()
@@ -69,7 +69,7 @@ def main() -> None:
     arguments.folder.mkdir(parents=True, exist_ok=True)
     for name in arguments.names or HELD_OUT:
         torch.manual_seed(arguments.seed)
-        task, path = (TUNING | HELD_OUT)[name], arguments.folder / f"{name}.safetensors"
+        task, path = (TUNING | HELD_OUT | DEEP)[name], arguments.folder / f"{name}.safetensors"
         save_with_samples(train(task, arguments.steps), path, batch(task, task.length)[::4], read="last")
 
 
