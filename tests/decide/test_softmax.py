@@ -14,7 +14,7 @@ from support.networks import Network
 from support.paths import ROOT
 from support.token_models import small_model
 from uhatsmt import Holds, InputError, Refuted, UndecidedError, count, equivalent, import_weights, load, save
-from uhatsmt.decide.tokens import bounding, columns, comparing, curves, forward, sums
+from uhatsmt.decide.tokens import bounding, columns, comparing, curves, forward, running, sums
 from uhatsmt.decide.tokens.batches import refutation
 from uhatsmt.decide.tokens.bounding import Bounding
 from uhatsmt.decide.tokens.linearising import Zone, least_leads
@@ -51,8 +51,8 @@ def at_length(model, length, asked=None):
     return TokenModel(asked or Asked(model), signature_of([model]), length)
 
 
-@pytest.mark.parametrize("blur", [0, 1e-5])
-def test_the_exact_vectors_lie_within_the_bounds(monkeypatch, blur):
+@pytest.mark.parametrize(("blur", "in_singles"), [(0, False), (1e-5, False), (0, True)])
+def test_the_exact_vectors_lie_within_the_bounds(monkeypatch, blur, in_singles):
     """With a blur, the inputs are moved by as much as their bound allows, so that a bound that is too small shows."""
     rng, rounded, checked = random.Random(0), columns.Columns.rounded, 0
 
@@ -66,12 +66,12 @@ def test_the_exact_vectors_lie_within_the_bounds(monkeypatch, blur):
     for _ in range(60):
         model, position = at_length(random_model(rng), 4), rng.randrange(4)
         with np.errstate(all="ignore"):
-            found = model.forward.vectors(words, [position])
+            found = model.forward.vectors(words, [position], in_singles)
         for row in rng.sample(range(len(words)), 3):
             if np.isfinite(found.distance[row]):
                 exact = np.array(list(map(float, model.exactly(words[row].tolist(), position))))
                 assert np.linalg.norm(exact - found.middle[row]) <= found.distance[row]
-                checked += found.distance[row] < 1e-8 + 1e4 * blur
+                checked += found.distance[row] < (0.1 if blur or in_singles else 1e-8)
     assert checked > 100
 
 
@@ -81,6 +81,11 @@ def test_the_curves_are_as_close_as_they_claim():
     for function, exactly in (exact | {Function.GELU_TANH: lambda x: enclosed.gelu(x, True)}).items():
         for x, y in zip(points, curves.activated(function, points), strict=True):
             assert abs(float(exactly(mpq(x)) - mpq(y))) <= curves.CURVE_ERROR * (abs(x) + 1)
+        singles = points.astype(np.float32)
+        errors = np.abs(curves.activated(function, singles) - curves.activated(function, singles.astype(float)))
+        assert (errors <= curves.SINGLE_CURVE_ERROR * (np.abs(points) + 1) / 2).all()
+    singles = np.linspace(-40, 40, 100_003, dtype=np.float32)
+    assert np.abs(curves.exp(singles.copy()) / np.exp(singles.astype(float)) - 1).max() < curves.SINGLE_EXP_ERROR
     inside = points[np.abs(points) <= curves.EXP_EDGE]
     assert np.abs(curves.exp(inside.copy()) / np.exp(inside) - 1).max() < curves.EXP_ERROR
 
@@ -99,6 +104,7 @@ def test_the_curves_are_as_close_as_they_claim():
 @pytest.mark.parametrize("at_once", [7, 2048])
 def test_answers_agree_with_the_network_in_any_order(tmp_path, monkeypatch, variety, at_once):
     monkeypatch.setattr(forward, "COLUMNS_AT_ONCE", at_once)
+    monkeypatch.setattr(running, "_WORTH_SINGLES", at_once)
     network = Network(soft=True, classes=3, **variety)
     imported = import_weights(network.save(tmp_path)).model
     model = at_length(imported, 5, Asked(imported, imported.kind, (0,) * (imported.kind is Kind.OUTPUT)))

@@ -1,12 +1,15 @@
-"""The steps of a forward pass on many vectors at once, in doubles, with a proved bound on each vector's error.
+"""The steps of a forward pass on many vectors at once, in floats, with a proved bound on each vector's error.
 
 A vector is a column, so that NumPy runs along the words. The bound is only the Euclidean distance of balls.py, which
 costs next to nothing beside the vector. After an overflow it is infinite or NaN, and then nothing is certain.
+
+The vectors may be in single or double precision. Their bounds are always doubles.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, reduce
+from typing import NamedTuple
 
 import numpy as np
 from gmpy2 import mpq
@@ -19,6 +22,24 @@ from uhatsmt.exact import functions
 from uhatsmt.programs.nodes import Function
 
 _FEW = 8  # columns
+
+
+class _Precision(NamedTuple):
+    rounding: float  # twice the largest relative error of one operation
+    tiny: float  # covers underflow, even of the squares in a length
+    large: float  # weights below this cannot make a vector of finite length overflow
+    exp_error: float
+    curve_error: float
+
+    def error(self, size: float, roundings: int) -> float:
+        """Of a sum whose terms have this size in total."""
+        return size * roundings * self.rounding + self.tiny if size < self.large else np.inf
+
+
+_PRECISIONS = {
+    np.dtype(np.float64): _Precision(ROUNDING, TINY, 2.0**300, curves.EXP_ERROR, curves.CURVE_ERROR),
+    np.dtype(np.float32): _Precision(2.0**-23, 2.0**-50, 2.0**40, curves.SINGLE_EXP_ERROR, curves.SINGLE_CURVE_ERROR),
+}
 
 
 @dataclass(frozen=True)
@@ -37,37 +58,52 @@ class Columns:
         """For the doubles that are nearest to exact numbers."""
         return cls(middle, _length(middle) * ROUNDING + TINY * len(middle))
 
+    def as_singles(self) -> "Columns":
+        single = _PRECISIONS[np.dtype(np.float32)]
+        error = np.where(self.length < single.large, self.length * single.rounding + single.tiny, np.inf)
+        return Columns(self.middle.astype(np.float32), self.distance + error, self.length + error)
+
     def as_balls(self) -> Balls:
-        return Balls(self.middle.T, self.distance[:, None].repeat(len(self.middle), 1), self.distance)
+        return Balls(
+            self.middle.T.astype(float, copy=False), self.distance[:, None].repeat(len(self.middle), 1), self.distance
+        )
 
     def __getitem__(self, index: Array) -> "Columns":
         if (count := len(self.distance)) <= _FEW and np.isfinite(self.middle).all():
-            middle = self.middle @ np.eye(count).take(index, 1)  # exact, and several times as quick
+            middle = self.middle @ np.eye(count, dtype=self.middle.dtype).take(
+                index, 1
+            )  # exact, and several times as quick
         else:
             middle = self.middle.take(index, 1)
         return Columns(middle, self.distance.take(index), self.length.take(index))
 
 
 def _length(middle: Array) -> Array:
-    return np.sqrt(np.einsum("kn,kn->n", middle, middle)) * RAISED + TINY
+    precision = _PRECISIONS[middle.dtype]
+    squares = np.einsum("kn,kn->n", middle, middle)
+    return np.sqrt(squares, dtype=float) * (RAISED + len(middle) * precision.rounding) + precision.tiny
 
 
 def summed(step: Sum, given: Sequence[Columns]) -> Columns:
-    products, copies, distance = [], [], np.full(1, step.bias_error)
+    dtype = given[0].middle.dtype if given else np.dtype(float)
+    precision, products, copies = _PRECISIONS[dtype], [], []
+    distance = np.full(1, precision.error(step.bias_length, len(given) + 2))
     for (_, weights), x in zip(step.terms, given, strict=True):
         if weights.is_identity:
             copies.append(x.middle[weights.rows])
         else:
-            products.append(weights.matrix @ x.middle[weights.rows])
-        distance = distance + x.distance * (weights.stretch * RAISED) + x.length * (weights.gain * RAISED)
+            products.append((weights.matrix if dtype == np.float64 else weights.singles) @ x.middle[weights.rows])
+        gain = precision.error(weights.size, weights.roundings)
+        distance = distance + x.distance * (weights.stretch * RAISED) + x.length * gain
     total = products.pop() if products else copies.pop().copy() if copies else np.zeros((step.width, 1))
-    for part in (*products, *copies, *[step.bias] * bool(step.bias.any())):
+    for part in (*products, *copies, *[step.bias.astype(dtype)] * bool(step.bias_length)):
         total += part
     return Columns(total, distance)
 
 
 def applied(step: Apply, given: Sequence[Columns]) -> Columns:
     x = given[0]
+    precision = _PRECISIONS[x.middle.dtype]
     match step.function:
         case None:
             return Columns(np.maximum(x.middle, 0), x.distance)
@@ -75,36 +111,37 @@ def applied(step: Apply, given: Sequence[Columns]) -> Columns:
             return _normed(x, step.epsilon, centres=step.function is Function.LAYER_NORM)
         case Function.GATE:
             y = given[1]
-            moved = x.distance * (y.length + y.distance) + x.length * (y.distance + y.length * ROUNDING)
-            return Columns(x.middle * y.middle, moved * RAISED + TINY)
+            moved = x.distance * (y.length + y.distance) + x.length * (y.distance + y.length * precision.rounding)
+            return Columns(x.middle * y.middle, moved * RAISED + precision.tiny)
         case Function.ARGMAX:
             best, distance = _only_best(x.middle, (x.distance + x.length * ROUNDING) * RAISED)
-            return Columns(np.arange(len(best), dtype=float)[None] @ best, distance)
-    distance = x.distance * curves.SLOPE + (x.length + step.width) * curves.CURVE_ERROR
-    return Columns(curves.activated(step.function, x.middle), distance * RAISED)
+            return Columns(np.arange(len(best), dtype=best.dtype)[None] @ best, distance)
+    distance = x.distance * curves.SLOPE + (x.length + step.width**0.5) * precision.curve_error
+    return Columns(curves.activated(step.function, x.middle), distance * RAISED, x.length * RAISED + distance)
 
 
 def _normed(x: Columns, epsilon: float, centres: bool) -> Columns:
     """Centring stretches no distance, and dividing stretches it by at most one over the least scale on the way."""
-    width = len(x.middle)
-    error, root = (width + 8) * ROUNDING, width**0.5
+    width, precision = len(x.middle), _PRECISIONS[x.middle.dtype]
+    error, root = (width / 2 + 8) * precision.rounding * 1.25, width**0.5
     centred = x.middle - x.middle.mean(0) if centres else x.middle
-    scale = np.sqrt(np.einsum("kn,kn->n", centred, centred) / width + epsilon)
-    moved = (x.distance + x.length * error) * RAISED + TINY
-    least = np.maximum(scale / RAISED - moved * (RAISED / root), 0)
-    distance = moved * RAISED / least + error * root
-    return Columns(centred * (1 / scale), distance, np.full_like(scale, root * RAISED))
+    scale = np.sqrt(np.einsum("kn,kn->n", centred, centred).astype(float) / width + epsilon)
+    moved = (x.distance + x.length * (error * centres)) * RAISED + precision.tiny
+    least = np.maximum(np.where(scale < np.inf, scale, np.nan) * (1 - error) - moved * (RAISED / root), 0)
+    distance = (moved / least + error * root) * RAISED
+    return Columns(centred * (1 / scale).astype(centred.dtype), distance, np.full_like(scale, root * (RAISED + error)))
 
 
 def _only_best(scores: Array, doubt: Array) -> tuple[Array, Array]:
     """1 at the best score of each column and 0 elsewhere; and 0 if that one is certainly the best, or else infinity."""
-    best = (scores >= scores.max(0) - 2 * doubt).astype(float)
+    best = (scores >= scores.max(0) - 2 * doubt).astype(scores.dtype)
     return best, np.where((best.sum(0) == 1) & (doubt < np.inf), 0.0, np.inf)
 
 
 def turned(step: Turn, position: int, x: Columns) -> Columns:
-    matrix = rotation(step.angles, position, step.width)
-    return Columns(matrix @ x.middle, x.distance + x.length * (8 * ROUNDING), x.length * RAISED)
+    matrix = rotation(step.angles, position, step.width).astype(x.middle.dtype, copy=False)
+    error = x.length * (8 * _PRECISIONS[matrix.dtype].rounding)
+    return Columns(matrix @ x.middle, x.distance + error, x.length + error)
 
 
 @lru_cache(1 << 10)
@@ -124,6 +161,7 @@ class Seen:
     """
 
     def __init__(self, shared: Sequence[Columns], own: Sequence[Columns], askers: int) -> None:
+        self.dtype = (*shared, *own)[0].middle.dtype
         self.own, self.count, self.askers = [x.middle for x in own], len(shared) + len(own), askers
         # The axes are the run, the position and the coordinate.
         self.shared: Array = np.array([x.middle for x in shared]).transpose(2, 0, 1).copy() if shared else None
@@ -140,20 +178,21 @@ class Seen:
 
     def scores(self, query: Columns) -> tuple[Array, Array]:
         """A row for each position; and a bound on the error of each score, even after the best is subtracted."""
-        scores, first_own = np.empty((self.count, self.askers)), self.count - len(self.own)
+        precision = _PRECISIONS[query.middle.dtype]
+        scores, first_own = np.empty((self.count, self.askers), query.middle.dtype), self.count - len(self.own)
         if first_own:
             np.matmul(self.shared, self._by_run(query.middle), out=self._by_run(scores[:first_own]))
         for row, keys in zip(scores[first_own:], self.own, strict=True):
             np.einsum("kn,kn->n", query.middle, keys, out=row)
-        rounding = self.length * ((len(query.middle) + 8) * ROUNDING)
+        rounding = self.length * ((len(query.middle) + 8) * precision.rounding)
         doubt = query.distance * (self.length + self.distance) + query.length * (self.distance + rounding)
-        return scores, doubt * RAISED + TINY
+        return scores, doubt * RAISED + precision.tiny
 
     def weighted(self, shares: Array) -> Array:
         first_own = self.count - len(self.own)
         parts = (values * row for values, row in zip(self.own, shares[first_own:], strict=True))
         if first_own:
-            total = np.empty((self.shared.shape[2], self.askers))
+            total = np.empty((self.shared.shape[2], self.askers), shares.dtype)
             np.matmul(self.shared.swapaxes(1, 2), self._by_run(shares[:first_own]), out=self._by_run(total))
         else:
             total = next(parts)
@@ -178,7 +217,9 @@ def soft_mean(scores: Array, doubt: Array, values: Seen) -> Columns:
     shares = curves.exp(scores)
     total = shares.sum(0)
     shares *= 1 / total
-    rounding, twice = (len(shares) + 4) * (2 * ROUNDING + 4 * curves.EXP_TAIL), 2 * (doubt + curves.EXP_ERROR) * RAISED
-    others = 1 - 1 / total + rounding  # the best score is now 0, whose exponential is exactly 1
+    precision = _PRECISIONS[shares.dtype]
+    rounding = (len(shares) + 4) * (2 * precision.rounding + 4 * curves.EXP_TAIL)
+    twice = 2 * (doubt + precision.exp_error) * RAISED
+    others = 1 - 1 / total.astype(float) + rounding  # the best score is now 0, whose exponential is exactly 1
     moved = np.fmin(2 * others * twice / np.maximum(1 - twice, 0), twice / 2) + rounding
-    return Columns(values.weighted(shares), (values.distance + moved * values.length) * RAISED + TINY)
+    return Columns(values.weighted(shares), (values.distance + moved * values.length) * RAISED + precision.tiny)

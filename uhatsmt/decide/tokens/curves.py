@@ -1,4 +1,4 @@
-"""The exponential and the activations in doubles. NumPy's own functions come with no bound on their error, so these
+"""The exponential and the activations in floats. NumPy's own functions come with no bound on their error, so these
 are made of tables and the four basic operations."""
 
 import math
@@ -19,13 +19,13 @@ EXP_TAIL = 2.0**-57  # above exp(-EXP_EDGE)
 # Relative. The Taylor remainder is below 2^-48, the table adds three roundings, and the polynomial at most four.
 EXP_ERROR = 2.0**-47
 _EXP_STEPS = 1024
-# Doubles near this are one step apart. So adding it rounds to a node, and the bits of the sum count the nodes.
-_ONTO_THE_GRID = 1.5 * 2**52 / _EXP_STEPS
-_FIRST_NODE = np.float64(_ONTO_THE_GRID - EXP_EDGE).view(np.int64)
 
 SLOPE = 1.25  # every activation stays below 1.13
 CURVATURE = 0.81  # above the size of any second derivative, which is largest for GELU at 0
 CURVE_ERROR = 2.0**-46  # an activation of x is off by at most this times |x| + 1
+
+# The same two in single precision, where the polynomial is linear and leaves 2^-23.
+SINGLE_EXP_ERROR, SINGLE_CURVE_ERROR = 2.0**-21, 2.0**-20
 
 _GELU_EDGE, _GELU_STEPS, _GELU_DEGREE = 10, 32, 7  # beyond the edge, GELU is within 1e-20 of ReLU
 _GELU_REMAINDER = 2.0**-48  # Horner's rule adds 28 roundings, which leaves the total below CURVE_ERROR
@@ -35,33 +35,36 @@ _TANH_SLOPE = 2 * math.sqrt(2 / math.pi)
 def exp(x: Array) -> Array:
     """Overwrites `x`, which is first cut off at the edges."""
     np.clip(x, -EXP_EDGE, EXP_EDGE, out=x)
-    result = x + _ONTO_THE_GRID
-    index = result.view(np.int64) - _FIRST_NODE
-    result -= _ONTO_THE_GRID
+    # Floats near this are one step apart. So adding it rounds to a node, and the bits of the sum count the nodes.
+    onto_grid, bits = 1.5 * 2 ** np.finfo(x.dtype).nmant / _EXP_STEPS, f"i{x.itemsize}"
+    result = x + onto_grid
+    index = np.subtract(result.view(bits), np.array(onto_grid - EXP_EDGE, x.dtype).view(bits), dtype=np.intp)
+    result -= onto_grid
     x -= result
-    nearby = _exp_table().take(index, mode="clip")  # NaN gives any index, and stays NaN in x
-    np.multiply(x, 1 / 6, out=result)
-    result += 1 / 2
-    result *= x
-    result += 1
-    result *= x
-    result += 1
-    result *= nearby
-    return result
+    nearby = _exp_table(x.dtype).take(index, mode="clip")  # NaN gives any index, and stays NaN in x
+    if x.dtype == np.float64:
+        np.multiply(x, 1 / 6, out=result)
+        result += 1 / 2
+        result *= x
+        result += 1
+        x *= result
+    x += 1
+    x *= nearby
+    return x
 
 
 @cache
-def _exp_table() -> Array:
+def _exp_table(dtype: Any) -> Array:
     with gmpy2.context(precision=53):  # MPFR rounds correctly
         wholes = [float(gmpy2.exp(k)) for k in range(-EXP_EDGE, EXP_EDGE + 1)]
         fractions = [float(gmpy2.exp(k / _EXP_STEPS)) for k in range(_EXP_STEPS)]
-    return np.outer(wholes, fractions).ravel()
+    return np.outer(wholes, fractions).ravel().astype(dtype)
 
 
 def activated(function: Function, x: Array) -> Array:
     match function:
         case Function.GELU:
-            return _gelu(x)
+            return _gelu(x.astype(float, copy=False)).astype(x.dtype, copy=False)
         case Function.SILU:
             return _times_sigmoid(x, -x)
         case Function.GELU_TANH:

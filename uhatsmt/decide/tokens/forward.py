@@ -48,6 +48,7 @@ class Forward:
         self.last, self.symbols, self.positions, self.length = last, symbols, positions, length
         self.count = positions.shape[1]
         self.reads, self.table = cache(self._reads), cache(self._table)
+        self.table_of_singles = cache(lambda step, position: self.table(step, position).as_singles())
         np.empty(_LARGEST_REUSED, np.uint8)
         steps = in_order(last)
         uses = Counter(source for step in steps for source in sources(step))
@@ -85,9 +86,9 @@ class Forward:
             return _attention(step, Seen([], values, count), scored)
         return pointwise(step, position, given)
 
-    def vectors(self, words: Array, positions: Sequence[int]) -> Balls:
+    def vectors(self, words: Array, positions: Sequence[int], in_singles: bool = False) -> Balls:
         """The last vectors, with a row for each word and then each of these positions."""
-        batch, parts = _Batch(self, words), []
+        batch, parts = _Batch(self, words, in_singles), []
         for start in range(0, len(words), batch.size):
             part = _Part(start, min(start + batch.size, len(words)), 1)
             parts.append([batch.spread(self.last, position, part) for position in positions])
@@ -113,12 +114,13 @@ def pointwise(step: Step, position: int, given: Sequence[Columns]) -> Columns:
 
 def _attention(step: Attend, values: Seen, scored: tuple[Array, Array] | None) -> Columns:
     if scored is None:
-        return columns.soft_mean(np.zeros((values.count, values.askers)), 0.0, values)
+        return columns.soft_mean(np.zeros((values.count, values.askers), values.dtype), 0.0, values)
     return (columns.hard_pick if step.head.softmax is None else columns.soft_mean)(*scored, values)
 
 
 class _Batch:
-    def __init__(self, forward: Forward, words: Array) -> None:
+    def __init__(self, forward: Forward, words: Array, in_singles: bool) -> None:
+        self._table = forward.table_of_singles if in_singles else forward.table
         self.forward, self.letters = forward, np.ascontiguousarray(words.T)
         # For each position, a number of words that divides every run that agrees up to there.
         self.runs, changes = list[int](), np.zeros(len(words) - 1, bool)
@@ -127,7 +129,7 @@ class _Batch:
                 changes |= letters[1:] != letters[:-1]
                 run = int(np.gcd.reduce(changes.nonzero()[0] + 1, initial=len(words)))
             self.runs.append(run)
-        self.size = in_whole_runs(COLUMNS_AT_ONCE, self.runs)
+        self.size = in_whole_runs(COLUMNS_AT_ONCE * (1 + in_singles), self.runs)
         self._latest: dict[tuple[Step, int], tuple[_Part, Columns]] = {}
 
     def _run_of(self, step: Step, position: int) -> int:
@@ -137,7 +139,7 @@ class _Batch:
     def spread(self, step: Step, position: int, wanted: _Part) -> Columns:
         """With a column for each word of the part. Its stride divides the run of the step."""
         if len(letters := self.forward.reads(step, position)) < 2:
-            table = self.forward.table(step, position)
+            table = self._table(step, position)
             symbols = self.letters[letters[0] if letters else 0, slice(*wanted)]
             return table[symbols if letters else np.zeros_like(symbols)]
         # The parts of longer runs are larger, and each holds whole parts of the shorter runs.

@@ -61,6 +61,7 @@ class TokenModel:
         self._move = self._moving_layer()
         self.moving_layers = [] if self._move is None else [1]  # layers are numbered from 1
         self.reader = Reader(model, asked)
+        self.tries_singles = True  # until single precision has left too many words open
         self.unshared = 1.0  # the share of the letters that had a vector of their own, in the batch that ran last
 
     @cached_property

@@ -13,7 +13,7 @@ from gmpy2 import mpq
 
 from uhatsmt.decide.rounding import RAISED, ROUNDING
 from uhatsmt.decide.tokens import curves
-from uhatsmt.decide.tokens.balls import TINY, Array, nearest
+from uhatsmt.decide.tokens.balls import Array, nearest
 from uhatsmt.decide.tokens.columns import Columns, Seen
 from uhatsmt.decide.tokens.forward import pointwise, positions_seen
 from uhatsmt.decide.tokens.model import TokenModel
@@ -94,7 +94,7 @@ class OneRound:
         """For a model that accepts: from its last vector to two scores, which are 0 and the margin."""
         weights = nearest(self.model.model.accept)
         matrix = Weights(np.vstack([np.zeros_like(weights), weights]), slice(0, len(weights)), len(weights))
-        return Sum(2, ((self.result[0], matrix),), np.zeros((2, 1)), TINY)
+        return Sum(2, ((self.result[0], matrix),), np.zeros((2, 1)))
 
     def answer_number(self, winner: int) -> int:
         """Among the reader's values. Without classes, 0 rejects and 1 accepts."""

@@ -8,7 +8,7 @@ from gmpy2 import mpq
 
 from uhatsmt.constructions.spelling import widened
 from uhatsmt.decide.rows import distinct_rows
-from uhatsmt.decide.tokens.balls import Array, LinearMap
+from uhatsmt.decide.tokens.balls import Array, Balls, LinearMap
 from uhatsmt.decide.tokens.scope import is_token_model
 from uhatsmt.decide.tokens.vectors import ExactMap, Vectors
 from uhatsmt.evidence.question import Question
@@ -100,20 +100,25 @@ class Reader:
 
     def answers(self, vectors: Vectors, rows: Array) -> Array:
         """The index in `values` for each of these rows."""
-        read = self.map(vectors.balls).tightened()
+        found, certain = self.estimates(vectors.balls)
+        for row in np.unique(rows[~certain[rows]]).tolist():
+            exact = self._exactly(vectors.exact(row))
+            found[row] = (exact[0] > 0 if self.strict else exact[0] >= 0) if self.accepts else self.number(exact)
+        return found[rows]
+
+    def estimates(self, balls: Balls) -> tuple[Array, Array]:
+        """An index in `values` for each, and whether it is certain."""
+        read = self.map(balls).tightened()
         if self.accepts:
             margin, radius = read.middle[:, 0], read.summable(1).radius[:, 0]
             found, certain = (margin > 0).astype(np.intp), np.abs(margin) > radius
         else:
             # A class is a whole number, so a narrow ball tells which.
             certain = ((read.radius < 1 / 4) & (np.abs(read.middle) < _LARGEST_WHOLE)).all(1) & self._is_whole
-            found, wholes = np.zeros(len(vectors), np.intp), np.rint(read.middle[certain]).astype(np.int64)
+            found, wholes = np.zeros(len(certain), np.intp), np.rint(read.middle[certain]).astype(np.int64)
             places, index = distinct_rows(wholes)
             found[certain] = np.array([self.number(map(mpq, row)) for row in wholes[places].tolist()], int)[index]
-        for row in np.unique(rows[~certain[rows]]).tolist():
-            exact = self._exactly(vectors.exact(row))
-            found[row] = (exact[0] > 0 if self.strict else exact[0] >= 0) if self.accepts else self.number(exact)
-        return found[rows]
+        return found, certain
 
     def number(self, numbers: Iterable[Any]) -> int:
         """The index of this answer in `values`."""

@@ -19,6 +19,7 @@ from uhatsmt.decide.tokens.vectors import Vectors
 from uhatsmt.languages.transformer import Attention
 
 _NUMBERS_AT_ONCE = 1 << 22  # in the vectors of one round
+_WORTH_SINGLES = 1 << 12  # words
 _LEAST_WIDTH = 4  # what a letter takes even if its vector is shared
 _TABLE_COST = 16  # of a pair of vectors, in scores
 _SCORES_AT_ONCE = 1 << 17  # so that they stay in the cache
@@ -52,14 +53,24 @@ def run(model: TokenModel, words: Array, positions: Sequence[int] | None = None)
 
 
 def _run_forward(model: TokenModel, words: Array, read: Sequence[int]) -> Run:
-    """Where the doubles are sure of every pick, only a head without a score can have tied."""
-    enclosed = model.forward.vectors(words, read)
-    vectors = Vectors(enclosed, lambda row: model.exactly(words[row // len(read)].tolist(), read[row % len(read)]))
-    answers = model.reader.answers(vectors, np.arange(len(vectors))).reshape(len(words), -1)
+    """First in single precision, while that pays; then in doubles; then exactly.
+
+    Where the floats are sure of every pick, only a head without a score can have tied.
+    """
+    answers, left = np.zeros((len(words), len(read)), np.intp), np.arange(len(words))
     is_blind = [isinstance(layer, Attention) and not has_score(layer) for layer in (None, *model.model.layers)]
-    tied = np.broadcast_to(is_blind, (len(words), len(is_blind)))
-    is_unsure = ~np.isfinite(enclosed.distance).reshape(answers.shape).all(1, keepdims=True)
-    return Run(answers, tied | is_unsure if is_unsure.any() else tied)
+    tied = np.tile(is_blind, (len(words), 1))
+    if model.tries_singles and len(words) >= _WORTH_SINGLES:
+        found, certain = model.reader.estimates(model.forward.vectors(words, read, in_singles=True))
+        answers, (left,) = found.reshape(answers.shape), (~certain.reshape(answers.shape).all(1)).nonzero()
+        model.tries_singles = 2 * len(left) * model.count < len(words)  # the words that are left share no prefixes
+        left = left if model.tries_singles else np.arange(len(words))
+    if len(rest := words[left]):
+        enclosed = model.forward.vectors(rest, read)
+        vectors = Vectors(enclosed, lambda row: model.exactly(rest[row // len(read)].tolist(), read[row % len(read)]))
+        answers[left] = model.reader.answers(vectors, np.arange(len(vectors))).reshape(len(rest), -1)
+        tied[left[~np.isfinite(enclosed.distance).reshape(len(rest), -1).all(1)]] = True
+    return Run(answers, tied)
 
 
 def _run(model: TokenModel, words: Array, read: Sequence[int]) -> Run:

@@ -7,6 +7,7 @@ map is composed, exactly, with the map that follows it.
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias, assert_never
 
 import numpy as np
@@ -19,8 +20,6 @@ from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.languages.transformer import Affine, Attention, Nonlinearity, Rectifier, Row, Transformer
 from uhatsmt.programs.nodes import Function
 
-_LARGE = 2.0**300  # weights up to this size cannot make a vector of finite length overflow
-
 
 class Weights:
     """A matrix in doubles, for some neighbouring rows of a vector."""
@@ -30,9 +29,14 @@ class Weights:
         self.matrix, self.rows = matrix, rows
         self.is_identity = matrix.shape[0] == matrix.shape[1] and np.array_equal(matrix, np.eye(len(matrix)))
         size = 1.0 if self.is_identity else spectral_bound(np.abs(matrix), 2)
-        # What rounding adds to the distance, for a vector of length 1; and a bound on the exact spectral norm.
-        self.gain = size * (terms + 4) * ROUNDING + TINY * matrix.size if size < _LARGE else np.inf
-        self.stretch = (1.0 if self.is_identity else spectral_bound(matrix)) + self.gain
+        self.size = size * RAISED  # a bound on the spectral norm of the weights' sizes
+        self.roundings = terms + 4
+        # A bound on the spectral norm of the exact weights.
+        self.stretch = (1.0 if self.is_identity else spectral_bound(matrix)) + size * ROUNDING + TINY * matrix.size
+
+    @cached_property
+    def singles(self) -> Array:
+        return self.matrix.astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +50,10 @@ class Sum:
     width: int
     terms: tuple[tuple["Step", Weights], ...]
     bias: Array  # a column
-    bias_error: float
+
+    @cached_property
+    def bias_length(self) -> float:
+        return float(np.linalg.norm(self.bias)) * RAISED
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,7 +173,7 @@ def _computed(forms: Sequence[_Form]) -> Step:
     longest = max((len(form.terms) for form in forms), default=0) + len(entries)
     bias = nearest(form.constant for form in forms)[:, None]
     terms = tuple((source, _weights(found, len(forms), longest)) for source, found in entries.items())
-    step = Sum(len(forms), terms, bias, float(np.abs(bias).sum()) * (len(terms) + 2) * ROUNDING * RAISED + TINY)
+    step = Sum(len(forms), terms, bias)
     for row, form in enumerate(forms):
         if len(form.terms) > 1:
             form.terms, form.constant = {(step, row): ONE}, ZERO
