@@ -5,13 +5,16 @@ It works on the checker's own terms. The claim is first simplified column by col
     simplifying.py  each column and sum, parts first
     heads.py        a head as fixed positions and running searches, with searches.py
     forms.py        one form for each comparison and ReLU; sums.py, ratios.py, thresholds.py and signs.py add to it
+    tables.py       a comparison of counts that two letters choose
     means.py        the laws of a mean of free numbers
+    conjectures.py  a simpler column or count, guessed from the samples of runs.py and then proved
 
 What is left goes to the methods, which take turns in proving.py:
 
     instantiation.py  the axioms at a few positions, with theory.py and polarity.py
+    refinement.py     just those of laws.py that a solver's model breaks; candidates.py reads that model
     machines.py       the goal as a transition system
-    invariants.py     an invariant of that, with samples from runs.py
+    invariants.py     an invariant of that
     unrolling.py      one length at a time
     boxes.py          bounds over a box
 

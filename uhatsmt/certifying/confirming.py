@@ -1,15 +1,16 @@
 """Asks Z3 whether a claim follows from its instances. An uncertified "holds" rests on `follows`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from math import inf
 from typing import Any
 
 import z3
+from gmpy2 import mpq
 
 from uhatsmt.certifying.lemmas import Instance, Lemma
-from uhatsmt.certifying.z3_terms import Effort, context, refutes, text_of
+from uhatsmt.certifying.z3_terms import Effort, context, numeral_of, refutes, text_of
 from uhatsmt.checker import queries
 from uhatsmt.checker.terms import Product, Sort, Term, all_of, implies, subterms, variable
 from uhatsmt.errors import UndecidedError
@@ -20,32 +21,49 @@ _SECONDS = 1.0  # for any other, before the checker is asked
 _refuted: set[Term] = set()  # the formulas that Z3 has found unsatisfiable in this worker
 
 
-class _Solver:
+class Solver:
     """It declares each function when it first meets it. With `is_linear`, a product is such a function."""
 
     def __init__(self, is_linear: bool) -> None:
         self.z3, self.is_linear = z3.SimpleSolver(context()), is_linear
         self._names: dict[object, str] = {}
+        self._declarations: list[str] = []
+        self._expression = cache(self._new_expression)
 
     def add(self, formula: Term, switches: Mapping[Term, str] = {}) -> None:
-        lines = [f"(declare-const {name} Bool)" for name in switches.values()]
-
-        def function(application: Term) -> str:
-            if (key := (application.operator, len(application.args))) not in self._names:
-                self._names[key] = f"f{len(self._names)}"
-                sorts = " ".join([queries.domain(application)] * len(application.args))
-                lines.append(f"(declare-fun {self._names[key]} ({sorts}) {application.sort})")
-            return self._names[key]
-
-        text = text_of(formula, function, switches, self.is_linear)
+        known = len(self._names)
+        text = text_of(formula, self._function, switches, self.is_linear)
+        lines = [*(f"(declare-const {name} Bool)" for name in switches.values()), *self._declarations[known:]]
         self.z3.from_string(f"{''.join(lines)}(assert {text})")
+
+    def _function(self, application: Term) -> str:
+        if (key := (application.operator, len(application.args))) not in self._names:
+            self._names[key] = f"f{len(self._names)}"
+            sorts = " ".join([queries.domain(application)] * len(application.args))
+            self._declarations.append(f"(declare-fun {self._names[key]} ({sorts}) {application.sort})")
+        return self._names[key]
+
+    def reader(self) -> Callable[[Term], bool | mpq]:
+        """The value in its model of each term that it has met."""
+        model = self.z3.model()
+
+        def read(term: Term) -> bool | mpq:
+            value = model.eval(self._expression(term), model_completion=True)
+            return z3.is_true(value) if term.sort is Sort.BOOL else numeral_of(value)
+
+        return read
+
+    def _new_expression(self, term: Term) -> Any:
+        text = text_of(term, self._function, linear=self.is_linear)
+        (equation,) = z3.parse_smt2_string(f"{''.join(self._declarations)}(assert (= {text} {text}))", ctx=context())
+        return equation.arg(0)
 
 
 def _solvers(formula: Term, switches: Mapping[Term, str] = {}) -> Iterator[Any]:
     """One that forgets what multiplication is, as the checker does first; and then one that does not."""
     has_products = any(isinstance(part, Product) for part in subterms([formula]))
     for is_linear in (True, False) if has_products else (True,):
-        (solver := _Solver(is_linear)).add(formula, switches)
+        (solver := Solver(is_linear)).add(formula, switches)
         yield solver.z3
 
 
@@ -91,9 +109,9 @@ def follows(lemma: Lemma) -> bool:
 
 
 @cache
-def _shared_solver() -> _Solver:
+def _shared_solver() -> Solver:
     """Starting a solver takes longer than most lemmas do."""
-    (solver := _Solver(is_linear=True)).z3.set(ctrl_c=False, rlimit=_QUICK_STEPS)
+    (solver := Solver(is_linear=True)).z3.set(ctrl_c=False, rlimit=_QUICK_STEPS)
     return solver
 
 

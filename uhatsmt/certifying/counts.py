@@ -75,11 +75,9 @@ class Counts(Signs):
 
     def _by_range(self, test: Term) -> tuple[Term, Lemma] | None:
         """The test's value, if it has the same one wherever the counts lie in their ranges."""
-        outer, self.hints = self.hints, []
-        lemmas = ((value, self.confirmed("range of a count", equal(test, value))) for value in (TRUE, FALSE))
-        found = next(((value, lemma) for value, lemma in lemmas if lemma is not None), None)
-        self.hints = outer
-        return found
+        with self.apart():
+            lemmas = ((value, self.confirmed("range of a count", equal(test, value))) for value in (TRUE, FALSE))
+            return next(((value, lemma) for value, lemma in lemmas if lemma is not None), None)
 
     def recall_guards(self) -> None:
         """A hint at a position that counts name needs that position to be in the word."""
@@ -122,9 +120,9 @@ class Counts(Signs):
             summand = self._opened(summand)
         if bound_in(summand) is not None or not self._is_late(summand):
             return super().summed(summand)
-        outer, self.hints = self.hints, []
-        total = super().summed(self.diagrams.of(replace(self.normal(on(summand, J + 1)), {J > 0: TRUE})))
-        self.hints = [*outer, *(hint.at({J: J - 1}) for hint in self.hints)]
+        with self.apart() as early:
+            total = super().summed(self.diagrams.of(replace(self.normal(on(summand, J + 1)), {J > 0: TRUE})))
+        self.hints += [hint.at({J: J - 1}) for hint in early]
         if total is None:
             return None
         late = self.normal(on(total, J - 1))

@@ -1,7 +1,8 @@
 """One form for each comparison, ReLU and picked value, so that columns that are computed alike become the same term."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from math import gcd
 
 from gmpy2 import mpq
 
@@ -73,6 +74,15 @@ class Forms:
         self.searches: set[Term] = set()  # those, and the sums, that simplifying has made
         self.pointers: set[Term] = set()  # the searches among them whose score falls on both sides of its peak
         self._kept: set[Term] = set()  # terms are ordered by age, so those that were compared must stay
+
+    @contextmanager
+    def apart(self, *hints: Instance) -> Iterator[list[Instance]]:
+        """Collects the hints for another lemma, starting with these. Afterwards those of the present one are back."""
+        outer, self.hints = self.hints, list(hints)
+        try:
+            yield self.hints
+        finally:
+            self.hints = outer
 
     def named(self, body: Term, position: Term = I) -> Term:
         application = at(function := column(body), position)
@@ -175,15 +185,34 @@ class Forms:
             return compare(operand)
         if is_order and (unfolded := self._sign_of_relu(operand)) is not None:
             return unfolded
+        if (linear := self._sign_of_square(is_order, operand)) is not None:
+            return linear
         scale = scale_of(operand)
         if not is_order:
-            return zero(operand * (1 / scale))
+            unit = operand * (1 / scale)
+            has_no_root = unit.sort is Sort.INT and gcd(*(int(weight) for _, weight in parts(unit)[1])) > 1
+            return FALSE if has_no_root else zero(unit)
         if (operand := operand * (1 / abs(scale))).sort is not Sort.INT:
             return positive(operand)
         constant, monomials = parts(operand if scale > 0 else ONE - operand)
         if dict(monomials).keys() == {N} and constant >= 0:
             return truth(scale > 0)
         return positive(operand) if scale > 0 else ~positive(ONE - operand)
+
+    def _sign_of_square(self, is_order: bool, operand: Term) -> Term | None:
+        """Of a multiple of a square, plus a constant, if all that matters is whether the square is 0."""
+        if (completed := products.as_square(operand)) is None:
+            return None
+        weight, root, constant = completed
+        if is_order and operand.sort is Sort.INT and weight < 0 and constant == 1:
+            return ~self.comparison(True, ONE - operand)
+        if weight * constant < 0:
+            return None
+        self.hints.append(products.sign(root, root))
+        if constant:
+            return truth(is_order and constant > 0)
+        vanishes = self.comparison(False, root)
+        return ~vanishes & truth(weight > 0) if is_order else vanishes
 
     def _sign_of_relu(self, operand: Term) -> Term | None:
         """Of a number that is one multiple of p where p is positive, and another elsewhere."""

@@ -10,7 +10,8 @@ from uhatsmt.certifying.forms import rectified, scale_of
 from uhatsmt.certifying.induction import on
 from uhatsmt.certifying.lemmas import Axiom, Instance, generic
 from uhatsmt.certifying.lemmas import replace as replace_terms
-from uhatsmt.certifying.ratios import has_inverse, is_inverse, over, shared_inverse
+from uhatsmt.certifying.products import over
+from uhatsmt.certifying.ratios import has_inverse, is_inverse, shared_inverse
 from uhatsmt.certifying.searches import Case, Search, Searches, under
 from uhatsmt.certifying.sums import split_at_j
 from uhatsmt.checker.columns import ONE, ZERO, I, J, N, Power, found, power
@@ -36,7 +37,7 @@ from uhatsmt.checker.terms import (
 class Head(Searches):
     def cases(self, search: Search) -> list[Case]:
         search = replace(search, score=linear(pair for pair in parts(search.score)[1] if J in pair[0].free))
-        positional = (self._cleared, self._pointer, self._matching, self._nearest, self._tie_break)
+        positional = (self._cleared, self._pointer, self._matching, self._nearest, self._by_position, self._tie_break)
         for rule in (*positional, self._by_asker, self._by_level, self._by_sign, self._apart):
             if (cases := rule(search)) is not None:
                 return cases
@@ -55,6 +56,13 @@ class Head(Searches):
         factor, rest = forms.cleared(score, inverse)
         self.pair_hints.append(lambda other: [products.sign(factor, on(rest, self.winner) - on(rest, other))])
         return self.cases(replace(search, score=rest))
+
+    def _by_position(self, search: Search) -> list[Case] | None:
+        """A multiple of j is a tie rule."""
+        match list(parts(search.score)[1]):
+            case [(atom, weight)] if atom is J:
+                return self.cases(replace(search, score=ZERO, leftmost=weight < 0))
+        return None
 
     def _tie_break(self, search: Search) -> list[Case] | None:
         """A few values that are far apart, and a multiple of 1/j that can only order the positions with the same."""
@@ -90,13 +98,13 @@ class Head(Searches):
     def _matching(self, search: Search) -> list[Case] | None:
         """2tk - k², for a whole number k at j, is highest where k is t. If there is no such j, where k is nearest."""
         for square, weight in parts(search.score)[1]:
-            if weight < 0 and isinstance(square, Product) and len(square.args) == 2 and len(set(square.args)) == 1:
+            atom, *others = factors(square)
+            is_key = atom is not J and atom.sort is Sort.INT and I not in atom.free
+            if weight < 0 and others == [atom] and is_key and not self.diagrams.is_finite(atom):
                 break
         else:
             return None
-        atom, score = square.args[0], search.score * (-1 / weight)
-        if atom is J or atom.sort is not Sort.INT or I in atom.free or self.diagrams.is_finite(atom):
-            return None
+        score = search.score * (-1 / weight)
         half = over(score + square, atom)[0] * mpq(1, 2)
         key = atom - linear(pair for pair in parts(half)[1] if J in pair[0].free)
         gap = key - (target := half + key - atom)
@@ -226,12 +234,7 @@ class Head(Searches):
 
 def _inverse_laws(a: Term, b: Term) -> list[Instance]:
     """Orders the inverses of two numbers that are at least 1, and bounds both by 0 and 1."""
-    x, y = a.args[1], b.args[1]
-    if value_of(y) == 0:
-        return []
-    signs = [(a, x), (b, y), (a, x - 1), (b, y - 1), (a, b), (a * b, x - y)]
-    equations: list[Instance] = [Axiom(a), Axiom(b), products.multiple(a * x - 1, b), products.multiple(b * y - 1, a)]
-    return [*equations, *(products.sign(*pair) for pair in signs)]
+    return [] if value_of(b.args[1]) == 0 else [Axiom(a), Axiom(b), products.of_inverses(a, b)]
 
 
 def _power_laws(a: Power, b: Term, c: Term) -> list[Instance]:

@@ -10,8 +10,8 @@ from uhatsmt.certifying.confirming import sufficient
 from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use, generic
 from uhatsmt.certifying.polarity import EITHER, LARGE, SMALL, Copies, Copy, extreme
 from uhatsmt.certifying.theory import RULES, Theory, applications
-from uhatsmt.certifying.z3_terms import Effort, ForeignTermError, context, refutes, term_of, text_of
-from uhatsmt.checker.columns import ONE, Best, Column, I, J, Letter, N, State, Symbol, eligible, found
+from uhatsmt.certifying.z3_terms import OLDER_SIMPLEX, Effort, ForeignTermError, context, refutes, term_of, text_of
+from uhatsmt.checker.columns import ONE, Best, Column, I, J, N, State, eligible, found
 from uhatsmt.checker.queries import domain
 from uhatsmt.checker.terms import (
     FALSE,
@@ -28,7 +28,6 @@ from uhatsmt.checker.terms import (
 
 _MAX_SHIFTS = 2
 _LINEAR, _PRODUCTS = 1 / 3, 2  # how much of the effort an attempt takes; there are many, and most succeed at once
-_OLDER_SIMPLEX = 2  # it is many times quicker here, but knows little of products
 
 
 class Naming(Enum):
@@ -40,7 +39,6 @@ class Naming(Enum):
     NEIGHBOURS = auto()  # and the positions beside those, or as far away as a column looks
     WINDOWS = auto()  # and every position that a column would read from there, or that would read there
     SPAN = auto()  # and every position in between, so that a law of neighbours can be chained across a window
-    READ = auto()  # and wherever a letter is read
 
 
 class Attempt(NamedTuple):
@@ -85,8 +83,6 @@ class _Script:
                 isinstance(arg, Variable) or not arg.free for arg in application.args
             ):
                 self._schema([Axiom(application)], application)
-            if isinstance(application, Letter | Symbol) and attempt.naming is Naming.READ:
-                self._quantified("(named i)", [I], self._text(application), "naming")
         for count in theory.keys:
             growth, reads = theory.simplifier.forms.growth(count), (substitute(count, {J: I}), count)
             self._quantified(
@@ -205,8 +201,6 @@ def _offsets(theory: Theory, naming: Naming) -> list[int]:
     match naming:
         case Naming.TWINS | Naming.WINNERS:
             distances = []
-        case Naming.READ:
-            distances = [1]
         case Naming.NEIGHBOURS:
             distances = [1, *sorted(theory.shifts - {0, 1})[:_MAX_SHIFTS]]
         case Naming.WINDOWS:
@@ -228,7 +222,7 @@ def by_instantiation(theory: Theory, attempt: Attempt, effort: Effort) -> Lemma 
     solver = z3.SimpleSolver(context(has_proofs=True))
     solver.set(auto_config=False, mbqi=False, case_split=3, delay_units=True)
     if not theory.has_products:
-        solver.set(**{"arith.solver": _OLDER_SIMPLEX})
+        solver.set(**OLDER_SIMPLEX)
     solver.from_string(script.text)
     if not refutes(solver, effort.times(_PRODUCTS if theory.has_products else _LINEAR)):
         return None

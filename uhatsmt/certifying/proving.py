@@ -15,11 +15,13 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from uhatsmt.certifying.arguments import Method
 from uhatsmt.certifying.boxes import by_bounds
+from uhatsmt.certifying.conjectures import Conjecturing
 from uhatsmt.certifying.diagrams import TooLargeError
 from uhatsmt.certifying.induction import with_symbols
 from uhatsmt.certifying.instantiation import Attempt, Naming, by_instantiation
 from uhatsmt.certifying.lemmas import Axiom, Lemma, Use, everything_in
 from uhatsmt.certifying.machines import Machine
+from uhatsmt.certifying.refinement import Refinement
 from uhatsmt.certifying.remainders import by_remainders
 from uhatsmt.certifying.simplifying import WIDEST_WINDOW, Simplifier
 from uhatsmt.certifying.theory import MAX_CASES, Theory, cases_of
@@ -44,14 +46,8 @@ _LONG_CHAIN = 4
 _USUAL_FACTS = 50
 _GENERATIONS = 5  # for each link of a chain of searches: the instances that find its position, and those that use it
 _MAX_UNROLLED = 300  # the sum of the lengths
-_ATTEMPTS = (
-    Attempt(Naming.WINNERS, one_sided=True, depth=12),
-    Attempt(Naming.NEIGHBOURS, one_sided=True, depth=5),
-    Attempt(Naming.WINNERS, one_sided=False, depth=4),
-    Attempt(Naming.NEIGHBOURS, one_sided=False, depth=3),
-    Attempt(Naming.WINNERS, one_sided=False, depth=8),
-    Attempt(Naming.READ, one_sided=False, depth=4),
-)
+_WINNERS = Attempt(Naming.WINNERS, one_sided=True, depth=12)
+_NEIGHBOURS = Attempt(Naming.NEIGHBOURS, one_sided=True, depth=5)
 _WINDOWS = Attempt(Naming.WINDOWS, one_sided=False, depth=4)
 _SPAN = Attempt(Naming.SPAN, one_sided=False, depth=4)
 _TRANSITIVE = Attempt(Naming.WINNERS, one_sided=True, depth=6, is_transitive=True)
@@ -85,8 +81,8 @@ class Prover:
             deadline = min(self.deadline, time.process_time() + _WINDOW_SECONDS)
             with suppress(UndecidedError):
                 brief = Prover([Method.INSTANTIATION], deadline=deadline, asked=self.asked, used=self.used)
-                return brief._by_cases(claim, Simplifier(claim, _NARROW_WINDOW))
-        return self._by_cases(claim, Simplifier(claim))
+                return brief._by_cases(claim, Conjecturing(claim, _NARROW_WINDOW, deadline))
+        return self._by_cases(claim, Conjecturing(claim, deadline=self.deadline))
 
     def _by_cases(self, claim: Term, simplifier: Simplifier) -> Lemma:
         goal, instances = simplifier.simplified(~claim)
@@ -119,7 +115,15 @@ class Prover:
     def _tries(self, theory: Theory, general: Term) -> Iterator[tuple[Method, _Try]]:
         """The likeliest come first. `general` is the goal at any length: told of one, Spacer would count up to it."""
         inductions = cache(partial(self._inductions, theory.simplifier, general))
-        instantiations = [(Method.INSTANTIATION, partial(by_instantiation, theory, each)) for each in _ATTEMPTS]
+        refinement, paused = cache(partial(Refinement, theory)), time.process_time()
+
+        def refined(effort: Effort) -> Lemma | None:
+            """It goes on where it stopped, so no time is lost. It gets as much as the other methods have had since."""
+            nonlocal paused
+            try:
+                return refinement().attempt(effort._replace(seconds=time.process_time() - paused + effort.seconds))
+            finally:
+                paused = time.process_time()
 
         def from_the_left(effort: Effort) -> Lemma | None:
             return inductions()[1].by_spacer(False, effort) if len(inductions()) > 1 else None
@@ -135,18 +139,18 @@ class Prover:
             yield Method.INSTANTIATION, partial(_by_thresholds, theory)
         # Each of many rules is tried at the positions that the others name.
         size = max(1, len(theory.facts) / _USUAL_FACTS)
-        yield Method.INSTANTIATION, lambda effort: by_instantiation(theory, _ATTEMPTS[0], effort.times(size**2))
+        yield Method.INSTANTIATION, lambda effort: by_instantiation(theory, _WINNERS, effort.times(size**2))
         if self.lengths:
             yield Method.INSTANTIATION, partial(_length_by_length, theory, self.lengths, {})
         if theory.orders:
             yield Method.INSTANTIATION, partial(by_instantiation, theory, _TRANSITIVE)
         if theory.has_windows:
             yield Method.INSTANTIATION, lambda effort: by_instantiation(theory, _WINDOWS, effort.times(_GROWTH))
-        yield from instantiations[1:3]
+        yield Method.INSTANTIATION, partial(by_instantiation, theory, _NEIGHBOURS)
         if theory.skips_letters:
             yield Method.INSTANTIATION, lambda effort: by_instantiation(theory, _SPAN, effort.times(_GROWTH))
         yield Method.HORN_CLAUSES, lambda effort: inductions()[0].by_spacer(False, effort)
-        yield from instantiations[3:]
+        yield Method.INSTANTIATION, refined
         yield Method.HORN_CLAUSES, lambda effort: inductions()[0].by_spacer(True, effort)
         if not theory.has_counters:
             yield Method.HORN_CLAUSES, from_the_left

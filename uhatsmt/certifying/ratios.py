@@ -14,6 +14,7 @@ from uhatsmt.certifying.forms import scale_of
 from uhatsmt.certifying.induction import on
 from uhatsmt.certifying.lemmas import Axiom, Lemma, Use, generic
 from uhatsmt.certifying.means import Mean, MeanOfTies, weighted
+from uhatsmt.certifying.products import exact_quotient, over
 from uhatsmt.certifying.sums import Sums
 from uhatsmt.checker.columns import ONE, ZERO, Call, Column, I, J, Letter, N, State, at, call
 from uhatsmt.checker.terms import (
@@ -32,7 +33,6 @@ from uhatsmt.checker.terms import (
     linear,
     number,
     parts,
-    product,
     subterms,
     value_of,
 )
@@ -65,25 +65,6 @@ def shared_inverse(term: Term) -> Term | None:
     return next((atom for atom in atoms_of(term) if is_inverse(atom) and J not in atom.free), None)
 
 
-def over(term: Term, atom: Term) -> tuple[Term, Term]:
-    """a and b, where the term is a times the atom plus b, and b does not have the atom as a factor."""
-    pairs = []
-    for monomial, weight in parts(term)[1]:
-        if atom in (others := list(factors(monomial))):
-            others.remove(atom)
-            pairs.append((product(*others), weight))
-    return linear(pairs), term - linear(pairs) * atom
-
-
-def exact_quotient(dividend: Term, divisor: Term) -> Term | None:
-    """Of a polynomial and a linear term."""
-    leading, weight = list(parts(divisor)[1])[-1]
-    result = ZERO
-    while (part := over(dividend, leading)[0] * (1 / weight)) is not ZERO:
-        result, dividend = result + part, dividend - part * divisor
-    return result if dividend is ZERO else None
-
-
 class Ratios(Sums):
     def __init__(self, first: int, last: Term) -> None:
         self.means: dict[Term, Mean] = {}  # by their columns
@@ -91,7 +72,7 @@ class Ratios(Sums):
         self.has_divided = False  # whether any inverse has been made
         super().__init__(first, last)
         self.with_parts = cache(self._with_parts)
-        self._mean, self._is_free = cache(self._new_mean), cache(self._is_free)  # type: ignore[method-assign]
+        self._mean, self.is_free = cache(self._new_mean), cache(self.is_free)  # type: ignore[method-assign]
 
     def reciprocal(self, divisor: Term) -> Term:
         """For a position rule."""
@@ -179,14 +160,14 @@ class Ratios(Sums):
         return reading.constant + constant_of(self.diagrams.possible(finite)[-1]) > 0
 
     def _is_free_sum(self, atom: Term) -> bool:
-        return generic(atom) in self.summands and self._is_free(generic(atom))
+        return generic(atom) in self.summands and self.is_free(generic(atom))
 
-    def _is_free(self, term: Term) -> bool:
+    def is_free(self, term: Term) -> bool:
         """Whether the size of a number depends on that of a letter."""
         if isinstance(term, Column | State):
-            return self._is_free(term.body if isinstance(term, Column) else term.step)
+            return self.is_free(term.body if isinstance(term, Column) else term.step)
         if isinstance(term, Sum | Product | If | Call):
-            return any(self._is_free(arg) for arg in term.args if arg.sort is not Sort.BOOL)
+            return any(self.is_free(arg) for arg in term.args if arg.sort is not Sort.BOOL)
         return isinstance(term, Letter)
 
     def _as_mean(self, total: Term, count: Term) -> Term | None:
@@ -224,12 +205,12 @@ class Ratios(Sums):
     def differences(self, mean: Mean) -> list[Use]:
         """Each is a mean too. So two means are in order even if they are compared only after a ReLU."""
         alike = [each for each in self._stated if (each.count, each.step) == (mean.count, mean.step)]
-        uses, outer = [], self.hints
+        uses = []
         for other in alike[: alike.index(mean)] if mean in alike and len(alike) <= _MAX_ALIKE else ():
-            self.hints, old = [Axiom(N)], mean.column - other.column
-            claim = implies((I >= 1) & (self.last >= I), equal(old, self.merged(old)))
-            uses.append(Use(Lemma("difference of means", claim, self.hints)))
-        self.hints = outer
+            with self.apart(Axiom(N)) as hints:
+                old = mean.column - other.column
+                claim = implies((I >= 1) & (self.last >= I), equal(old, self.merged(old)))
+            uses.append(Use(Lemma("difference of means", claim, hints)))
         return uses
 
     def merged(self, term: Term) -> Term:
@@ -324,7 +305,7 @@ class Ratios(Sums):
     def _to_clear(self, term: Term) -> Term | None:
         """A number that the word gives freely must not be multiplied by a denominator."""
         inverse = next(filter(is_inverse, atoms_of(term)), None)
-        return None if inverse is None or self._is_free(over(term, inverse)[1]) else inverse
+        return None if inverse is None or self.is_free(over(term, inverse)[1]) else inverse
 
     def tidy(self, term: Term) -> Term:
         if self._is_open(term) and len(subterms([term])) <= _MAX_OPEN:

@@ -1,8 +1,11 @@
 """The values of terms on many random words at once, in floating point. They only ever suggest a lemma."""
 
+from collections.abc import Sequence
+from fractions import Fraction
 from functools import reduce
 
 import numpy as np
+from gmpy2 import mpq
 
 from uhatsmt.certifying.lemmas import generic
 from uhatsmt.checker.columns import (
@@ -30,9 +33,13 @@ from uhatsmt.checker.terms import (
     Sum,
     Term,
     Zero,
+    linear,
     subterms,
 )
 from uhatsmt.invariants.arrays import Array
+
+_NOISE, _MAX_DENOMINATOR = 1e-6, 1000
+_SHORT_LENGTHS = (1, 2, 5, 9)
 
 
 class Runs:
@@ -138,6 +145,36 @@ class Runs:
             values = [self._of(step, known) for step in system.steps]
             rows.append([value[:, [min(position, value.shape[1] - 1)]] for value in values])
         return [np.concatenate(np.broadcast_arrays(*values), axis=1) for values in zip(*rows, strict=True)]
+
+
+class Samples:
+    """Words of a few short lengths."""
+
+    def __init__(self, has_marker: bool) -> None:
+        self._runs, self._has_marker = list(map(Runs, _SHORT_LENGTHS)), has_marker
+
+    def of(self, term: Term, first: int) -> Array:
+        """Its values for I from `first` to the last position of each word."""
+        return np.concatenate(
+            [run.along(term)[first : run.length + 1 + self._has_marker] for run in self._runs]
+        ).ravel()
+
+    def fitted(self, wanted: Term, features: Sequence[Term], first: int) -> Term | None:
+        """A linear combination of the features that has the wanted values. It uses none that earlier ones add up to."""
+        table = np.stack([self.of(term, first) for term in (*features, wanted)], axis=1).astype(float)
+        rest, used = table, []
+        for k in range(len(features) + 1):
+            if (size := np.linalg.norm(rest[:, k])) > _NOISE:
+                used.append(k)
+                rest = rest - np.outer(rest[:, k], rest[:, k] @ rest) / size**2
+        if len(features) in used or not np.isfinite(table).all():
+            return None
+        weights = np.linalg.lstsq(table[:, used], table[:, -1], rcond=None)[0]
+        return linear((features[k], fraction(weight)) for k, weight in zip(used, weights, strict=True))
+
+
+def fraction(value: float) -> mpq:
+    return mpq(Fraction(value).limit_denominator(_MAX_DENOMINATOR))
 
 
 def states(reading: int) -> slice:

@@ -8,7 +8,6 @@ suggest, and for the largest of some ratios. That the test keeps its value is a 
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
@@ -20,7 +19,8 @@ from uhatsmt.certifying.forms import rectified
 from uhatsmt.certifying.induction import by_induction, on, with_symbols
 from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use, generic, replace
 from uhatsmt.certifying.polarity import extreme
-from uhatsmt.certifying.ratios import atoms_of, is_inverse, over
+from uhatsmt.certifying.products import over
+from uhatsmt.certifying.ratios import atoms_of, is_inverse
 from uhatsmt.certifying.thresholds import Thresholds
 from uhatsmt.checker.columns import ONE, ZERO, Column, I, J, N, State, at, best, call, found
 from uhatsmt.checker.terms import (
@@ -47,8 +47,6 @@ from uhatsmt.checker.terms import (
 )
 
 _MAX_GUESSES = 16  # for one test
-_SAMPLED_LENGTHS = (1, 2, 5)
-_MAX_DENOMINATOR = 1000  # of a bound
 
 
 class _Bound(NamedTuple):
@@ -106,25 +104,27 @@ class Signs(Thresholds):
                 applications.setdefault(generic(part), []).append(part)
         if not applications:
             return test
-        outer, options = self.hints, [list(self._stand_ins(atoms, test)) for atoms in applications.values()]
+        options = [list(self._stand_ins(atoms, test)) for atoms in applications.values()]
         for guess in itertools.islice(itertools.product(*options), _MAX_GUESSES):
-            self.hints = [fact for each in guess for fact in each.facts]
-            image = self.normal(replace(test, {atom: value for each in guess for atom, value in each.images.items()}))
-            if (lemma := self.confirmed("signs", equal(test, image))) is not None:
-                self.hints, self.needs_the_word = [*outer, Use(lemma)], True
+            images = {atom: value for each in guess for atom, value in each.images.items()}
+            with self.apart(*(fact for each in guess for fact in each.facts)):
+                image = self.normal(replace(test, images))
+                lemma = self.confirmed("signs", equal(test, image))
+            if lemma is not None:
+                self.hints.append(Use(lemma))
+                self.needs_the_word = True
                 return image
-        self.hints = outer
         return test
 
     def _is_sum_of_ratios(self, term: Term) -> bool:
         summand = self.summands.get(generic(term))
-        return isinstance(summand, Column) and self.has_ratios(summand) and not self._is_free(summand)
+        return isinstance(summand, Column) and self.has_ratios(summand) and not self.is_free(summand)
 
     def _is_extreme_of_ratios(self, term: Term) -> bool:
         if not isinstance(term, Column) or term.sort is not Sort.REAL or not self.has_ratios(term):
             return False
         pair = extreme(generic(term))
-        return pair is not None and I not in pair[0].score.free and not self._is_free(term)
+        return pair is not None and I not in pair[0].score.free and not self.is_free(term)
 
     def confirmed(self, role: str, claim: Term) -> Lemma | None:
         """For the positions of the word, from the hints and from what is plain about the functions in the claim."""
@@ -172,12 +172,13 @@ class Signs(Thresholds):
                 yield self._by_spans(atoms, bound, ends[0], test)
 
     def _around(self, extremes: Sequence[Term], base: mpq, test: Term) -> _StandIns:
-        self.hints, images = [], {}
-        for atom in extremes:
-            above, below = (self._compared(True, atom * side, number(base * side)) for side in (1, -1))
-            images[atom] = indicator(above) - indicator(below) + base
-            self.hints += _multiples(test, atom, atom - base, images[atom] - base)
-        return _StandIns(images, self.hints)
+        images = {}
+        with self.apart() as hints:
+            for atom in extremes:
+                above, below = (self._compared(True, atom * side, number(base * side)) for side in (1, -1))
+                images[atom] = indicator(above) - indicator(below) + base
+                hints += _multiples(test, atom, atom - base, images[atom] - base)
+        return _StandIns(images, hints)
 
     def _by_spans(self, sums: Sequence[Term], bound: _Bound, end: Term | None, test: Term) -> _StandIns:
         """With an `end`, a sum is taken as that up to the end, less that of the later positions."""
@@ -197,19 +198,18 @@ class Signs(Thresholds):
         return result
 
     def _proved_bounds(self, total: Term) -> list[_Bound]:
-        summand, outer, bounds = self.summands[total], self.hints, []
+        summand, bounds = self.summands[total], []
         assert isinstance(summand, Column)
         for base, side in zip(self._extremes_seen(generic(summand)), (1, -1), strict=True):
-            self.hints = [Axiom(summand)]
-            excess = (substitute(summand.body, summand.arguments) - base) * side
-            differs = self._is_positive(excess)
-            self.hints += self._plain_facts(excess)
-            differs = self.tidy(on(self._by_signs(differs), I))
-            claim = choice(at(differs, J), (summand - base) * side > 0, equal(summand, number(base)))
-            self.hints += [hint.at({I: J}) for hint in self.hints]
-            if (lemma := self.confirmed("bound of a ratio", claim)) is not None:
-                bounds.append(_Bound(base, side, at(differs, J), lemma))
-        self.hints = outer
+            with self.apart(Axiom(summand)):
+                excess = (substitute(summand.body, summand.arguments) - base) * side
+                differs = self._is_positive(excess)
+                self.hints += self._plain_facts(excess)
+                differs = self.tidy(on(self._by_signs(differs), I))
+                claim = choice(at(differs, J), (summand - base) * side > 0, equal(summand, number(base)))
+                self.hints += [hint.at({I: J}) for hint in self.hints]
+                if (lemma := self.confirmed("bound of a ratio", claim)) is not None:
+                    bounds.append(_Bound(base, side, at(differs, J), lemma))
         return bounds
 
     def _is_positive(self, excess: Term) -> Term:
@@ -244,19 +244,14 @@ class Signs(Thresholds):
 
     def _sampled(self, column: Term) -> tuple[mpq, mpq]:
         """Its least and its greatest value on some short words."""
-        from uhatsmt.certifying.runs import Runs  # it loads NumPy
+        from uhatsmt.certifying.runs import Samples, fraction  # it loads NumPy
 
-        values = [Runs(length).along(column)[1 : length + 1 + (self.last is not N)] for length in _SAMPLED_LENGTHS]
-        low, high = min(each.min() for each in values), max(each.max() for each in values)
-        return _fraction(low), _fraction(high)
+        values = Samples(has_marker=self.last is not N).of(column, 1)
+        return fraction(values.min()), fraction(values.max())
 
 
 def _operands(term: Term) -> Sequence[Term]:
     return () if isinstance(term, Application) else term.args
-
-
-def _fraction(value: float) -> mpq:
-    return mpq(Fraction(value).limit_denominator(_MAX_DENOMINATOR))
 
 
 def _multiples(test: Term, atom: Term, *numbers: Term) -> Iterator[Instance]:

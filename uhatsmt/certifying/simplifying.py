@@ -12,6 +12,7 @@ from uhatsmt.certifying import products
 from uhatsmt.certifying.confirming import is_confirmed
 from uhatsmt.certifying.counts import Counts
 from uhatsmt.certifying.diagrams import TooLargeError
+from uhatsmt.certifying.forms import relu_operand
 from uhatsmt.certifying.heads import Head
 from uhatsmt.certifying.induction import by_induction, on, with_symbols
 from uhatsmt.certifying.lemmas import (
@@ -30,7 +31,8 @@ from uhatsmt.certifying.polarity import winners_in
 from uhatsmt.certifying.ratios import is_inverse
 from uhatsmt.certifying.searches import Case, Search
 from uhatsmt.certifying.sums import summand_of
-from uhatsmt.checker.columns import IN_WORD, ZERO, Best, Call, Column, I, J, N, State, eligible, found, pick
+from uhatsmt.certifying.tables import joint_tests, tabulated
+from uhatsmt.checker.columns import IN_WORD, ZERO, Best, Call, Column, I, J, N, State, at, eligible, found, pick
 from uhatsmt.checker.terms import (
     FALSE,
     TRUE,
@@ -90,6 +92,7 @@ class Simplifier:
         self.forms = Counts(self.first, self.last)
         self._images: dict[Term, _Image] = {}
         self._heads: dict[Term, _Choices] = {}
+        self._peaks: dict[Term, tuple[Term, Instance] | None] = {}
         self._restated: dict[Term, Use] = {}
         self._is_confirmed = cache(is_confirmed)
         self.searches = self.forms.searches
@@ -119,9 +122,9 @@ class Simplifier:
             return axiom
         if function not in self._restated:
             image, instances = self.simplified(axiom.fact)
-            guard = self._inside([I] if I in axiom.fact.free else [])
+            guard = self.inside([I] if I in axiom.fact.free else [])
             if isinstance(function, State):  # an average compares each score with the winner's
-                guard &= (self.last >= J) & self._inside(
+                guard &= (self.last >= J) & self.inside(
                     part for part in subterms([axiom.fact]) if isinstance(part, Best)
                 )
             self._restated[function] = Use(Lemma("axiom", implies(guard, image), [axiom, *instances]))
@@ -134,9 +137,17 @@ class Simplifier:
         claim = all_of(equal(function * sign > 0, self.forms.normal(body * sign > 0)) for sign in (1, -1))
         self.forms.recall_guards()
         instances = with_symbols(claim, [Axiom(N), Axiom(function), *self.forms.hints])
-        return Lemma("sign", implies(self._inside(function.args), claim), instances)
+        return Lemma("sign", implies(self.inside(function.args), claim), instances)
 
-    def _inside(self, positions: Iterable[Term]) -> Term:
+    def guessed_number(self, image: Term) -> Term:
+        """A simpler term that equals the image of a column in the word, as the hints show. See conjectures.py."""
+        return image
+
+    def guessed_total(self, total: Term) -> Term:
+        """The same for a total, from J = 0 on."""
+        return total
+
+    def inside(self, positions: Iterable[Term]) -> Term:
         return all_of((position >= self.first) & (position <= self.last) for position in positions)
 
     def _image(self, term: Term) -> Term:
@@ -208,19 +219,43 @@ class Simplifier:
                 return
             top, premise = pick(winner, winner.score, ZERO), found(winner)
             self._column(premise)
-            self._column(top)
+            if not self._has_few_scores(winner) and (peak := self._peak(winner)) is not None:
+                top, about_top = peak
+            else:
+                self._column(top)
+                about_top = Axiom(top)
             summand = replace(summand, {on(winner.score, winner): top})
-            facts.append(Axiom(top))
+            facts.append(about_top)
         forms.hints = []
-        image = forms.normal(self._image(summand))
-        if winners and not self._has_few_scores(winners[0]):
+        image = tabulated(forms, forms.normal(self._image(summand)))
+        if winners and not self._has_few_scores(winners[0]) and joint_tests(forms, image):
             return
         with suppress(TooLargeError):
             if (total := forms.summed(forms.tidy(image) if forms.diagrams.is_finite(image) else image)) is not None:
                 facts += self._complete([summand])
-                premise &= self._inside(state.parameters[:-1])
+                premise &= self.inside(state.parameters[:-1])
                 lemma = by_induction("sum", implies(self.last >= J, equal(state, total)), facts, premise)
-                self._images[state] = _Image(total, lemma, in_word=True)
+                with forms.apart(Axiom(N), Use(lemma)) as uses:
+                    if (closed := self.guessed_total(total)) is not total:
+                        lemma = Lemma("sum", implies(premise & (J >= 0) & (self.last >= J), equal(state, closed)), uses)
+                self._images[state] = _Image(closed, lemma, in_word=True)
+
+    def _peak(self, winner: Best) -> tuple[Term, Instance] | None:
+        """The best score, if it is always that of an end of the range, or of the asker."""
+        if winner in self._peaks:
+            return self._peaks[winner]
+        forms, score = self.forms, winner.score
+        self._peaks[winner] = None
+        for place in (winner.low, winner.high, I):
+            with forms.apart(), suppress(TooLargeError):
+                beats = score > on(score, place)
+                is_eligible = place is not I or forms.within(forms.normal(eligible(winner, I))) is TRUE
+                if is_eligible and forms.diagrams.of(tabulated(forms, forms.normal(self._image(beats)))) is FALSE:
+                    claim = implies(self.inside([I]) & found(winner), equal(on(score, winner), on(score, place)))
+                    uses = [Axiom(found(winner)), Axiom(winner, place), *self._complete([beats], [winner])]
+                    self._peaks[winner] = on(score, place), Use(Lemma("best score", claim, with_symbols(claim, uses)))
+                    break
+        return self._peaks[winner]
 
     def _has_few_scores(self, winner: Best) -> bool:
         """Or else one that all askers share."""
@@ -239,6 +274,7 @@ class Simplifier:
             choices = self._choices(winner)
             forms.hints = []
             image, source = self._pick(function, winner, choices.cases)
+            image = self.guessed_number(image)
             uses += [Use(choices.lemma), *self._complete(source, [winner])]
         else:
             if isinstance(body, If) and _sums_of_average(body.args[1]):
@@ -248,9 +284,11 @@ class Simplifier:
             image = forms.normal(self._image(body))
             # A column without I is judged as a part of the larger test that it goes into.
             image = forms.tidy(forms.without_ratios(image) if image.free else image)
-            uses += self._complete([body])
             in_word |= forms.needs_the_word and not (isinstance(body, If) and body.args[0] is IN_WORD)
-        claim = implies(self._inside(function.args) if in_word else TRUE, equal(function, image))
+            if in_word and relu_operand(body) is None:
+                image = self.guessed_number(image)
+            uses += self._complete([body])
+        claim = implies(self.inside(function.args) if in_word else TRUE, equal(function, image))
         lemma = Lemma("equal columns", claim, with_symbols(image, uses))
         if self._may_leave_the_word(terms) and not all(map(self._is_confirmed, needed_for([lemma]))):
             image, lemma, in_word = function, Lemma("equal columns", TRUE, []), False
@@ -268,7 +306,7 @@ class Simplifier:
         exists, quotient, fallback = body.args
         assert isinstance(exists, Column)
         (winner,), (total, count) = winners_in(exists), _sums_of_average(quotient)
-        premise, low, high = self._inside(winner.args) & exists, winner.low, winner.high
+        premise, low, high = self.inside(winner.args) & exists, winner.low, winner.high
         in_range, axioms = (low - 1 <= J) & (high >= J), [Axiom(exists), Axiom(total), Axiom(count)]
         counted, added = (state - on(state, low - 1) for state in (count, total))
         if self._is_average(quotient) or (alone := self._choices(winner).alone()) is None:
@@ -307,7 +345,12 @@ class Simplifier:
         if function is found(winner):
             return forms.tidy(any_of(case.condition for case in cases)), []
         value, fallback = replace(body, {found(winner): TRUE, winner: J}), replace(body, {found(winner): FALSE})
-        picked, result = forms.tidy(forms.normal(self._image(value))), forms.normal(self._image(fallback))
+        picked, result = forms.normal(self._image(value)), forms.normal(self._image(fallback))
+        if picked.free == {J}:
+            with forms.apart() as hints:
+                picked = at(self.guessed_number(on(picked, I)), J)
+            forms.hints += [hint.at({I: J}) for hint in hints]
+        picked = forms.tidy(picked)
         if cases and forms.tidy(any_of(case.condition for case in cases)) is TRUE:
             cases = [*cases[:-1], cases[-1]._replace(condition=TRUE)]
         for condition, position, known in reversed(cases):
@@ -336,7 +379,7 @@ class Simplifier:
         scale = dict(parts(image)[1])[monomial := shared.pop()] / dict(parts(name.body)[1])[monomial]
         if J in (rest := image - name.body * scale).free:
             return None
-        claim = implies(self._inside([I, J]), equal(score, name * scale + rest))
+        claim = implies(self.inside([I, J]), equal(score, name * scale + rest))
         return Lemma("score", claim, [Axiom(name), *self._uses([score])])
 
     def _taken_apart(self, winner: Best, whole: bool) -> _Choices:
@@ -351,7 +394,7 @@ class Simplifier:
             raise TooLargeError
         self.searches.update(map(generic, head.searches))
         positions = list(dict.fromkeys([*(case.position for case in cases), *head.searches]))
-        hints, exists, inside = [*forms.hints, *head.hints], found(winner), self._inside(winner.args)
+        hints, exists, inside = [*forms.hints, *head.hints], found(winner), self.inside(winner.args)
         shortcut = self._named_score(score, simple[1], head)
 
         def against(rivals: list[Term], claim: Term) -> list[Instance]:
@@ -365,7 +408,7 @@ class Simplifier:
             return with_symbols(claim, instances + self._complete(source, [winner, *rivals, *ends]))
 
         outcomes = [implies(holds, equal(winner, place) & on(known, winner)) for holds, place, known in cases]
-        ends = [equal(exists, any_of(case.condition for case in cases)), implies(exists, self._inside([winner]))]
+        ends = [equal(exists, any_of(case.condition for case in cases)), implies(exists, self.inside([winner]))]
         claim = implies(inside, all_of([*outcomes, *ends]))
         if head.pair_hints and not head.searches and among is TRUE:
             # The laws of products for all the cases at once would be slow to check.

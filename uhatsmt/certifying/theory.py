@@ -84,7 +84,7 @@ class Order(NamedTuple):
     place: Term
 
 
-def _order(number: Term, is_strict: bool) -> Order:
+def rise_of(number: Term, is_strict: bool) -> Order:
     def is_higher(first: Term, second: Term) -> Term:
         return on(number, first) > on(number, second) if is_strict else on(number, first) >= on(number, second)
 
@@ -167,7 +167,7 @@ class Theory:
                 for step in (1, -1):
                     if here is not ZERO and difference is here - on(here, J + step):
                         found[here * -step, True] = found[here * step, isinstance(test, Zero)] = None
-        return [_order(*key) for key in found]
+        return [rise_of(*key) for key in found]
 
     def unfolded(self, instances: Iterable[Instance]) -> list[Instance]:
         """With the definition of each column that they or the goal lead to."""

@@ -90,10 +90,10 @@ class Thresholds(Ratios):
 
     def _new_search(self, column: Column, weight: mpq, threshold: Term) -> tuple[Term, Lemma]:
         """A maximum is above the threshold if some value is, and a minimum if none is not."""
-        (winner,), outer, self.hints = winners_in(column), self.hints, []
+        (winner,) = winners_in(column)
         slope = weight if column.body is on(winner.score, winner) else -weight
-        passes = self._exceeds(winner.score * slope, threshold)
-        inner, self.hints = self.hints, outer
+        with self.apart() as inner:
+            passes = self._exceeds(winner.score * slope, threshold)
         low, high = winner.low, winner.high
         self.searches.add(search := best(low, high, passes if slope > 0 else ~passes, ZERO, leftmost=low is I))
         test = found(search) if slope > 0 else ~found(search)

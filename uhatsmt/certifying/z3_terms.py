@@ -28,6 +28,8 @@ from uhatsmt.checker.terms import (
 )
 from uhatsmt.solvers.interruption import interrupted_after
 
+OLDER_SIMPLEX = {"arith.solver": 2}  # it is many times quicker on instances, but knows little of products
+
 
 class ForeignTermError(Exception):
     """Z3 answered with something that a certificate cannot say."""
@@ -91,6 +93,10 @@ _OPERATIONS: Mapping[int, Callable[..., Term]] = {
 }
 
 
+def numeral_of(expression: Any) -> mpq:
+    return mpq(z3.Z3_get_numeral_string(expression.ctx_ref(), expression.as_ast()))
+
+
 def term_of(expression: Any, functions: Mapping[str, Term]) -> Term:
     """`functions` has an application of each that Z3 knows by name."""
     done: dict[int, Term] = {}
@@ -102,7 +108,7 @@ def term_of(expression: Any, functions: Mapping[str, Term]) -> Term:
 
     def operation(node: Any) -> Term:
         if z3.is_app_of(node, z3.Z3_OP_ANUM):
-            return number(mpq(z3.Z3_get_numeral_string(node.ctx_ref(), node.as_ast())))
+            return number(numeral_of(node))
         if z3.is_app(node) and node.decl().kind() in _OPERATIONS:
             return _OPERATIONS[node.decl().kind()](*map(convert, node.children()))
         if z3.is_const(node) and node.decl().name() in functions:
