@@ -24,10 +24,10 @@ from uhatsmt.checker.columns import ONE, ZERO, Column, Defined, I, J, N, at, bes
 from uhatsmt.checker.terms import (
     TRUE,
     If,
+    Positive,
     Product,
     Sort,
     Term,
-    Zero,
     equal,
     implies,
     indicator,
@@ -42,7 +42,7 @@ if TYPE_CHECKING:
 _MAX_CASES = 32  # of one column
 _MAX_POLYNOMIALS = 8
 _MAX_FAILURES = 3  # after so many guesses that were not proved, no more are made
-_SECONDS = 1.5  # for one proof
+_SECONDS, _GENERATIONS = 2.0, 2  # for one proof
 
 
 def _is_pick(atom: Term) -> bool:
@@ -51,6 +51,18 @@ def _is_pick(atom: Term) -> bool:
 
 def _is_of_letters(term: Term) -> bool:
     return not any(isinstance(part, Defined) for part in subterms([term]))
+
+
+def _is_step(term: Term) -> bool:
+    return isinstance(term, If) and isinstance(test := term.args[0], Positive) and not _is_of_letters(test)
+
+
+def _steps(cases: Sequence[tuple[Term, Term]]) -> list[Term]:
+    """Features with a few values. A difference of ReLUs of a whole number steps where they bend, or just before."""
+    tests = [test for test in subterms(condition for condition, _ in cases) if isinstance(test, Positive)]
+    steps = [test.args[0] + shift > 0 for test in tests if test.args[0].sort is Sort.INT for shift in (0, 1)]
+    few = [atom for _, value in cases for atom in atoms_of(value) if isinstance(atom, If)]
+    return list(dict.fromkeys([ONE, *few, *map(indicator, steps)]))
 
 
 class Conjecturing(Simplifier):
@@ -76,8 +88,9 @@ class Conjecturing(Simplifier):
         ]
         self._polynomials = list(dict.fromkeys([*polynomials, *self._polynomials]))
         linear = self._features(image, cases)
-        for extra in [[], *([each] for each in self._polynomials[:_MAX_POLYNOMIALS])]:
-            guess = self._samples.fitted(image, [*linear, *extra], self.first)
+        quadratic = [[*linear, polynomial] for polynomial in self._polynomials[:_MAX_POLYNOMIALS]]
+        for features in [linear, *quadratic, _steps(cases)]:
+            guess = self._samples.fitted(image, features, self.first)
             if guess is not None and self._is_likely(claim := equal(image, guess), self.first):
                 laws = [law for condition, value in cases for law in products.of_factors(value - guess, condition)]
                 if (lemma := self._proved(claim, self.first, [*hints, *laws])) is None:
@@ -93,7 +106,7 @@ class Conjecturing(Simplifier):
         for atom in reversed(atoms_of(term)):
             is_named = isinstance(atom, Column) and not _is_pick(atom)
             body = substitute(atom.body, atom.arguments) if isinstance(atom, Column) and is_named else atom
-            if self._is_choice(body):
+            if self._is_choice(body) or _is_step(body):
                 test, then, otherwise = body.args
                 yield from self._cases(self.forms.replaced(term, {atom: then}), condition & test)
                 yield from self._cases(self.forms.replaced(term, {atom: otherwise}), condition & ~test)
@@ -108,12 +121,14 @@ class Conjecturing(Simplifier):
         return not any(isinstance(atom, Column) or self._is_choice(atom) for atom in atoms_of(number))
 
     def _features(self, image: Term, cases: Sequence[tuple[Term, Term]]) -> list[Term]:
-        """What a guess may be linear in. Where there is a choice, it takes the earlier ones."""
+        """What a guess may be linear in. A count is read where the image reads it, so that the two may cancel."""
         few = [atom for _, value in cases for atom in atoms_of(value) if self.forms.diagrams.is_finite(atom)]
-        few += [indicator(test) for test in subterms(condition for condition, _ in cases) if isinstance(test, Zero)]
-        counts = dict.fromkeys(generic(part) for part in everything_in([image]) if generic(part) in self.forms.summands)
-        read = [on(count, place) for count in counts for place in (I, I - 1, N)]
-        return [ONE, I, N, *filter(_is_of_letters, dict.fromkeys(few)), *read]
+        features = [ONE, I, N, *filter(_is_of_letters, few), *filter(_is_step, atoms_of(image))]
+        for atom in everything_in([image]):
+            if (summand := self.forms.summands.get(count := generic(atom))) is not None:
+                place = I - 1 if atom.args[0] in (I - 1, J - 1) else I
+                features += [on(summand, place), on(count, place), on(count, N)]
+        return list(dict.fromkeys(features))
 
     # Counts
 
@@ -158,7 +173,7 @@ class Conjecturing(Simplifier):
         """That it holds for I from `first` to the last position. It may be taken to hold before its first failure."""
         self.searches.add(failure := best(number(first), self.last, ~at(claim, J), ZERO, leftmost=True))
         with self.forms.apart(), suppress(TimeoutError):
-            refinement = Refinement(Theory(self, eligible(failure, failure)), is_conjecture=True)
+            refinement = Refinement(Theory(self, eligible(failure, failure)), _GENERATIONS)
             refinement.assume([law.at({I: failure}) for law in laws])
             if (lemma := refinement.attempt(self._effort)) is not None:
                 general = implies((first <= I) & (self.last >= I), claim)

@@ -6,10 +6,12 @@ compared by differences of ReLUs, which are steps.
 """
 
 from collections import defaultdict
+from contextlib import suppress
 from functools import cache
 
 from gmpy2 import mpq
 
+from uhatsmt.certifying.diagrams import TooLargeError, is_constant
 from uhatsmt.certifying.forms import rectified
 from uhatsmt.certifying.induction import on
 from uhatsmt.certifying.lemmas import Axiom, Lemma, Use, generic, replace
@@ -50,7 +52,24 @@ class Counts(Signs):
     def comparison(self, is_order: bool, operand: Term) -> Term:
         if is_order and self._is_of_counts(operand) and (value := self._settled(operand > 0)) is not None:
             return value
+        if is_order and (parted := self._without_a_count(operand)) is not None:
+            return parted
         return super().comparison(is_order, operand)
+
+    def _without_a_count(self, operand: Term) -> Term | None:
+        """Errors are often added up, as a count of bad letters and distances between counts. Each must then be 0."""
+        monomials = dict(parts(operand)[1])
+        inner = {atom for relu in monomials if (each := rectified(relu)) is not None for atom in atoms_of(each)}
+        for count in (atom for atom in monomials if inner and atom not in inner and self._is_of_counts(atom)):
+            rest = operand - count * monomials[count]
+            guess = (count > 0) | (rest > 0) if monomials[count] > 0 else (count <= 0) & (rest > 0)
+            with self.apart():
+                lemma = self.confirmed("sum of errors", equal(operand > 0, guess))
+            if lemma is not None:
+                self.hints.append(Use(lemma))
+                self.needs_the_word = True
+                return self.normal(guess)
+        return None
 
     def _is_never_positive(self, operand: Term) -> bool:
         return self._settled(operand > 0) is FALSE
@@ -146,7 +165,16 @@ class Counts(Signs):
     # Steps
 
     def folded(self, term: Term) -> Term:
-        return self._as_steps(term) if isinstance(term, Sum) else super().folded(term)
+        return self._as_steps(self._cancelled(term)) if isinstance(term, Sum) else super().folded(term)
+
+    def _cancelled(self, term: Term) -> Term:
+        """Beside a count, numbers with a few values may add up to a constant, however they are spelt."""
+        few = [pair for pair in parts(term)[1] if isinstance(pair[0], If) and self.diagrams.is_finite(pair[0])]
+        if len(few) > 1 and any(isinstance(atom, State) for atom in term.args):
+            with suppress(TooLargeError):
+                if is_constant(total := self.diagrams.of(linear(few))):
+                    return term - linear(few) + total
+        return term
 
     def _as_steps(self, term: Term) -> Term:
         """ReLUs of one whole number whose slopes cancel leave a function with a few values."""

@@ -96,7 +96,10 @@ class Head(Searches):
         return under(self.forms.decided(search.low <= search.high), self._clamped(target, search.low, search.high))
 
     def _matching(self, search: Search) -> list[Case] | None:
-        """2tk - k², for a whole number k at j, is highest where k is t. If there is no such j, where k is nearest."""
+        """2tk - k², for a whole number k at j, is highest where k is t. If there is no such j, where k is nearest.
+
+        The score may also have a bonus with a few values, for a condition that the match is to meet.
+        """
         for square, weight in parts(search.score)[1]:
             atom, *others = factors(square)
             is_key = atom is not J and atom.sort is Sort.INT and I not in atom.free
@@ -108,13 +111,20 @@ class Head(Searches):
         half = over(score + square, atom)[0] * mpq(1, 2)
         key = atom - linear(pair for pair in parts(half)[1] if J in pair[0].free)
         gap = key - (target := half + key - atom)
-        if I in key.free or J in (score + gap * gap).free:
+        bonus = linear(pair for pair in parts(score + gap * gap)[1] if J in pair[0].free)
+        if I in key.free | bonus.free or not self.diagrams.is_finite(bonus):
             return None
-        own = on(key, self.winner)
-        self.pair_hints.append(lambda other: [products.sign(own - on(key, other), target * 2 - own - on(key, other))])
-        matches = self.forms.normal(equal(gap, ZERO))
+        matches, winner = self.forms.normal(equal(gap, ZERO)), self.winner
+        if bonus is ZERO:
+            own, otherwise = on(key, winner), choice(gap > 0, -gap, gap)
+            self.pair_hints.append(lambda j: [products.sign(own - on(key, j), target * 2 - own - on(key, j))])
+        else:
+            matches &= self.diagrams.of(equal(bonus, self.diagrams.possible(bonus)[0]))
+            self.hints.append(products.sign(on(gap, winner), on(gap, winner)))
+            self.pair_hints.append(lambda j: [products.sign(on(gap, j), on(gap, j))])
+            otherwise = search.score
         cases = self.searched(replace(search, among=search.among & matches, score=ZERO))
-        nearest = self.whole(replace(search, score=choice(gap > 0, -gap, gap)))
+        nearest = self.whole(replace(search, score=otherwise))
         return [*(case._replace(known=TRUE) for case in cases), *under(~any_of(c.condition for c in cases), nearest)]
 
     def _clamped(self, target: Term, low: Term, high: Term) -> list[Case]:

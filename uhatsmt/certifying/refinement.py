@@ -19,17 +19,15 @@ from uhatsmt.certifying.z3_terms import OLDER_SIMPLEX, Effort, refutes
 from uhatsmt.checker.columns import Column, N
 from uhatsmt.checker.terms import Application, Product, Term, all_of, subterms
 
-_LAST_GENERATION, _LAST_FOR_A_CONJECTURE = 8, 2
+_LAST_GENERATION = 8
+_PATIENCE = 0.3  # seconds for one answer of the solver, at first
 
 
 class Refinement:
-    def __init__(self, theory: Theory, is_conjecture: bool = False) -> None:
-        """The proof of a conjecture is short or not worth having. The older simplex would sometimes stall on it."""
-        self.goal, self.means = theory.goal, theory.simplifier.forms.means
-        self.last_generation = _LAST_FOR_A_CONJECTURE if is_conjecture else _LAST_GENERATION
-        self.solver = Solver(is_linear=True)
-        if not is_conjecture:
-            self.solver.z3.set(**OLDER_SIMPLEX)
+    def __init__(self, theory: Theory, last_generation: int = _LAST_GENERATION) -> None:
+        self.goal, self.means, self.last_generation = theory.goal, theory.simplifier.forms.means, last_generation
+        self.solver, self._stalls = Solver(is_linear=True), 0
+        self.solver.z3.set(**OLDER_SIMPLEX)
         self.generations: dict[Term, int] = {}  # of each atom that the solver has
         self.laws = Laws(theory, self.generations)
         self.limit = 0  # the generation that has been reached
@@ -45,13 +43,25 @@ class Refinement:
     def attempt(self, effort: Effort) -> Lemma | None:
         """That the goal is false. Each attempt goes on from the last."""
         in_all = effort._replace(deadline=time.process_time() + effort.remaining)
-        while not refutes(self.solver.z3, in_all):
+        while not self._is_refuted(in_all):
             if not self._refine():
                 return None
             if not in_all.remaining:
                 raise TimeoutError
         needed = sufficient([Axiom(N), *self.told], ~self.goal, effort.times(4))
         return None if needed is None else Lemma("instantiation", ~self.goal, needed)
+
+    def _is_refuted(self, effort: Effort) -> bool:
+        """Each of Z3's two solvers for arithmetic stalls on some formulas about integers. So they take turns."""
+        while True:
+            try:
+                return refutes(self.solver.z3, effort._replace(seconds=_PATIENCE * 2**self._stalls))
+            except TimeoutError:
+                if not effort.remaining:
+                    raise
+            self.solver, self._stalls = Solver(is_linear=True), self._stalls + 1
+            self.solver.z3.set(**{} if self._stalls % 2 else OLDER_SIMPLEX)
+            self.solver.add(all_of([self.goal, N > 0, *self.told.values()]))
 
     def _refine(self) -> bool:
         """Tells the oldest instances that are false in the solver's model, or else those that it leaves open."""

@@ -281,7 +281,10 @@ class Simplifier:
                 body, about_ties = self._averaging(body)
                 uses, in_word = uses + about_ties, True
             forms.hints, forms.needs_the_word = [], False
-            image = forms.normal(self._image(body))
+            if in_word and (operand := relu_operand(body)) is not None:
+                image = forms.relu(forms.normal(self.guessed_number(forms.normal(self._image(operand)))))
+            else:
+                image = forms.normal(self._image(body))
             # A column without I is judged as a part of the larger test that it goes into.
             image = forms.tidy(forms.without_ratios(image) if image.free else image)
             in_word |= forms.needs_the_word and not (isinstance(body, If) and body.args[0] is IN_WORD)
