@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 
 _MAX_CASES = 32  # of one column
 _MAX_POLYNOMIALS = 8
+_RARE = 0.25  # if fewer samples have anything to count, many a false guess would fit them
 _MAX_FAILURES = 3  # after so many guesses that were not proved, no more are made
 _SECONDS, _GENERATIONS = 2.0, 2  # for one proof
 
@@ -69,6 +70,7 @@ class Conjecturing(Simplifier):
     def __init__(self, claim: Term, widest: int = WIDEST_WINDOW, deadline: float = inf) -> None:
         self._effort, self._failures = Effort(_SECONDS, deadline), 0
         self._polynomials: list[Term] = []  # that have come up in columns, the latest first
+        self._numbers: dict[Term, tuple[Term, Lemma] | None] = {}
         self._closed_forms: dict[Term, tuple[Term, Lemma] | None] = {}
         super().__init__(claim, widest)
 
@@ -81,7 +83,15 @@ class Conjecturing(Simplifier):
             return image
         if forms.is_free(image) or has_inverse(image):
             return image
-        with forms.apart() as hints:
+        if image not in self._numbers:
+            self._numbers[image] = self._simpler(image)
+        if (simpler := self._numbers[image]) is None:
+            return image
+        forms.hints.append(Use(simpler[1]))
+        return simpler[0]
+
+    def _simpler(self, image: Term) -> tuple[Term, Lemma] | None:
+        with self.forms.apart() as hints:
             cases = list(islice(self._cases(image, TRUE), _MAX_CASES))
         polynomials = [
             value for _, value in cases if self._is_plain(value) and Product in map(type, [value, *value.args])
@@ -93,11 +103,9 @@ class Conjecturing(Simplifier):
             guess = self._samples.fitted(image, features, self.first)
             if guess is not None and self._is_likely(claim := equal(image, guess), self.first):
                 laws = [law for condition, value in cases for law in products.of_factors(value - guess, condition)]
-                if (lemma := self._proved(claim, self.first, [*hints, *laws])) is None:
-                    break
-                forms.hints.append(Use(lemma))
-                return guess
-        return image
+                lemma = self._proved(claim, self.first, [*hints, *laws])
+                return None if lemma is None else (guess, lemma)
+        return None
 
     def _cases(self, term: Term, condition: Term) -> Iterator[tuple[Term, Term]]:
         """The ways in which its choices go on the samples, each with what the term then is."""
@@ -149,6 +157,8 @@ class Conjecturing(Simplifier):
         picks = dict.fromkeys(generic(part) for part in subterms([summand]) if _is_pick(part) and part.free)
         searches = [pick for pick in picks if pick.sort is Sort.BOOL]
         if not searches or not self.forms.diagrams.is_finite(summand):
+            return None
+        if self._samples.of(on(count, N) > 0, 0).mean() < _RARE:
             return None
         flags = [I > 0, *((I > 0) & flag for flag in searches)]
         earlier = [each for each, closed in self._closed_forms.items() if closed is None]

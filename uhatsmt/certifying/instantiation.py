@@ -83,12 +83,6 @@ class _Script:
                 isinstance(arg, Variable) or not arg.free for arg in application.args
             ):
                 self._schema([Axiom(application)], application)
-        for count in theory.keys:
-            growth, reads = theory.simplifier.forms.growth(count), (substitute(count, {J: I}), count)
-            self._quantified(
-                self._text(growth.claim), [I, J], " ".join(map(self._text, reads)), f"s{len(self.schemas)}"
-            )
-            self.schemas.append(([Use(growth)], [I, J]))
         for law in theory.orders if attempt.is_transitive else ():
             self._transitive(*law)
         ends = {ONE, N, *(arg for part in applications([theory.goal]) if isinstance(part, Column) for arg in part.args)}

@@ -9,6 +9,7 @@ Each instance may name new positions, so there is no end to them. They are told 
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 
 from uhatsmt.certifying.candidates import Candidate
 from uhatsmt.certifying.confirming import Solver, sufficient
@@ -18,6 +19,7 @@ from uhatsmt.certifying.theory import RULES, Theory
 from uhatsmt.certifying.z3_terms import OLDER_SIMPLEX, Effort, refutes
 from uhatsmt.checker.columns import Column, N
 from uhatsmt.checker.terms import Application, Product, Term, all_of, subterms
+from uhatsmt.errors import InputError
 
 _LAST_GENERATION = 8
 _PATIENCE = 0.3  # seconds for one answer of the solver, at first
@@ -99,11 +101,11 @@ class Refinement:
             atoms = [part for part in fresh if isinstance(part, Application | Product) and part not in self._seen]
             self._seen.update(fresh)
             self.generations.update(dict.fromkeys(atoms, generation))
-            axioms = [
-                Axiom(atom) for atom in atoms if isinstance(atom, (Column, *RULES)) and generic(atom) not in self.means
-            ]
-            for axiom in axioms:
-                self.told[axiom], self._facts[axiom.term][axiom.fact] = axiom.fact, None
-            facts = [axiom.fact for axiom in axioms]
+            facts = []
+            for atom in atoms:
+                if isinstance(atom, (Column, *RULES)) and generic(atom) not in self.means:
+                    with suppress(InputError):  # a position rule may be undefined outside the word
+                        facts.append(fact := (axiom := Axiom(atom)).fact)
+                        self.told[axiom], self._facts[atom][fact] = fact, None
             formulas += facts
         self.solver.add(all_of(formulas))

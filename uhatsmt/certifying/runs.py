@@ -39,7 +39,7 @@ from uhatsmt.checker.terms import (
 from uhatsmt.invariants.arrays import Array
 
 _NOISE, _MAX_DENOMINATOR = 1e-6, 1000
-_SHORT_LENGTHS = (1, 2, 5, 9)
+_SHORT_LENGTHS = (1, 2, 5, 20)
 
 
 class Runs:

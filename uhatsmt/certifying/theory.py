@@ -125,14 +125,6 @@ class Theory:
         return any(isinstance(function, State) and function.sort is Sort.INT for function in self.facts)
 
     @cached_property
-    def keys(self) -> list[Term]:
-        """The counts that some search compares with what its asker wants. It matters that they rank the positions."""
-        forms, searches = self.simplifier.forms, (each for each in self.facts if isinstance(each, Best))
-        tests = [part for search in searches for part in subterms([search.among]) if isinstance(part, Zero)]
-        found = (part for part in subterms(test for test in tests if I in test.free) if part.free == {J})
-        return [each for each in dict.fromkeys(map(generic, found)) if each in forms.summands and forms.gains(each)]
-
-    @cached_property
     def shifts(self) -> set[int]:
         """How far from a position of the word, or from an end, anything is read."""
         places = (arg for part in self.applications for arg in part.args if arg.sort is Sort.INT)
