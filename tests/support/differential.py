@@ -33,7 +33,6 @@ from uhatsmt.programs.nodes import At, Mean, Pick, Positive, Until
 from uhatsmt.programs.plain import Plain
 from uhatsmt.queries.compare import pose
 from uhatsmt.rewriting.encoder import Encoder
-from uhatsmt.rewriting.mirror_padding import padded_in_the_middle
 from uhatsmt.rewriting.normal_form import NormalForm, normal_form
 from uhatsmt.rewriting.padding import padded
 from uhatsmt.rewriting.rewriter import Rewriter
@@ -69,7 +68,7 @@ def value_of(graph, goal, letters, word):
 def check_on_words(rng, question, expected):
     """Exact evaluation, the normal form, padding, and the plain and simplified encodings, against `expected`."""
     normal, dimension = normal_form(question), len(question.signature.inputs)
-    extended, widened = padded(normal, dimension), padded_in_the_middle(normal, dimension)
+    extended = padded(normal, dimension)
     for length in (1, 2, rng.randint(3, 4), rng.randint(5, 7)):
         encodings = []
         for graph, program in [(Plain(), None), (Encoder(), None), (Encoder(), normal)][2 * (length > 4) :]:
@@ -85,11 +84,6 @@ def check_on_words(rng, question, expected):
             if extended:
                 longer = [[*x, 1] for x in letters] + [[*x, 0] for x in random_word(rng, dimension, rng.randint(0, 2))]
                 assert accepts(extended, as_word(question, longer)) == answer, f"padding, on {longer}"
-            if widened and length > 1:
-                real, half = [[*x, 1] for x in letters], length // 2
-                left, right = ([[*x, 0] for x in random_word(rng, dimension, 2)] for _ in range(2))
-                longer = [*real[:half], *left, *real[half:-half], *right, *real[-half:]]
-                assert accepts(widened, as_word(question, longer)) == answer, f"padding in the middle, on {longer}"
 
 
 def model_agrees_with_naive(seed):

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import compress
-from typing import TypeAlias
 
 from uhatsmt.decide.encoding.formulas import Encoding, boxed_encoding, plain_encoding, simplified_encoding
 from uhatsmt.decide.encoding.words import NoWord, OnlyOverRealsError
@@ -13,16 +12,11 @@ from uhatsmt.decide.task import Task
 from uhatsmt.errors import UndecidedError
 from uhatsmt.languages.word import Word
 from uhatsmt.programs.graph import TRUE, UNIT, Program
-from uhatsmt.programs.nodes import Id
 from uhatsmt.programs.unroll import evaluate
 from uhatsmt.rewriting.encoder import Encoder
-from uhatsmt.rewriting.mirror_padding import padded_in_the_middle
 from uhatsmt.rewriting.padding import padded
 
 _SINGLY = 8  # lengths up to this are not worth padding
-
-# From free numbers and the lengths: which letters of the padded word are real, and the rules that these flags obey.
-_Flags: TypeAlias = Callable[[Encoder, Sequence[Id], range], tuple[list[Id], list[Id]]]
 
 
 def solve_plain(task: Task) -> Iterator[Finding]:
@@ -91,37 +85,17 @@ def _halves(block: range) -> list[range]:
 def _padded_search(task: Task) -> Callable[[range], Word | NoWord] | None:
     if task.normal is None or len(task.lengths) == 1 or task.is_nonlinear or task.settings.size:
         return None
-    for pad, flags in ((padded, _real_from_the_start), (padded_in_the_middle, _real_from_both_ends)):
-        if (program := pad(task.normal, task.dimension)) is not None:
-            return partial(_search_padded, task, program, flags)
-    return None
+    program = padded(task.normal, task.dimension)
+    return None if program is None else partial(_search_padded, task, program)
 
 
-def _real_from_the_start(graph: Encoder, marks: Sequence[Id], block: range) -> tuple[list[Id], list[Id]]:
-    real = [TRUE] * block[0] + [graph.positive(mark) for mark in marks[block[0] : block[-1]]]
-    return real, list(map(graph.implication, real[1:], real))
-
-
-def _real_from_both_ends(graph: Encoder, marks: Sequence[Id], block: range) -> tuple[list[Id], list[Id]]:
-    """Letters come in pairs, and an odd length has one more at the centre."""
-    half, rules = _real_from_the_start(graph, marks, range(block[0] // 2, block[-1] // 2 + 1))
-    centre = graph.positive(marks[-1])
-    if block[0] % 2:
-        rules.append(graph.disjunction([centre, half[block[0] // 2]]))
-    if block[-1] % 2 == 0:
-        rules.append(graph.negation(graph.conjunction([centre, half[-1]])))
-    return [*half, centre, *half[::-1]], rules
-
-
-def _search_padded(task: Task, extended: Program, flags: _Flags, block: range) -> Word | NoWord:
+def _search_padded(task: Task, extended: Program, block: range) -> Word | NoWord:
     graph = Encoder()
-    *letters, marks = graph.letters(block[-1] + 1, task.dimension + 1)
-    real, rules = flags(graph, marks, block)
-    letters = [column[: len(real)] for column in letters]
+    *letters, marks = graph.letters(block[-1], task.dimension + 1)
+    real = [TRUE] * block[0] + [graph.positive(mark) for mark in marks[block[0] :]]
     goal = evaluate(extended, graph, [*letters, list(map(graph.indicator, real))], len(real))
-    goal = graph.conjunction([graph.with_lemmas(goal), *rules])
-    mark_of = {TRUE: UNIT} | {graph.positive(mark): mark for mark in marks}
-    letters.append([mark_of[flag] for flag in real])
+    goal = graph.conjunction([graph.with_lemmas(goal), *map(graph.implication, real[1:], real)])
+    letters.append([UNIT] * block[0] + list(marks[block[0] :]))
     if isinstance(word := task.solve(Encoding(graph, goal, letters), len(real)), NoWord):
         return word
     kept = [mark > 0 for mark in word.columns[-1]]
