@@ -140,8 +140,6 @@ class Prover:
         # Each of many rules is tried at the positions that the others name.
         size = max(1, len(theory.facts) / _USUAL_FACTS)
         yield Method.INSTANTIATION, lambda effort: by_instantiation(theory, _WINNERS, effort.times(size**2))
-        if self.lengths:
-            yield Method.INSTANTIATION, partial(_length_by_length, theory, self.lengths, {})
         if theory.orders:
             yield Method.INSTANTIATION, partial(by_instantiation, theory, _TRANSITIVE)
         if theory.has_windows:
@@ -150,6 +148,8 @@ class Prover:
         if theory.skips_letters:
             yield Method.INSTANTIATION, lambda effort: by_instantiation(theory, _SPAN, effort.times(_GROWTH))
         yield Method.HORN_CLAUSES, lambda effort: inductions()[0].by_spacer(False, effort)
+        if self.lengths:  # a lemma for each length is slow to check, so one for all of them is tried first
+            yield Method.INSTANTIATION, partial(_length_by_length, theory, self.lengths, {})
         yield Method.INSTANTIATION, refined
         yield Method.HORN_CLAUSES, lambda effort: inductions()[0].by_spacer(True, effort)
         if not theory.has_counters:
