@@ -5,9 +5,9 @@ from support.any_query import NAMES, random_language
 from support.machines import random_string_model
 from support.shrinking import Random
 from uhatsmt.certifying.confirming import follows
+from uhatsmt.certifying.conjectures import Conjecturing
 from uhatsmt.certifying.lemmas import Lemma, Use, needed_for
 from uhatsmt.certifying.machines import Machine
-from uhatsmt.certifying.simplifying import Simplifier
 from uhatsmt.certifying.theory import Theory
 from uhatsmt.checker.terms import equal
 from uhatsmt.decide.certification import statement_of
@@ -65,7 +65,7 @@ def lemmas_follow_from_their_instances(seed):
     """Those of a simplification, and all that the provers may be told of its goal. Returns their roles."""
     language, inputs = MAKERS[seed % len(MAKERS)](Random(seed))
     claim = statement_of(pose(Relation.EMPTY, [language], inputs=inputs), "all").claims()["the statement"]
-    goal, instances = (simplifier := Simplifier(claim)).simplified(claim)
+    goal, instances = (simplifier := Conjecturing(claim)).simplified(claim)
     theory, machines = Theory(simplifier, goal), [Machine(simplifier, goal, reading) for reading in (1, -1)]
     known = [*theory.facts.values(), *(Use(order.lemma) for order in theory.orders)]
     known += [fact for machine in machines for fact in (*machine.facts, *machine.ground, *machine.totals)]

@@ -22,7 +22,7 @@ from uhatsmt.certifying.instantiation import Attempt, Naming, by_instantiation
 from uhatsmt.certifying.lemmas import Axiom, Lemma, Use, everything_in
 from uhatsmt.certifying.machines import Machine
 from uhatsmt.certifying.refinement import Refinement
-from uhatsmt.certifying.remainders import by_remainders
+from uhatsmt.certifying.remainders import by_remainders, words_at_roots
 from uhatsmt.certifying.simplifying import WIDEST_WINDOW, Simplifier
 from uhatsmt.certifying.theory import MAX_CASES, Theory, cases_of
 from uhatsmt.certifying.unrolling import at_length
@@ -71,6 +71,7 @@ class Prover:
     lengths: Sequence[int] = ()  # if the claim is about these alone, and they may be unrolled
     # It is told when a machine accepts after so many letters, as some word of that length may then be a counterexample.
     on_run: Callable[[int], None] = lambda length: None
+    on_word: Callable[[list[int]], None] | None = None  # it is told the symbols of a likely counterexample
     by_circuit: Callable[[Term], Lemma] | None = None  # for a claim whose counts may all be simplified to flags
     used: dict[Method, None] = field(default_factory=dict)  # the methods that have proved a case
 
@@ -87,6 +88,9 @@ class Prover:
     def _by_cases(self, claim: Term, simplifier: Simplifier) -> Lemma:
         goal, instances = simplifier.simplified(~claim)
         theory, claim = Theory(simplifier, goal), implies(self.asked, claim)
+        if self.on_word is not None:
+            for symbols in words_at_roots(goal, simplifier.forms.summands):
+                self.on_word(symbols)
         if self.by_circuit is not None and not theory.has_counters and goal is not FALSE:
             with suppress(UndecidedError):
                 lemma = self.by_circuit(~goal)

@@ -21,6 +21,7 @@ from uhatsmt.decide import net
 from uhatsmt.decide.findings import Finding, Proved
 from uhatsmt.decide.lemmas.columns import acceptance
 from uhatsmt.decide.lemmas.valuation import Valuation
+from uhatsmt.decide.letters import spelt
 from uhatsmt.decide.search.stretching import stretched
 from uhatsmt.decide.strings.argument import FiniteState
 from uhatsmt.decide.task import Task
@@ -41,10 +42,21 @@ class _CounterexampleError(Exception):
 
 def prove_the_statement(task: Task) -> Iterator[Finding]:
     """Its lemmas are about the checker's own reading of the user's files, so they are the certificate."""
-    statement, prover = Statement(**task.question.assertion._asdict()), Prover(_methods(task))
+
+    def try_word(symbols: list[int]) -> None:
+        word = spelt(task.question.signature, symbols)
+        if len(word) in task.lengths and task.looks_refuting(word):
+            raise _CounterexampleError(word)
+
+    statement, prover = Statement(**task.question.assertion._asdict()), Prover(_methods(task), on_word=try_word)
     if task.has_counters and Method.COUNTERS in prover.methods:
         prover.by_circuit = partial(FiniteState().lemma, statement=statement, deadline=inf)
-    lemma = _confirmed(task, prover, main_claim(statement))
+    try:
+        lemma = _confirmed(task, prover, main_claim(statement))
+    except _CounterexampleError as found:
+        assert found.word is not None
+        yield task.question.replay(found.word)
+        return
     yield replace(_finding(task, prover), argument=WrittenProof(written([lemma])))
 
 
