@@ -62,9 +62,14 @@ def bundled(folder: str) -> Path:
     return installed if (installed := package / "bundled" / folder).is_dir() else package.parent / folder
 
 
+def on_disk(path: PathLike) -> Path:
+    """A name may begin with `bundled:`."""
+    name = os.fspath(path)
+    return bundled("encodings") / name.removeprefix(_BUNDLED) if name.startswith(_BUNDLED) else Path(name)
+
+
 def read_bytes(path: PathLike) -> bytes:
-    name, access = os.fspath(path), current_access()
-    found = bundled("encodings") / name.removeprefix(_BUNDLED) if name.startswith(_BUNDLED) else Path(name)
+    found, access = on_disk(path), current_access()
     with _reported(path):
         if not _is_within(found, access.readable):
             raise InputError(f"{path}: outside the folders that may be read" + (access.advice and f"; {access.advice}"))

@@ -69,7 +69,7 @@ def test_the_exact_vectors_lie_within_the_bounds(monkeypatch, blur, in_singles):
             found = model.forward.vectors(words, [position], in_singles)
         for row in rng.sample(range(len(words)), 3):
             if np.isfinite(found.distance[row]):
-                exact = np.array(list(map(float, model.exactly(words[row].tolist(), position))))
+                exact = np.array(list(map(float, model.exactly(words[row].tolist(), [position])[0])))
                 assert np.linalg.norm(exact - found.middle[row]) <= found.distance[row]
                 checked += found.distance[row] < (0.1 if blur or in_singles else 1e-8)
     assert checked > 100
@@ -111,7 +111,8 @@ def test_answers_agree_with_the_network_in_any_order(tmp_path, monkeypatch, vari
     words = np.array(list(product(range(3), repeat=5)))
     expected = np.array([np.atleast_1d(network.outputs(word, np.float64).argmax(-1)) for word in words])
     for rows in (np.arange(243), np.arange(27, 162), np.random.default_rng(0).permutation(243)[:20]):
-        found = run(model, words[rows]).answers
+        with np.errstate(all="ignore"):
+            found = run(model, words[rows]).answers
         assert np.array_equal(np.array(model.reader.values, int)[found, 0], expected[rows])
 
 
@@ -281,3 +282,12 @@ def test_chernoffs_bound_is_above_the_losses_and_of_use():
         found = [(max([0, *(lost for lost, _, _ in case.losses())]), case.bound()) for case in search._cases()]
     assert all(lost <= bound for lost, bound in found) and sum(lost for lost, _ in found) > 0
     assert sum(bound for _, bound in found) < 8 * 64**3 / 1000
+
+
+def test_outputs_are_listed_only_on_the_words_of_an_assumption(tmp_path):
+    network = Network(soft=True, read="every", classes=3, rows=0)
+    model, ending = import_weights(network.save(tmp_path)).model, "G(i < 29 -> t2)"
+    words = [(2,) * 28 + rest for rest in product(range(3), repeat=2)]
+    outputs = [network.outputs(word, np.float64).argmax(1) for word in words]
+    found = count(model, f"G(last -> y = {outputs[0][-1]})", 30, assume=ending)
+    assert (found.count, found.total) == (sum(y[-1] != outputs[0][-1] for y in outputs), 9)

@@ -1,8 +1,9 @@
 """The two strategies for models over tokens: cubes, and listing every word. Both go from the shortest length up."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -10,17 +11,23 @@ from uhatsmt.decide.findings import Counted, Finding, Progress, Proved, Undecide
 from uhatsmt.decide.letters import spelt
 from uhatsmt.decide.task import Task
 from uhatsmt.decide.tie_rules import TieQuestion, against
+from uhatsmt.decide.tokens.balls import Array
 from uhatsmt.decide.tokens.batches import first_passing, refutation
 from uhatsmt.decide.tokens.checking import compare_models
 from uhatsmt.decide.tokens.comparing import Comparison
 from uhatsmt.decide.tokens.cubes import Space
-from uhatsmt.decide.tokens.scope import can_list
+from uhatsmt.decide.tokens.reading import Asked, models_of
+from uhatsmt.decide.tokens.scope import can_list, is_token_model
+from uhatsmt.decide.tokens.specification import Specification
 from uhatsmt.decide.tokens.ties import tie_by_cubes, tie_by_listing
 from uhatsmt.errors import UndecidedError
 from uhatsmt.evidence.question import Question
+from uhatsmt.languages.answers import Kind
 from uhatsmt.languages.word import Word
 
 _BETWEEN_REPORTS = 0.2  # seconds
+_FEW_WORDS = 1 << 22
+_FIRST_BATCHES = (1, 16, 256)  # the words after which the first batch is cut
 
 
 class _TooManyWordsError(UndecidedError):
@@ -35,13 +42,15 @@ def decide_by_cubes(task: Task) -> Iterator[Finding]:
 
 def decide_by_listing(task: Task) -> Iterator[Finding]:
     question = task.question
-    symbols = len(_over_strings(question).signature.names)
 
     def listed(length: int) -> Word | None:
         _check_size(question, length)
         if isinstance(question, TieQuestion):
             return tie_by_listing(question, length)
-        found = first_passing(refutation(question, length), Space(symbols, length).batches())
+        batches = _assumed_words(question, length)
+        if any(asked.kind is Kind.OUTPUT for asked in models_of(question)):
+            batches = _starting_small(batches)
+        found = first_passing(refutation(question, length), batches)
         return None if found is None else spelt(question.signature, found)
 
     return _decide(task, listed)
@@ -58,11 +67,29 @@ def count_by_listing(task: Task) -> Iterator[Finding]:
         _check_size(task.question, length - len(task.prefix))
         test, total = refutation(task.question, length), symbols ** (length - len(task.prefix))
         found, left = 0, total
-        for words in Space(symbols, length).batches(task.prefix):
+        for words in _assumed_words(task.question, length, task.prefix):
             found, left = found + int(test(words).sum()), left - len(words)
             yield Progress(length, 1 - left / total, found, found + left)
+        yield Progress(length, 1.0, found, found)
 
     return _count(task, counts)
+
+
+def _assumed_words(question: Question, length: int, prefix: Sequence[int] = ()) -> Iterator[Array]:
+    """Where the words are many, those that an automaton for the assumptions rules out are never made."""
+    space, keep = Space(len(question.signature.names), length), None
+    if question.assumptions and space.symbols**length > _FEW_WORDS:
+        assumed = [Asked(language) for language in question.assumptions if not is_token_model(language)]
+        _, dfa = Specification(assumed, question.signature).at_length(length, prefix)
+        keep = partial(dfa.reaches, ends=dfa.accepting)
+    return (words for words, _ in space.words(space.beginning(prefix), keep))
+
+
+def _starting_small(batches: Iterator[Array]) -> Iterator[Array]:
+    """Outputs that are not classes are computed exactly, so a large batch would delay an early counterexample."""
+    for first in islice(batches, 1):
+        yield from filter(len, np.split(first, _FIRST_BATCHES))
+    yield from batches
 
 
 def _check_size(question: Question, length: int) -> None:

@@ -24,6 +24,7 @@ from uhatsmt.decide.tokens.steps import Apply, Attend, Input, Step, Sum, Turn, i
 COLUMNS_AT_ONCE = 2048  # fewer would fit the cache better, but pay more for Python
 # Once it has freed a block of this many bytes, glibc stops giving smaller ones back to the system after each step.
 _LARGEST_REUSED = 30 << 20
+_MOST_KEPT = 1 << 25  # numbers, of all positions together
 _SHARING = 8  # askers, for which a product of matrices beats copying the keys
 
 
@@ -129,7 +130,8 @@ class _Batch:
                 changes |= letters[1:] != letters[:-1]
                 run = int(np.gcd.reduce(changes.nonzero()[0] + 1, initial=len(words)))
             self.runs.append(run)
-        self.size = in_whole_runs(COLUMNS_AT_ONCE * (1 + in_singles), self.runs)
+        room = _MOST_KEPT // (forward.count * sum(step.width for step in forward.kept) + 1) + 1
+        self.size = in_whole_runs(min(COLUMNS_AT_ONCE * (1 + in_singles), room), self.runs)
         self._latest: dict[tuple[Step, int], tuple[_Part, Columns]] = {}
 
     def _run_of(self, step: Step, position: int) -> int:

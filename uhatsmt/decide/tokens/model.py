@@ -80,12 +80,12 @@ class TokenModel:
         symbols, positions = (Balls.around(vectors).middle.T for vectors in (self._letters, self._positional()))
         return Forward(_last_step(self.asked), symbols, positions, self.space.length)
 
-    def exactly(self, word: Sequence[int], position: int) -> Vector:
-        """The last vector, from the model's own program."""
+    def exactly(self, word: Sequence[int], positions: Sequence[int]) -> list[Vector]:
+        """The last vectors at some neighbouring positions, from the model's own program."""
         program, ids = _lowered(self.asked, self.signature)
-        wanted = dict.fromkeys(ids, range(position, position + 1))
+        wanted = dict.fromkeys(ids, range(positions[0], positions[-1] + 1))
         found = columns(program, Exact(), spelt(self.signature, word).columns, len(word), wanted)
-        return tuple(found[id][0] for id in ids)
+        return list(zip(*(found[id] for id in ids), strict=True))
 
     def _moving_layer(self) -> Attention | None:
         """A first layer that only moves the letters to other positions, as for a class token."""

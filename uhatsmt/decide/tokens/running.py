@@ -5,7 +5,7 @@ hold one vector, and then neither their exact scores nor the tie rule matter. On
 """
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -67,7 +67,8 @@ def _run_forward(model: TokenModel, words: Array, read: Sequence[int]) -> Run:
         left = left if model.tries_singles else np.arange(len(words))
     if len(rest := words[left]):
         enclosed = model.forward.vectors(rest, read)
-        vectors = Vectors(enclosed, lambda row: model.exactly(rest[row // len(read)].tolist(), read[row % len(read)]))
+        exactly = lru_cache(1)(lambda number: model.exactly(rest[number].tolist(), read))
+        vectors = Vectors(enclosed, lambda row: exactly(row // len(read))[row % len(read)])
         answers[left] = model.reader.answers(vectors, np.arange(len(vectors))).reshape(len(rest), -1)
         tied[left[~np.isfinite(enclosed.distance).reshape(len(rest), -1).all(1)]] = True
     return Run(answers, tied)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from uhatsmt.errors import InputError, located
-from uhatsmt.files import PathLike, read_text
+from uhatsmt.files import PathLike, on_disk, read_text
 from uhatsmt.formats.decimals import excerpt
 from uhatsmt.formats.json_text import parse_json
 from uhatsmt.formats.matrices.values import MatrixEntry
@@ -47,7 +47,7 @@ _IGNORED_BUFFERS = re.compile(r".*\.(attn\.(masked_)?bias|rotary_emb\.inv_freq)"
 
 
 def read_folder(folder: PathLike) -> Known:
-    path = Path(folder)
+    path = on_disk(folder)
     if (path / "adapter_config.json").exists():
         raise InputError(f"{folder}: it has an adapter; merge that into the model, and save the result")
     text = read_text(path / "config.json")

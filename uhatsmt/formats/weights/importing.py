@@ -4,11 +4,10 @@ import os
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import TypeAlias
 
 from uhatsmt.errors import InputError, located
-from uhatsmt.files import PathLike
+from uhatsmt.files import PathLike, on_disk
 from uhatsmt.formats.decimals import excerpt
 from uhatsmt.formats.matrices.reader import default_inputs
 from uhatsmt.formats.weights import lens
@@ -103,7 +102,7 @@ def import_weights(
     chosen = {name: str(value) for name, value in given.items() if value is not None}
     ignored, source = [ignore] if isinstance(ignore, str) else ignore, os.fspath(path)
     sampled = None if samples is None else read_tensors(samples)
-    if is_folder := Path(path).is_dir():
+    if is_folder := on_disk(path).is_dir():
         if fixed := [*(chosen.keys() - _OPEN_IN_A_FOLDER), *["ignore"] * bool(ignore), *["rename"] * bool(rename)]:
             raise InputError(f"--{min(fixed).replace('_', '-')} is not for a folder, whose config.json tells all that")
         known, notes = read_folder(path), list[str]()
