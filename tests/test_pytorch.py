@@ -52,3 +52,27 @@ def test_the_manual_goes_from_training_to_a_count(tmp_path, monkeypatch):
     exec(re.search(r'title="train.py"\n(.*?)```', (ROOT / "docs/trained-models.md").read_text(), re.DOTALL)[1], {})
     found = count(import_weights("flip-flop.safetensors").model, "F(last & (t2 S t1))", 32)
     assert 0 < found.count < found.total / 3
+
+
+def test_an_ordinary_encoder_keeps_its_softmax(tmp_path):
+    torch = pytest.importorskip("torch", reason="PyTorch is optional")
+    from torch import nn
+
+    from uhatsmt.pytorch import save_with_samples
+
+    class Net(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.embed, self.layer = nn.Embedding(3, 8), nn.TransformerEncoderLayer(8, 2, 8, batch_first=True)
+            self.head = nn.Sequential(nn.Linear(8, 5), nn.BatchNorm1d(5), nn.LeakyReLU(0.2), nn.Linear(5, 3))
+
+        def forward(self, words):
+            return self.head(self.layer(self.embed(words))[:, -1])
+
+    torch.manual_seed(0)
+    net, words = Net(), torch.cartesian_prod(*[torch.arange(3)] * 4)
+    net(words)  # moves the running statistics
+    save_with_samples(net, tmp_path / "m.safetensors", words, read="last", heads=2, readout_activation="leaky_relu")
+    model, classes = import_weights(tmp_path / "m.safetensors").model, net.eval()(words).argmax(1)
+    assert model.has_softmax
+    assert [count(model, f"answer != {k}", 4).count for k in range(3)] == classes.bincount(minlength=3).tolist()
