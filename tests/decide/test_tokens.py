@@ -345,7 +345,7 @@ def test_a_table_that_is_short_only_where_it_is_not_read(tmp_path):
     assert isinstance(equivalent(model, "t1", lengths=3, strategy="tokens"), Unknown)
 
 
-def test_picks_by_ranks_are_those_by_scores(monkeypatch):
+def test_picks_by_a_table_are_those_by_scores(monkeypatch):
     rng, words = random.Random(5), np.array(list(product(range(2), repeat=4)))
     for model in (small_model(rng) for _ in range(60)):
         found = []

@@ -149,6 +149,13 @@ class LinearMap:
         is_square = not start and width == len(affine.rows)
         return cls(matrix, nearest(affine.bias), is_diagonal=is_square and all(k == r for k, r, _ in entries))
 
+    @classmethod
+    def side_by_side(cls, maps: Sequence["LinearMap"]) -> "LinearMap":
+        """The outputs of each in turn. They must all come from `then`."""
+        parts = zip(*((m.weights, m.bias, m._slack, m._bias_radius) for m in maps), strict=True)
+        weights, bias, slack, bias_slack = map(np.hstack, parts)
+        return cls(weights, bias, (slack, bias_slack))
+
     def then(self, later: "LinearMap", with_its_bias: bool = True) -> "LinearMap":
         """One map for both. It is quicker, and stretches distances less than the two do in turn."""
         radius = np.abs(self.weights) * ROUNDING + (TINY if self._slack is None else self._slack)

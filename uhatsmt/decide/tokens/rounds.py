@@ -4,7 +4,8 @@ A layer of a PyTorch encoder is one round. Its heads are separate layers of the 
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
+from itertools import accumulate, pairwise
 from operator import mul
 
 import numpy as np
@@ -86,6 +87,10 @@ class Round:
         self.exact_queries = [ExactMap(head.query) for head in self.heads]
         self.exact_keys = [ExactMap(head.key) for head in self.heads]
 
+    @cached_property
+    def joint_keys(self) -> LinearMap:
+        return LinearMap.side_by_side(self.keys)
+
     def slots(self, position: int, count: int) -> list[tuple[int, range]]:
         """One for each pick that a position makes: the head, and the positions to pick from."""
         return [(number, seen) for number, head in enumerate(self.heads) for seen in views(head, position, count)]
@@ -114,8 +119,17 @@ class Application:
 
     def scoring(self, head: int, rows: Array, keys: bool) -> Balls:
         """The queries or keys of these rows."""
-        scoring, balls = (self.round.keys if keys else self.round.queries)[head], self._vectors.balls
-        return Balls.joined([scoring(balls[rows[part]]) for part in chunks(len(rows), _ROWS_AT_ONCE)])
+        return self._mapped((self.round.keys if keys else self.round.queries)[head], rows)
+
+    def _mapped(self, linear: LinearMap, rows: Array) -> Balls:
+        return Balls.joined([linear(self._vectors.balls[rows[part]]) for part in chunks(len(rows), _ROWS_AT_ONCE)])
+
+    @cached_property
+    def all_keys(self) -> list[Balls]:
+        """For each head, those of every vector. One map for all the heads reads the vectors only once."""
+        found = self._mapped(self.round.joint_keys, np.arange(len(self._vectors)))
+        ends = accumulate((len(head.key.rows) for head in self.heads), initial=0)
+        return [found.coordinates(slice(*pair)) for pair in pairwise(ends)]
 
     def exact_ranks(self, head: int, own: int, others: Iterable[int]) -> dict[int, int]:
         """For each of the other rows, the number of distinct scores among them that beat its own."""

@@ -5,7 +5,7 @@ hold one vector, and then neither their exact scores nor the tie rule matter. On
 """
 
 from collections.abc import Sequence
-from functools import lru_cache, reduce
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +21,7 @@ from uhatsmt.languages.transformer import Attention
 _NUMBERS_AT_ONCE = 1 << 22  # in the vectors of one round
 _WORTH_SINGLES = 1 << 12  # words
 _LEAST_WIDTH = 4  # what a letter takes even if its vector is shared
-_TABLE_COST = 16  # of a pair of vectors, in scores
+_TABLE_COST = 1  # of a pair of vectors, in scores
 _SCORES_AT_ONCE = 1 << 17  # so that they stay in the cache
 
 
@@ -119,35 +119,36 @@ class _Head:
         self.scores, self.padding = has_score(self.head), vectors
         if self.scores:
             queries = application.scoring(number, askers, keys=False)
-            keys = application.scoring(number, np.arange(vectors), keys=True)
-            self.keys, self.queries, self.close = keys.middle, np.zeros_like(keys.middle), np.zeros(vectors)
+            keys = application.all_keys[number]
+            self.keys, self.queries, self.close = keys.middle.copy(), np.zeros(keys.middle.shape), np.zeros(vectors)
             self.queries[askers], self.close[askers] = queries.middle, Keys(keys).close(queries)
 
     def picks(self, rows: Array, asking: Sequence[int]) -> _Picks:
         if not self.scores or self.head.tie.averages or _TABLE_COST * self.padding**2 > rows.size * len(asking):
             return self._by_scores(rows, asking)
-        found, is_close = self._by_ranks(rows, asking)
+        found, is_close = self._by_table(rows, asking)
         if is_close.any():
             for whole, part in zip(found, self._by_scores(rows[is_close], asking), strict=True):
                 whole[is_close] = part
         return found
 
-    def _by_ranks(self, rows: Array, asking: Sequence[int]) -> tuple[_Picks, Array]:
-        """For few vectors, each of which ranks them all once. Also gives the words on which a pick is in doubt."""
-        scores = self.queries @ self.keys.T
-        order = np.argsort(-scores)
-        leads = -np.diff(np.take_along_axis(scores, order, 1), append=-np.inf)
-        is_close = ~((leads > self.close[:, None]) & np.isfinite(scores).all(1, keepdims=True))
-        ranks = np.empty(order.shape, np.min_scalar_type(len(order)))
-        np.put_along_axis(ranks, order, np.arange(len(order)), 1)
-        columns, shape = np.ascontiguousarray(rows.T), (len(asking), len(rows))
+    def _by_table(self, rows: Array, asking: Sequence[int]) -> tuple[_Picks, Array]:
+        """For few vectors, so that each pair is scored once. Also gives the words on which a pick is in doubt."""
+        columns, shape, end = np.ascontiguousarray(rows.T), (len(asking), len(rows)), self.padding
+        rising = (columns + 1).astype(np.min_scalar_type(end + 1))
+        falling = end + 1 - rising
         best, counts, doubts = np.zeros(shape, np.intp), np.zeros(shape, np.intp), np.zeros(len(rows), bool)
         for asker, position in enumerate(asking):
-            if seen := candidates_of(self.head, position, len(columns)):
-                starts = columns[position] * len(order)
-                winners = starts + reduce(np.minimum, (ranks.take(starts + columns[j]) for j in seen))
-                best[asker], counts[asker] = order.take(winners), 1
-                doubts |= is_close.take(winners)
+            if not (allowed := candidates_of(self.head, position, len(columns))):
+                continue
+            seen, (own, index) = slice(allowed.start, allowed.stop), renumbered(columns[position])
+            table = self.queries[own] @ self.keys.T
+            scores = table.take(columns[seen] + index * end)
+            near = scores >= scores.max(0) - self.close.take(columns[position])
+            # The first and the last vector among those near the best are mostly the same.
+            first, last = end - (near * falling[seen]).max(0).astype(int), (near * rising[seen]).max(0).astype(int) - 1
+            best[asker], counts[asker] = last, 1
+            doubts |= (first != last) | ~np.isfinite(table.sum())
         return _Picks(best.T[..., None], counts.T, np.zeros(shape[::-1], bool)), doubts
 
     def _by_scores(self, rows: Array, asking: Sequence[int]) -> _Picks:

@@ -31,7 +31,7 @@ _FEW_WORDS = 1 << 12  # these are quicker to list than to bound
 _MOST_LISTED_FOR_TIES = 1 << 26  # words; with more, every head is taken to tie
 # Work, in units of running one letter through one round.
 _ASKING, _CONSIDERING = 30, 1 / 100  # to rank the candidates of one state, and for each other state
-_SHARED = 8  # listing shares vectors between words, whereas deep tables have one vector in many cubes
+_SHARED = 16  # listing shares vectors between words, whereas deep tables have one vector in many cubes
 
 
 class Listing:
