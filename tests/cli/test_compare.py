@@ -94,6 +94,12 @@ def test_a_terminal_sees_progress():
     os.close(theirs)
 
 
+def test_the_list_of_commands_loads_no_numpy():
+    code = "import sys; from uhatsmt.cli.main import cli, execute; execute(cli, ['--help']); print(*sys.modules)"
+    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "uhatsmt.cli.describe" in printed and "numpy" not in printed
+
+
 def test_a_rational_query_loads_no_heavy_library():
     code = f"import sys, uhatsmt; uhatsmt.equivalent({str(DOUBLE)!r}, {NEIGHBOURS!r}); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()

@@ -9,8 +9,6 @@ from uhatsmt.cli.outputs import output_option
 from uhatsmt.cli.status import Status
 from uhatsmt.file_kinds import TEXT
 from uhatsmt.files import write_file
-from uhatsmt.queries.describing.describing import describe
-from uhatsmt.queries.describing.learning import learn
 from uhatsmt.queries.describing.results import Description, Fit
 
 _output_option = output_option(TEXT, help="Write the formula to this .ltl file, if there is one.")
@@ -31,6 +29,8 @@ def describe_command(
     language: str, alphabet: list[str] | None, output: str | None, as_json: bool, **options: Any
 ) -> int:
     """Say whether a language of strings is star-free, and find a short formula for it."""
+    from uhatsmt.queries.describing.describing import describe  # it loads NumPy, which --help does not need
+
     with progress_line() as progress:
         found = describe(loaded(language, alphabet), progress=progress, **options)
     return _deliver(found, output, as_json)
@@ -48,6 +48,8 @@ def learn_command(data: str, output: str | None, as_json: bool, **options: Any) 
 
     A line of the file DATA is +,word or -,word.
     """
+    from uhatsmt.queries.describing.learning import learn  # it loads NumPy, which --help does not need
+
     with progress_line() as progress:
         found = learn(data, progress=progress, **options)
     return _deliver(found, output, as_json)
