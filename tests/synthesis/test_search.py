@@ -11,6 +11,7 @@ from uhatsmt.synthesis.counts import telling_counts
 from uhatsmt.synthesis.depths import least_depth
 from uhatsmt.synthesis.samples import Meter, Sample
 from uhatsmt.synthesis.search import WORK, Search
+from uhatsmt.synthesis.tables import Table
 from uhatsmt.synthesis.terms import BINARY, FALSE, LAST, TRUE, UNARY, Vocabulary, term, written_size
 
 AB = Vocabulary(("a", "b"))
@@ -103,3 +104,11 @@ def test_nothing_is_best_without_the_prover():
     search = Search(AB, labels_by_bits(term("F", AB.atoms[0])), lambda formula: False)
     list(search.enumerating(WORK / 100))
     assert search.best is None and search.at_least == 1
+
+
+def test_a_list_of_rules_is_found_although_each_is_beyond_the_bank():
+    """The flip-flop language: every read follows a write, and agrees with the latest one."""
+    rule, symbols = "G(r0 -> !w1 S w0) & G(r1 -> !w0 S w1)", ("w0", "w1", "r0", "r1", "skip")
+    table = Table.of(uhatsmt.minimal_dfa(rule, alphabet=symbols).acceptor)
+    search = Search(Vocabulary(symbols), table.telling_words())
+    assert any(search.best and search.best.size <= 9 for _ in search.climbing(WORK / 2))

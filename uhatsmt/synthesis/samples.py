@@ -126,11 +126,20 @@ class Sample:
         return result
 
     def _compared(self, counting: Counting, operands: Sequence[Bits]) -> Bits:
-        counts = [np.cumsum(_unpacked(operand), axis=0, dtype=np.int32) for operand in operands]
-        left, *others = (each if counting.function == "count_past" else each[-1:] for each in counts)
+        left, *others = (_counts(_unpacked(operand), counting.function) for operand in operands)
         left = left % counting.modulus if counting.modulus else left
-        self.meter.spent += 5 * _CALL + 3 * counts[0].size
+        self.meter.spent += 5 * _CALL + 3 * 64 * operands[0].size
         return _packed(_RELATIONS[counting.relation](left, sum(others) + counting.constant)) & self.inside
+
+
+def _counts(truths: NDArray[np.uint8], function: str) -> NDArray[np.int32]:
+    """At each position, or in one row if they are the same at all."""
+    if function == "count":
+        return np.asarray(truths.sum(axis=0, dtype=np.int32, keepdims=True))
+    counts = truths.astype(np.int32)
+    for row in range(1, len(counts)):  # on long words, `cumsum` down the rows is several times slower
+        counts[row] += counts[row - 1]
+    return counts
 
 
 def _packed(truths: NDArray[np.bool_]) -> Bits:

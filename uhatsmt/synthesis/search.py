@@ -223,11 +223,24 @@ class Search:
             if len(self._few) == words:
                 return
 
+    def _rules(self, bank: Bank) -> Iterator[Batch]:
+        """Each `G(a -> ...)` that no accepted word breaks, and each `F(a & ...)` that no other word meets.
+
+        Specifications are often lists of these, and each is two operators beyond the bank.
+        """
+        sample, atoms = bank.sample, self.vocabulary.atoms
+        bodies = bank.smallest(_CLIMBING_CELLS // (len(atoms) * sample.inside.size))
+        for atom in atoms:
+            trigger = Batch.of([atom], [sample.column(atom)])
+            for outer, connective, judged in ("G", "->", sample.wanted), ("F", "&", ~sample.wanted):
+                rules = unary(sample, outer, binary(sample, connective, trigger, bodies)).at_start()
+                yield rules.only(np.flatnonzero(~((rules.columns[0] ^ sample.wanted) & judged).any(axis=0)))
+
     def _climb(self, sample: Sample, end: float) -> Steps:
         """Ends when the few words have proved too few."""
         bank, beam = self._bank(sample, _CLIMBING_CELLS), _Beam(sample, self.max_depth)
         outer = [unary(sample, operator, bank.levels[-1]) for operator in ("F", "G", "X")]
-        covers = Batch.joined([batch.at_start() for batch in (*bank.levels, *outer)]).distinct()
+        covers = Batch.joined([batch.at_start() for batch in (*bank.levels, *outer, *self._rules(bank))]).distinct()
         substitutes, operands = bank.smallest(_SUBSTITUTES), bank.smallest(_OPERANDS)
         beam.add(covers, 10)
         if earlier := [*self._promising, *(formula for _, formula in self.front())]:
