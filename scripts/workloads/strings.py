@@ -131,6 +131,41 @@ def robust_changes(length: int, rng: Random) -> Trial:
     )
 
 
+def is_equal(formula: str, rule: str) -> bool:
+    return uhatsmt.equivalent(formula, rule, alphabet=["a", "b"], certify=False).verdict == "holds"
+
+
+def alternating(blocks: int) -> str:
+    return "regex:" + "".join(f"{'ab'[k % 2]}+" for k in range(blocks))
+
+
+def describe_regex(blocks: int, _: Random) -> Trial:
+    rule = alternating(blocks)
+    return Trial([rule], lambda: uhatsmt.describe(rule).to_json(), lambda answer: is_equal(answer["formula"], rule))
+
+
+def compile_regex(blocks: int, _: Random) -> Trial:
+    rule, words = alternating(blocks), [("ab" * blocks)[:length] for length in (blocks, blocks + 1)]
+    return writing([rule], "out.json", lambda: uhatsmt.compile_formula(rule), words, lambda word: len(word) == blocks)
+
+
+def learn_words(count: int, rng: Random) -> Trial:
+    words = [string(rng.randint(1, 24), rng) for _ in range(count)]
+    path = written("words.csv", "".join(f"{'-+'['aab' in word]},{word}\n" for word in words))
+    return Trial(
+        [path], lambda: uhatsmt.learn(path).to_json(), lambda answer: is_equal(answer["formula"], "regex:.*aab.*")
+    )
+
+
+def latex_formula(count: int, _: Random) -> Trial:
+    path = written("a.ltl", " & ".join(f"G(p{k} -> F q{k})" for k in range(count)))
+    return Trial(
+        [path],
+        lambda: {"latex": uhatsmt.load(path).to_latex()},
+        lambda answer: answer["latex"].count(r"\rightarrow") == count,
+    )
+
+
 def running(
     language: Callable[[], Any], draw: Callable[[int, Random], str], expected: Callable[[str], object]
 ) -> Callable[[int, Random], Trial]:
@@ -173,6 +208,10 @@ WORKLOADS = [
     Workload("satisfies", "an induction head, at length N", (8, 1000, 10_000), satisfies("induction")),
     Workload("equiv", "two regular expressions for N keywords", (2, 100, 1000), equiv_regex),
     Workload("dfa", "a regular expression for N keywords", (2, 100, 1000), dfa_regex),
+    Workload("describe", "a regular expression for N blocks of letters", (2, 4, 40), describe_regex),
+    Workload("compile", "a regular expression for N blocks of letters", (2, 4, 40), compile_regex),
+    Workload("learn", "a factor, from N labelled words", (300, 10_000, 100_000), learn_words),
+    Workload("latex", "a formula of N rules", (2, 500, 5000), latex_formula),
     Workload("convert", "a B-RASP program of N heads", (2, 100, 1000), convert_brasp),
     Workload("convert", "a C-RASP program of N nested counts", (2, 20, 200), convert_crasp),
     Workload("import", "two layers over N tokens, checked on 16 samples", (2, 500, 5000), import_tokens),
