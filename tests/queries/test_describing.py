@@ -8,9 +8,11 @@ from pathlib import Path
 import pytest
 
 import uhatsmt
+from uhatsmt.formats.loading import as_language
 from uhatsmt.languages.language import Signature, accepts
 from uhatsmt.processes.budget import Budget
 from uhatsmt.queries.describing import regular
+from uhatsmt.queries.describing.subject import Subject, subject_of
 from uhatsmt.queries.describing.watching import latest
 from uhatsmt.synthesis.patterns import pattern_for
 from uhatsmt.synthesis.tables import Table
@@ -37,6 +39,7 @@ def saved(text, name="words.csv"):
 def test_a_model_gets_its_smallest_formula(cli):
     found = cli("describe", "bundled:strings/last.uhat", "--json", "-o", "found.ltl").json
     assert (found["star_free"], found["size"], found["smallest"], found["regex"]) == (True, 2, True, ".*a")
+    assert found["alphabet"] == ["a", "b"] and "over a, b" in Path("found.ltl").read_text()
     assert found["depth"] == found["depth_at_least"] == 2
     assert same_dfa(found["formula"], "regex:.*a") and same_dfa("found.ltl", "regex:.*a")
 
@@ -64,6 +67,31 @@ def test_a_regular_expression_names_any_symbols(symbols):
     dfa = uhatsmt.minimal_dfa(f"G({first} | {second}) & F(last & {first}) & n % 2 = 0", alphabet=symbols)
     pattern = pattern_for(Table.of(dfa.acceptor), symbols)
     assert uhatsmt.minimal_dfa(f"regex:{pattern}", alphabet=symbols).to_json() == dfa.to_json()
+
+
+@pytest.mark.parametrize("symbols", [["last", "b"], ["true", "True"], ["last", "false", "False"]])
+def test_a_symbol_may_hide_a_keyword(symbols):
+    words = [word for length in (1, 2, 3) for word in product(symbols, repeat=length)]
+    for rule in (lambda word: len(word) == 1), (lambda word: True):
+        fit = uhatsmt.learn({word: rule(word) for word in words}, effort=0.02)
+        signature = Signature.over(symbols)
+        program = uhatsmt.formula(fit.formula).program(signature)
+        assert all(accepts(program, signature.spell(word)) == rule(word) for word in words)
+        assert fit.size == len(re.findall(r"wX|X|!|<->|xor", fit.formula))
+        assert fit.smallest == (fit.size == 0)
+
+
+def test_a_symbol_that_no_formula_can_name_is_refused():
+    with pytest.raises(uhatsmt.InputError, match="both kinds of quote"):
+        uhatsmt.learn({("a'\"",): True, ("b",): False})
+
+
+def test_a_guess_is_tried_on_periodic_words(monkeypatch):
+    """Random words are all rejected, and `equiv` can be slow to find so long a counterexample."""
+    guesses, compare = [], Subject.compare
+    monkeypatch.setattr(Subject, "compare", lambda self, other: guesses.append(other) or compare(self, other))
+    subject = subject_of(as_language("regex:(ab){9}"), None, Budget())
+    assert regular._learnt(subject, 1).states == len(guesses[0].states) == 20
 
 
 def test_a_program_that_counts_may_be_regular():

@@ -11,6 +11,7 @@ from uhatsmt.synthesis.samples import Codes
 
 _LISTED, _WALKS = 400, 800  # words
 _LONGEST_WALK = 12
+_PERIODS = 8
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,12 @@ class Table:
 def short_words(letters: range) -> Iterator[Codes]:
     every = chain.from_iterable(product(letters, repeat=length) for length in range(1, _LONGEST_WALK + 1))
     return islice(every, _LISTED)
+
+
+def periodic_words(letters: range, longest: int) -> Iterator[Codes]:
+    """The shortest words, repeated and cut at each length. They pass through more states than random words do."""
+    for period in islice(short_words(letters), _PERIODS):
+        yield from ((period * length)[:length] for length in range(1, longest + 1))
 
 
 def random_words(letters: range, lengths: Sequence[int]) -> Iterator[Codes]:

@@ -136,8 +136,18 @@ class Vocabulary:
             return any_of(atoms[letter] for letter in sorted(chosen))
         return negation(any_of(atoms[letter] for letter in self.letters if letter not in chosen))
 
+    def writable(self, root: Term) -> Term:
+        """An equal formula without the keywords that are refused beside a symbol of the same name."""
+        if "last" in self.names:
+            root = replaced(root, LAST, term("wX", FALSE))
+        for constant, connective in (TRUE, "<->"), (FALSE, "xor"):
+            if {constant.operator, constant.operator.capitalize()}.issubset(self.names):
+                root = replaced(root, constant, term(connective, self.atoms[0], self.atoms[0]))
+        return root
+
     def text(self, root: Term) -> str:
         """As in a `.ltl` file."""
+        root = self.writable(root)
         parts = subterms(root)
         uses = Counter(operand for part in parts for operand in part.operands)
         fresh, lines = self._fresh_names(), []
@@ -169,9 +179,6 @@ class Vocabulary:
             return part.operator + " " * (part.operator != "!" and operands[0][0] != "(") + operands[0]
         if isinstance(part.payload, int):
             return written_name(self.names[part.payload])
-        # A keyword is refused beside a symbol of the same name.
-        if part is LAST:
-            return "last" if "last" not in self.names else f"!X {self._applied(TRUE, [])}"
         return part.operator if part.operator not in self.names else part.operator.capitalize()
 
     def _fresh_names(self) -> Iterator[str]:

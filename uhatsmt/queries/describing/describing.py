@@ -42,7 +42,8 @@ def describe(
     check_effort(effort)
     budget = Budget(timeout, memory)
     subject = load_within(budget, lambda: subject_of(as_language(language, alphabet), lengths, budget), language)
-    return latest(lambda: _descriptions(subject, effort), budget, progress)
+    found = latest(lambda: _descriptions(subject, effort), budget, progress)
+    return replace(found, alphabet=tuple(subject.signature.alphabet or ()))
 
 
 def _descriptions(subject: Subject, effort: float) -> Iterator[Description | str]:

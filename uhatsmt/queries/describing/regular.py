@@ -25,10 +25,12 @@ from uhatsmt.synthesis.patterns import pattern_for
 from uhatsmt.synthesis.periods import Cycle, Monoid
 from uhatsmt.synthesis.samples import Codes
 from uhatsmt.synthesis.search import Search
-from uhatsmt.synthesis.tables import Table
+from uhatsmt.synthesis.tables import Table, periodic_words
 
-_LEARNING_WORK = 6_000_000  # nodes of the program times letters, with an effort of 1
+_LEARNING_WORK = 8_000_000  # nodes of the program times letters, with an effort of 1
 _PATIENCE = 5  # seconds of processor time for a comparison that the answer can do without
+_GUESS_PATIENCE = 15  # seconds for a guessed DFA, on which the rest of the answer depends
+_LONGEST_PERIODIC = 64  # letters
 _GUESSES = 6  # that `equiv` may refute; one that long runs refute counts as two
 
 
@@ -41,7 +43,7 @@ def with_dfa(subject: Subject, effort: float) -> Subject:
         if subject.vocabulary.propositional:
             raise
         try:
-            dfa = _learnt(replace(subject, patience=_PATIENCE * max(effort, 1)), effort)
+            dfa = _learnt(replace(subject, patience=_GUESS_PATIENCE * max(effort, 1)), effort)
         except UndecidedError as failure:
             raise UndecidedError(f"{error}, and {failure}") from None
         return replace(subject, language=_automaton(dfa), table=Table.of(dfa.acceptor))
@@ -63,6 +65,8 @@ def _learnt(subject: Subject, effort: float) -> Dfa:
         return subject.accepts(word)
 
     learner, labels = Learner(subject.vocabulary.letters, accepts), subject.sample(range(1, 17))
+    if len(set(labels.values())) == 1:
+        labels |= {word: accepts(word) for word in periodic_words(subject.vocabulary.letters, _LONGEST_PERIODIC)}
     refutations = 0
     while refutations < _GUESSES * max(effort, 1):
         while wrong := [word for word, label in labels.items() if learner.table.accepts(word) != label]:
@@ -76,7 +80,9 @@ def _learnt(subject: Subject, effort: float) -> Dfa:
         if isinstance(verdict, Holds):
             return dfa
         if not isinstance(verdict, Refuted):
-            raise UndecidedError(f"a guess of {dfa.states} states was neither proved nor refuted")
+            raise UndecidedError(
+                f"a guess with {dfa.states} state{'s' * (dfa.states > 1)} was neither proved nor refuted"
+            )
         labels[subject.counterexample(verdict)], refutations = verdict.witness.accepted[0], refutations + 1
     raise UndecidedError(f"every guess was refuted, the last of {len(learner.table.rows)} states")
 

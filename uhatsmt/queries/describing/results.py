@@ -85,6 +85,7 @@ class Description(_Found):
 
     star_free: bool | None = None  # None if that was not asked, or stayed open
     lengths: Lengths = "all"
+    alphabet: tuple[str, ...] = ()  # the formula and the regular expression are equal to it over these symbols
     states: int | None = None  # of the minimal DFA
     regex: str | None = None
     depth: int | None = None  # the least found
@@ -113,6 +114,8 @@ class Description(_Found):
             "lengths": self.lengths if self.lengths == "all" else list(self.lengths),
         }
         data |= self._json("states", "regex", "depth", "depth_at_least", "shallowest", "errors", "total", "no_dfa")
+        if self.alphabet:
+            data["alphabet"] = list(self.alphabet)
         if self.witness:
             data |= {"witness": self.witness.to_json(), "periodic_positions": self.periodic_positions}
         return data | ({"modulus": self.modulus} if self.modulus else {})
@@ -127,11 +130,12 @@ class Description(_Found):
         if self.formula:
             yield _labelled("formula", self.formula)
             yield f"size: {_operators(self.size)}" if self.errors else self._size_line
+        over = f", over {listed(self.alphabet)}" if self.alphabet else ""
         if self.errors and self.total:
-            wrong = f"errors: {self.errors} of the {self.total} strings of {describe(self.lengths)}"
+            wrong = f"errors: {self.errors} of the {self.total} strings of {describe(self.lengths)}{over}"
             yield f"{wrong}; accuracy {percent(self.total - self.errors, self.total)}"
         elif self.formula:
-            yield f"proved equal for {describe(self.lengths)}"
+            yield f"proved equal for {describe(self.lengths)}{over}"
         if self.depth is not None and self.shallowest:
             bound = f" found; any needs at least {self.depth_at_least}" * (self.depth != self.depth_at_least)
             line = f"depth: {self.depth}, the least{bound}"

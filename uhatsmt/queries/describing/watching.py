@@ -7,6 +7,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from uhatsmt.errors import InputError, UndecidedError
 from uhatsmt.languages.language import Signature
+from uhatsmt.languages.names import cut
 from uhatsmt.processes.workers import Budget, Ended, Workers
 from uhatsmt.queries.describing.results import Description, Fit
 from uhatsmt.synthesis.search import Search
@@ -52,12 +53,16 @@ def vocabulary_of(signature: Signature, source: str) -> Vocabulary:
     if (1 << len(signature.names) if vocabulary.propositional else len(signature.names)) > MAX_LETTERS:
         limit = f"{MAX_LETTERS} symbols or {MAX_LETTERS.bit_length() - 1} propositions"
         raise InputError(f"{source}: a formula is sought over at most {limit}, not {len(signature.names)}")
+    for name in signature.names:
+        if "'" in name and '"' in name:
+            raise InputError(f"{source}: no formula can name the symbol {cut(name)}, which has both kinds of quote")
     return vocabulary
 
 
 def measures(formula: Term, vocabulary: Vocabulary) -> dict[str, Any]:
     """The fields of a result that a formula settles."""
-    return {"formula": vocabulary.text(formula), "size": written_size(formula), "counts": has_counts(formula)}
+    size = written_size(vocabulary.writable(formula))
+    return {"formula": vocabulary.text(formula), "size": size, "counts": has_counts(formula)}
 
 
 def state_of(search: Search) -> str:
