@@ -17,7 +17,8 @@ from uhatsmt.decide.tokens.cubes import Keep, chunks, is_inhabited
 from uhatsmt.decide.tokens.linearising import LOOSE, Zone, least_leads
 from uhatsmt.decide.tokens.one_round import OneRound, Place
 
-_CELLS_AT_ONCE = 1 << 18
+_CELLS_AT_ONCE = 1 << 19
+_REFINEMENTS = 2  # of the point about which a mean is bounded. Near the bound, the total of the weights hardly matters
 _LISTED = 16  # words, which take about as long to run as two boxes
 _MOST_PENDING = 1 << 24  # letters of cubes. Beyond that, small cubes come first, which takes little memory
 
@@ -56,12 +57,23 @@ class _Head:
         least = np.maximum(np.where(allowed, weights, np.inf).min(1).sum(0) - slack, 0)
         usual = (own / allowed.sum(1, keepdims=True)).reshape(-1, len(symbols))
         centre = np.clip(self.places.reshape(len(usual), -1).T @ usual / usual.sum(0), -self.extent, self.extent)
-        terms = self.places[..., None] - centre
-        terms *= np.where(allowed, weights, np.nan)[:, :, None]
-        lows, highs = np.fmin.reduce(terms, 1), np.fmax.reduce(terms, 1)
-        # A mean also stays among its values, however small the total of the weights may be.
-        low = np.fmax(centre - (np.maximum(-lows.sum(0), 0) + 4 * slack * self.extent) / least, -self.extent)
-        high = np.fmin(centre + (np.maximum(highs.sum(0), 0) + 4 * slack * self.extent) / least, self.extent)
+        present, most = np.where(allowed, weights, np.nan)[:, :, None], own.max(1).sum(0) + slack
+
+        def furthest(sign: int) -> tuple[Array, Array]:
+            """A bound on the mean times the sign; and the largest term of each position, about the centre."""
+            point, bounds, largest = sign * centre, [self.extent], []  # a mean stays among its values
+            for _ in range(_REFINEMENTS):
+                terms = sign * self.places[..., None] - point
+                terms *= present
+                largest.append(np.fmax.reduce(terms, 1))
+                total = largest[-1].sum(0) + 4 * slack * self.extent
+                bounds.append(np.fmin(bounds[-1], point + total / np.where(total < 0, most, least)))
+                point = np.clip(
+                    point + total / np.where(total < 0, least, np.sqrt(least * most)), -self.extent, bounds[-1]
+                )
+            return bounds[-1], largest[0]
+
+        (high, highs), (low, lows) = furthest(1), (-found for found in furthest(-1))
         radius, shares = (high - low) / 2 * RAISED + self.extent * LOOSE, own / (least + TINY)
         varying = shares.max(1) - np.where(allowed, shares, np.inf).min(1)
         effects = (highs - lows) / (least + TINY) + varying[:, None] * radius

@@ -9,7 +9,7 @@ rounding is one more remainder.
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 
@@ -51,19 +51,27 @@ def can_linearise(round: OneRound) -> bool:
 
 
 def least_leads(round: OneRound, symbols: Array, heads: Mapping[Place, Zone]) -> tuple[Array, Array, list[Array]]:
-    """The class that wins at the middle; its least lead, up to a factor above 0; and its gradient at each head."""
+    """The class that wins at the middle; its least lead; and its gradient at each head."""
     zones = dict(heads)
     for place in round.tables:
         middle, distance = (table := round.column(place, symbols)).middle, table.distance
         zones[place] = Zone(middle, None, (error := np.broadcast_to(distance, middle.shape)), error)
+    last_norm, scaling = _last_norm(round), (0.0, 0.0)
     for place in round.tail:
-        zones[place] = _linearised(place, [zones[need] for need in round.forward.needs(*place)])
+        given = [zones[need] for need in round.forward.needs(*place)]
+        if place == last_norm:
+            zones[place], scaling = _undivided(cast(Apply, place[0]), *given)
+        else:
+            zones[place] = _linearised(place, given)
     scores = zones[round.result] if round.has_classes else _summed(round.reading, [zones[round.result]])
     winners, classes = scores.middle.argmax(0), np.arange(len(scores.middle))[:, None]
     is_winner = classes == winners
     leads = scores.middle.max(0) - scores.middle
     gradients = {scores: is_winner[:, None] - np.eye(len(classes))[..., None]}
     loss = leads * LOOSE
+    if last_norm is not None:
+        bias = cast(Sum, round.result[0]).bias
+        loss += (np.abs(bias[winners, 0] - bias) + 2 * scores.remainder.max(0)) * scaling[1] * RAISED
     order = [zones[place] for place in (*round.tables, *round.heads, *round.tail)]
     for zone in reversed(dict.fromkeys([*order, scores])):
         if (gradient := gradients.get(zone)) is None:
@@ -77,7 +85,17 @@ def least_leads(round: OneRound, symbols: Array, heads: Mapping[Place, Zone]) ->
             gradients[source] = back(gradient) + gradients[source] if source in gradients else back(gradient)
     least = np.where(is_winner, np.inf, leads - loss * RAISED - TINY)
     weakest, boxes = least.argmin(0), np.arange(len(winners))
-    return winners, least.min(0), [gradients[zone][:, weakest, boxes] for zone in heads.values()]
+    least = least.min(0) / np.where(least.min(0) > 0, 1 + scaling[1], np.maximum(1 - scaling[0], 0))
+    return winners, least, [gradients[zone][:, weakest, boxes] for zone in heads.values()]
+
+
+def _last_norm(round: OneRound) -> Place | None:
+    """The norm that the scores are an affine map of, if there is one."""
+    if round.has_classes and round.result in round.tail and isinstance(round.result[0], Sum):
+        match round.forward.needs(*round.result):
+            case [(Apply(function=Function.LAYER_NORM | Function.RMS_NORM), _) as place]:
+                return place
+    return None
 
 
 def _linearised(place: Place, given: Sequence[Zone]) -> Zone:
@@ -87,12 +105,12 @@ def _linearised(place: Place, given: Sequence[Zone]) -> Zone:
     if isinstance(step, Sum):
         return _summed(step, given)
     assert isinstance(step, Apply)
+    if step.function is not None and step.function.is_norm:
+        return _normed(step, *given)
     result, x = _at_the_middles(step, given), given[0]
     if step.function is Function.GATE:
         y = given[1]
         return _scaled(result, [(x, y.middle), (y, x.middle)], x.reach * y.reach)
-    if step.function is not None and step.function.is_norm:
-        return _normed(step, result, x)
     return _activated(step.function, result, x)
 
 
@@ -112,7 +130,13 @@ def _summed(step: Sum, given: Sequence[Zone]) -> Zone:
     remainder = result.distance + sum(
         np.abs(w.matrix) @ (x.reach[w.rows] * LOOSE) + x.reach.sum(0) * TINY for x, w in terms
     )
-    slopes = _total([_times(w.matrix, x.slopes[w.rows]) for x, w in terms if x.slopes is not None])
+    slopes = _total(
+        [
+            x.slopes[w.rows] if w.is_identity else _times(w.matrix, x.slopes[w.rows])
+            for x, w in terms
+            if x.slopes is not None
+        ]
+    )
     rest = sum((np.abs(w.matrix) @ x.rest[w.rows] for x, w in terms), remainder)
     sources = [(x, partial(_back, w, len(x.middle))) for x, w in terms]
     return Zone(result.middle, slopes, rest, remainder, sources)
@@ -152,32 +176,59 @@ def _activated(function: Function | None, result: Columns, x: Zone) -> Zone:
     return _scaled(result, [(x, np.clip((high - low) / (2 * reach), -2, 2))], bend + between)
 
 
-def _normed(step: Apply, result: Columns, x: Zone) -> Zone:
+class _Norm:
     """Let n be the middle's norm and s its scale, and let the centred vector move by s·d. With a = mean(n·d) and
-    b = mean(d²), the new norm is r·(n + d), where r = 1/sqrt(1 + 2a + b). Its linear part is n + d - a·n.
-
-    That leaves (r - 1)·d + (r - 1 + a)·n. As b is at least a², the last factor lies between -b/2 and a²/(1 + a).
+    b = mean(d²), the new norm is r·(n + d), where r = 1/sqrt(1 + 2a + b). The fields `a` and `b` bound their sizes.
     """
-    normed, width, centres = result.middle, step.width, step.function is Function.LAYER_NORM
-    centred = x.middle - x.middle.mean(0) if centres else x.middle
-    inverse = 1 / np.sqrt((centred * centred).mean(0) + step.epsilon)
 
-    def linear(array: Array) -> Array:
-        array = array - array.mean(0) if centres else array
-        return (array - normed[:, None] * (np.einsum("kn,kgn->gn", normed, array) / width)) * inverse
+    def __init__(self, step: Apply, x: Zone) -> None:
+        result, self.centres = _at_the_middles(step, [x]), step.function is Function.LAYER_NORM
+        self.middle, self.inverse = result.middle, 1 / np.sqrt((self._centred(x.middle) ** 2).mean(0) + step.epsilon)
+        self.rest, self.reach = ((r + r.mean(0) * self.centres) * self.inverse * RAISED for r in (x.rest, x.reach))
+        self.b = ((x.reach * self.inverse) ** 2).mean(0) * RAISED
+        self.a_of_rest = (np.abs(self.middle) * x.rest).mean(0) * self.inverse
+        a_of_slopes = 0 if x.slopes is None else np.abs(self.along(x.slopes)).sum(0) * self.inverse
+        # The scale and the norm in doubles are those of a vector that is off by what rounding they may have had.
+        error = np.where(result.distance < LOOSE, 16 * LOOSE, np.inf)
+        self.a = (self.a_of_rest + a_of_slopes + np.sqrt(self.b) * error) * RAISED
+        self.rounding = error * (1 + np.sqrt(self.b) * step.width)
 
-    # The scale and the norm in doubles are those of a vector that is off by what rounding they may have had.
-    rounding = np.where(result.distance < LOOSE, 16 * LOOSE, np.inf)
-    rest = (x.rest + x.rest.mean(0) * centres) * inverse
-    moves = (x.reach + x.reach.mean(0) * centres) * inverse * RAISED
-    b = ((x.reach * inverse) ** 2).mean(0) * RAISED
-    a_of_rest = (np.abs(normed) * x.rest).mean(0) * inverse
-    a_of_slopes = 0 if x.slopes is None else np.abs(np.einsum("kn,kgn->gn", normed, x.slopes)).sum(0) * inverse / width
-    a = (a_of_rest + a_of_slopes + np.sqrt(b) * rounding) * RAISED
-    room = np.maximum(1 - a, 0)
+    def _centred(self, array: Array) -> Array:
+        return array - array.mean(0) if self.centres else array
+
+    def scaled(self, array: Array) -> Array:
+        return self._centred(array) * self.inverse
+
+    def along(self, array: Array) -> Array:
+        return np.einsum("kn,kgn->gn", self.middle, array) / len(array)
+
+    def linear(self, array: Array) -> Array:
+        scaled = self.scaled(array)
+        return scaled - self.middle[:, None] * self.along(scaled)
+
+
+def _normed(step: Apply, x: Zone) -> Zone:
+    """The linear part is n + d - a·n, which leaves (r - 1)·d + (r - 1 + a)·n.
+
+    As b is at least a², the last factor lies between -b/2 and a²/(1 + a).
+    """
+    norm = _Norm(step, x)
+    a, b, room = norm.a, norm.b, np.maximum(1 - norm.a, 0)
     stretch = np.maximum(a / room, 1 - 1 / np.sqrt(1 + 2 * a + b)) * RAISED + LOOSE
     along = np.maximum(a * a / room, b / 2) * RAISED
-    remainder = stretch * moves + rounding * (1 + along) * (1 + np.sqrt(b) * width)
-    rest = (rest + np.abs(normed) * (a_of_rest + along) + remainder) * RAISED
-    slopes = None if x.slopes is None else linear(x.slopes)
-    return Zone(normed, slopes, rest, remainder, [(x, linear)], along_middle=along)
+    remainder = stretch * norm.reach + norm.rounding * (1 + along)
+    rest = (norm.rest + np.abs(norm.middle) * (norm.a_of_rest + along) + remainder) * RAISED
+    slopes = None if x.slopes is None else norm.linear(x.slopes)
+    return Zone(norm.middle, slopes, rest, remainder, [(x, norm.linear)], along_middle=along)
+
+
+def _undivided(step: Apply, x: Zone) -> tuple[Zone, tuple[Array, Array]]:
+    """For the last norm: n + d, and how far 1/r may be below and above 1.
+
+    A lead divided by r has the same sign. It is linear in n + d, except that its bias is divided by r too.
+    """
+    norm = _Norm(step, x)
+    remainder = np.broadcast_to(norm.rounding, norm.middle.shape)
+    slopes = None if x.slopes is None else norm.scaled(x.slopes)
+    zone = Zone(norm.middle, slopes, norm.rest + remainder, remainder, [(x, norm.scaled)])
+    return zone, (norm.a, (norm.a + norm.b / 2) * RAISED)
