@@ -14,6 +14,9 @@ from support.networks import Network
 from support.paths import ROOT
 from support.token_models import small_model
 from uhatsmt import Holds, InputError, Refuted, UndecidedError, count, equivalent, import_weights, load, save
+from uhatsmt.decide.obstacles import with_cause
+from uhatsmt.decide.settings import Settings
+from uhatsmt.decide.task import Task
 from uhatsmt.decide.tokens import bounding, columns, comparing, curves, forward, running, sums
 from uhatsmt.decide.tokens.batches import refutation
 from uhatsmt.decide.tokens.bounding import Bounding
@@ -162,8 +165,8 @@ def test_what_cannot_take_softmax_says_so(soft, tmp_path):
     with pytest.raises(InputError, match="only hard attention is supported over numbers"):
         replace(model, embedding=None)
     assert "no axioms for softmax" in uhatsmt.satisfies(model, "answer < 3", 2, certify=True).reason
-    endless = import_weights(Network(soft=True, rows=0, classes=3).save(tmp_path)).model
-    assert "only hard attention is supported for all" in uhatsmt.satisfies(endless, "answer < 3", timeout=1).reason
+    task = Task(pose(Relation.SATISFIES, [model, "answer < 3"], None, None), range(1, 4), Settings(), endless=True)
+    assert "only hard attention is supported for all lengths" in with_cause("timed out", task, has_timed_out=True)
 
 
 def test_a_tie_that_enclosures_cannot_settle_is_unknown(tmp_path):

@@ -7,4 +7,6 @@
 3. Outputs are compared at each letter alone. The cubes on which they differ overlap, and are counted through an
    automaton for their union.
 4. Where cubes do not pay, words are listed in batches (batches.py). That is also a strategy of its own, as the floor.
+5. A softmax head has no winner. One round of them is settled by sums (sums.py) or by bounds (bounding.py), and the
+   words of any other such model are listed, through forward.py.
 """
