@@ -186,6 +186,7 @@ class Conjecturing(Simplifier):
             refinement = Refinement(Theory(self, eligible(failure, failure)), _GENERATIONS)
             refinement.assume([law.at({I: failure}) for law in laws])
             if (lemma := refinement.attempt(self._effort)) is not None:
+                self.has_conjectures = True
                 general = implies((first <= I) & (self.last >= I), claim)
                 return Lemma("conjecture", general, [Use(lemma), Axiom(failure, I)])
         self._failures += 1

@@ -40,6 +40,7 @@ _Try: TypeAlias = Callable[[Effort], Lemma | None]
 
 _FIRST_SECONDS, _GROWTH = 0.15, 3
 _LONGEST_INSTANTIATION = 5.0  # seconds of effort; it succeeds soon or never
+_HEAD_START = 10
 _BOX_SECONDS = 20.0
 _NARROW_WINDOW, _WINDOW_SECONDS = 4, 0.6
 _LONG_CHAIN = 4
@@ -134,6 +135,9 @@ class Prover:
 
         if theory.has_counters and theory.has_products:
             yield Method.COUNTERS, partial(by_remainders, theory.goal)
+        if theory.has_counters and (theory.has_products or theory.simplifier.has_conjectures):
+            # Guessing an invariant takes long to fail, and a conjecture has often done the induction already.
+            yield Method.INSTANTIATION, lambda effort: refined(effort.times(_HEAD_START))
         if theory.has_counters:
             yield Method.COUNTERS, lambda effort: inductions()[0].by_guessing(effort)
             yield Method.HORN_CLAUSES, from_the_left

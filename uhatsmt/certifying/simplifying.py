@@ -84,6 +84,8 @@ def _is_guarded_quotient(term: Term) -> bool:
 
 
 class Simplifier:
+    has_conjectures = False
+
     def __init__(self, claim: Term, widest: int = WIDEST_WINDOW) -> None:
         """A window up to the width `widest` becomes its positions, which a machine can hold in registers."""
         self.widest, terms = widest, everything_in([claim])
