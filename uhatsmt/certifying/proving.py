@@ -40,7 +40,7 @@ _Try: TypeAlias = Callable[[Effort], Lemma | None]
 
 _FIRST_SECONDS, _GROWTH = 0.15, 3
 _LONGEST_INSTANTIATION = 5.0  # seconds of effort; it succeeds soon or never
-_HEAD_START = 10
+_REFINING = 7  # times the effort. It goes on where it stopped, so none is lost
 _BOX_SECONDS = 20.0
 _NARROW_WINDOW, _WINDOW_SECONDS = 4, 0.6
 _LONG_CHAIN = 4
@@ -120,24 +120,17 @@ class Prover:
     def _tries(self, theory: Theory, general: Term) -> Iterator[tuple[Method, _Try]]:
         """The likeliest come first. `general` is the goal at any length: told of one, Spacer would count up to it."""
         inductions = cache(partial(self._inductions, theory.simplifier, general))
-        refinement, paused = cache(partial(Refinement, theory)), time.process_time()
-
-        def refined(effort: Effort) -> Lemma | None:
-            """It goes on where it stopped, so no time is lost. It gets as much as the other methods have had since."""
-            nonlocal paused
-            try:
-                return refinement().attempt(effort._replace(seconds=time.process_time() - paused + effort.seconds))
-            finally:
-                paused = time.process_time()
+        refinement = cache(partial(Refinement, theory))
 
         def from_the_left(effort: Effort) -> Lemma | None:
             return inductions()[1].by_spacer(False, effort) if len(inductions()) > 1 else None
 
         if theory.has_counters and theory.has_products:
             yield Method.COUNTERS, partial(by_remainders, theory.goal)
-        if theory.has_counters and (theory.has_products or theory.simplifier.has_conjectures):
-            # Guessing an invariant takes long to fail, and a conjecture has often done the induction already.
-            yield Method.INSTANTIATION, lambda effort: refined(effort.times(_HEAD_START))
+        # Guessing an invariant takes long to fail on products, and a conjecture has often done the induction already.
+        refines_first = theory.has_counters and (theory.has_products or theory.simplifier.has_conjectures)
+        if refines_first:
+            yield Method.INSTANTIATION, lambda effort: refinement().attempt(effort.times(2 * _REFINING))
         if theory.has_counters:
             yield Method.COUNTERS, lambda effort: inductions()[0].by_guessing(effort)
             yield Method.HORN_CLAUSES, from_the_left
@@ -158,7 +151,8 @@ class Prover:
         yield Method.HORN_CLAUSES, lambda effort: inductions()[0].by_spacer(False, effort)
         if self.lengths:  # a lemma for each length is slow to check, so one for all of them is tried first
             yield Method.INSTANTIATION, partial(_length_by_length, theory, self.lengths, {})
-        yield Method.INSTANTIATION, refined
+        if not refines_first:
+            yield Method.INSTANTIATION, lambda effort: refinement().attempt(effort.times(_REFINING))
         yield Method.HORN_CLAUSES, lambda effort: inductions()[0].by_spacer(True, effort)
         if not theory.has_counters:
             yield Method.HORN_CLAUSES, from_the_left
