@@ -132,6 +132,6 @@ def test_no_part_of_a_model_is_unknown_to_the_checker():
     known = {
         Transformer: "inputs position layers accept read end_marker strict embedding source names kind outputs "
         "predicts_verdict hints position_places spellings never_averaged",
-        Attention: "query key output mask tie empty origin place",
+        Attention: "query key output mask tie empty origin place softmax rotary",
     }
     assert {kind: " ".join(field.name for field in fields(kind)) for kind in known} == known

@@ -27,9 +27,10 @@ from uhatsmt.decide.tokens.reading import Asked
 from uhatsmt.decide.tokens.running import run
 from uhatsmt.evidence.question import Relation
 from uhatsmt.exact import enclosed
+from uhatsmt.languages.alphabet import Embedding
 from uhatsmt.languages.answers import Kind
 from uhatsmt.languages.language import signature_of
-from uhatsmt.languages.transformer import Attention, Nonlinearity
+from uhatsmt.languages.transformer import Affine, Attention, Nonlinearity, Transformer
 from uhatsmt.programs.nodes import Function
 from uhatsmt.queries.compare import pose
 
@@ -294,3 +295,10 @@ def test_outputs_are_listed_only_on_the_words_of_an_assumption(tmp_path):
     outputs = [network.outputs(word, np.float64).argmax(1) for word in words]
     found = count(model, f"G(last -> y = {outputs[0][-1]})", 30, assume=ending)
     assert (found.count, found.total) == (sum(y[-1] != outputs[0][-1] for y in outputs), 9)
+
+
+def test_the_checker_refuses_rotary_positions():
+    turned = Affine.of([[mpq(1), mpq(0)], [mpq(0), mpq(1)]])
+    head = Attention(turned, turned, Affine.of([[mpq(0), mpq(0), mpq(1), mpq(0)]]), rotary=(mpq(1),))
+    model = Transformer(("a", "b"), (), (head,), (mpq(1),), embedding=Embedding.one_hot("ab"))
+    assert "no axioms for softmax or rotary positions" in equivalent(model, model, 2, certify=True).reason
