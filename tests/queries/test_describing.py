@@ -181,6 +181,10 @@ def test_learn_finds_the_rule_and_says_that_it_is_no_proof(cli):
     assert same_dfa("rule.ltl", "regex:.*ab.*")
 
 
+def test_words_with_one_label_get_a_constant():
+    assert [uhatsmt.learn({"ab": label, "aa": label}).formula for label in (True, False)] == ["true", "false"]
+
+
 def test_learn_counts_only_if_it_must():
     parity = uhatsmt.learn({word: word.count("a") % 2 == 1 for word in WORDS}, effort=0.1)
     assert (parity.formula, parity.counts, parity.smallest) == ("count(a) % 2 = 1", True, False)

@@ -107,8 +107,7 @@ def test_nothing_is_best_without_the_prover():
 
 
 def test_a_list_of_rules_is_found_although_each_is_beyond_the_bank():
-    """The flip-flop language: every read follows a write, and agrees with the latest one."""
-    rule, symbols = "G(r0 -> !w1 S w0) & G(r1 -> !w0 S w1)", ("w0", "w1", "r0", "r1", "skip")
+    rule, symbols = "G(a -> !b S c) & G(d -> X X e)", tuple("abcde")
     table = Table.of(uhatsmt.minimal_dfa(rule, alphabet=symbols).acceptor)
     search = Search(Vocabulary(symbols), table.telling_words())
     assert any(search.best and search.best.size <= 9 for _ in search.climbing(WORK / 2))

@@ -6,7 +6,19 @@ from itertools import chain
 from uhatsmt.synthesis.counts import telling_counts
 from uhatsmt.synthesis.samples import Codes
 from uhatsmt.synthesis.search import WORK, Search, Steps
-from uhatsmt.synthesis.terms import LAST, Term, Vocabulary, all_of, any_of, has_counts, negation, term, written_size
+from uhatsmt.synthesis.terms import (
+    FALSE,
+    LAST,
+    TRUE,
+    Term,
+    Vocabulary,
+    all_of,
+    any_of,
+    has_counts,
+    negation,
+    term,
+    written_size,
+)
 
 NEAR_SIZE = 12  # operators of a formula that is shown although it has errors
 MAX_LISTED = 2000  # letters of the words that a formula may list as exceptions
@@ -61,6 +73,9 @@ class Fitting:
 
     def steps(self, effort: float) -> Steps:
         plain, work = self.plain, WORK * effort
+        if plain.offer(TRUE) or plain.offer(FALSE):  # a symbol may fit as well, but nothing speaks for it
+            yield
+            return
         yield from plain.enumerating(min(work, WORK) / 10)
         yield from plain.climbing(work / 10)
         if plain.best is None or plain.best.size > 6:
