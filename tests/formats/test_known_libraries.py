@@ -37,6 +37,7 @@ def configured(folder, **settings):
         ({"rope_scaling": {"rope_type": "linear", "factor": 2}}, "rope_scaling is .* not modelled"),
         ({"rope_parameters": {"rope_type": "yarn"}}, "rope_type is 'yarn'"),
         ({"rope_parameters": {"partial_rotary_factor": 0.5}}, "partial_rotary_factor"),
+        ({"scale_attn_weights": False}, "only with eager attention.* scale_attn_weights"),
         ({"sliding_window": 4}, "'sliding_window' is not modelled"),
         ({"auto_map": {"AutoModel": "mine.Model"}}, "'auto_map' is not modelled"),
         ({"hidden_act": "mish"}, "hidden_act: unknown value 'mish'"),

@@ -31,6 +31,8 @@ def assert_answers_alike(ours, logits):
 
 def hugging_face(kind, **settings):
     transformers = pytest.importorskip("transformers", reason=OPTIONAL)
+    if transformers.__version__.startswith("4.") and any(name.startswith("scale_attn") for name in settings):
+        pytest.skip("by default, transformers 4 ignores these settings")
     shape = {"hidden_size": 8, "num_attention_heads": 2, "num_hidden_layers": 2, "max_position_embeddings": 6}
     shape |= {"intermediate_size": 6} if kind == "llama" else {}
     config = transformers.AutoConfig.for_model(kind, vocab_size=3, bos_token_id=0, eos_token_id=0, **shape, **settings)

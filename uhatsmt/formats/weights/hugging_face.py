@@ -52,7 +52,10 @@ def read_folder(folder: PathLike) -> Known:
         raise InputError(f"{folder}: it has an adapter; merge that into the model, and save the result")
     text = read_text(path / "config.json")
     with located(path / "config.json"):
-        settings = _Settings(MatrixEntry(parse_json(text), "", {}).of(dict))
+        settings = _Settings(given := MatrixEntry(parse_json(text), "", {}).of(dict))
+        if str(given.get("transformers_version")).startswith("4."):
+            with located("transformers 4 heeds this only with eager attention, so use from_model"):
+                refuse_other_values(given, {"scale_attn_weights": (True,), "scale_attn_by_inverse_layer_idx": (False,)})
     tensors: Tensors = {}
     for file in _weight_files(path):
         tensors |= read_tensors(file).tensors
