@@ -51,7 +51,7 @@ TABLE = {
     "IC3":                    Row((6,     6,     2,     1,     1/4,   0,     0,     0)),
     "decision diagrams":      Row((6,     6,     2,     1,     1/4,   0,     0,     0)),
     "automata":               Row((4,     8,     8,     1/2,   1/4,   0,     0,     0),      prime=0.5),
-    "lemmas":                 Row((3,     4,     12,    32,    1/8,   32,    24,    0),      prime=0.8),
+    "lemmas":                 Row((3,     4,     12,    32,    1/8,   32,    24,    0),      prime=3),
     "lemmas after rewriting": Row((1/4,   1/2,   1/2,   4,     1/8,   8,     8,     1/4),    prime=2),
     "neighbours":             Row((2,     2,     2,     2,     16,    0,     0,     0)),
     "gradients":              Row((0,     0,     0,     0,     0,     1,     2,     8)),

@@ -160,6 +160,7 @@ STRATEGIES = (
         applies=lambda task: task.is_as_stated,
         families=tuple(Method),
         limit=_limit_of_lemmas,
+        patience=4.0,
         gives_invariant=True,
     ),
     Strategy(
@@ -170,6 +171,7 @@ STRATEGIES = (
         needs=Product.NORMAL_FORM,
         families=tuple(Method),
         limit=_limit_of_lemmas,
+        patience=4.0,
         gives_invariant=True,
     ),
     Strategy(
