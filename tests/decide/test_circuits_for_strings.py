@@ -208,3 +208,49 @@ def test_counts_by_automata_agree_with_the_oracle():
         assert found.count == sum(map(case.refutes, case.words(3))), case.text
         counts.add(found.count)
     assert len(counts) > 8
+
+
+def random_machine(rng, registers, cuts, free):
+    machine = BitMachine()
+    held = [machine.add() for _ in range(registers)]
+    machine.ladder = {cut: machine.add() for cut in range(1, cuts + 1)}
+    machine.free = [machine.add() for _ in range(free)]
+
+    def literal():
+        return rng.choice([1, -1]) * rng.randint(1, len(machine.gates) - 1)
+
+    for _ in range(6):
+        machine.add((literal(), literal()))
+    machine.registers = {register: literal() for register in held}
+    machine.bad, machine.stop = (rng.choice([FALSE, FALSE, literal()]) for _ in range(2))
+    return machine
+
+
+def plain_steps(machine, registers, state):
+    """For each input: whether the step is bad, whether it stops, and the next state."""
+    for given in machine.every_input():
+        values = {TRUE: True} | {r: bool(state >> k & 1) for k, r in enumerate(registers)} | machine.values_of(given)
+        for variable, operands in list(enumerate(machine.gates))[1:]:
+            values.setdefault(variable, all(values[operand] for operand in operands))
+            values[-variable] = not values[variable]
+        after = sum(values[machine.registers[register]] << k for k, register in enumerate(registers))
+        yield values[machine.bad], values[machine.stop], after
+
+
+@pytest.mark.parametrize("chunk_bits", [1, 200, 1 << 26])
+@pytest.mark.parametrize("shape", [(0, 0, 0), (0, 1, 1), (3, 0, 0), (8, 2, 0), (11, 1, 2)])
+def test_a_list_of_states_passes_just_if_it_has_the_start_and_is_closed(monkeypatch, shape, chunk_bits):
+    monkeypatch.setattr(proof, "_SAT_BITS", -1)
+    monkeypatch.setattr(proof, "_CHUNK_BITS", chunk_bits)
+    for rng in map(Random, range(8)):
+        machine = random_machine(rng, *shape)
+        registers, steps, pending = rng.sample(list(machine.registers), shape[0]), {}, [0]
+        while pending:
+            if (state := pending.pop()) not in steps:
+                steps[state] = list(plain_steps(machine, registers, state))
+                pending += [after for _, stops, after in steps[state] if not stops]
+        is_safe = not any(is_bad for moves in steps.values() for is_bad, _, _ in moves)
+        for lost in [[], list(steps), *([state] for state in rng.sample(list(steps), min(len(steps), 3)))]:
+            states = [state.to_bytes(shape[0] + 7 >> 3, "little") for state in steps if state not in lost]
+            with nullcontext() if is_safe and not lost else pytest.raises(InternalError, match="check"):
+                proof.Reached(machine, registers, states).checked()
