@@ -198,3 +198,37 @@ def test_beside_a_letter_y_the_output_is_called_out():
 
 def test_a_constant_output_is_certified_by_a_circuit():
     assert uhatsmt.satisfies(program("y = not indices == 2;"), "G(y = 0)", strategy="circuits", certify=True).certified
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "aggregate(select(length, 50, <), 1) > 0",
+        'round(aggregate(select(tokens, "a", ==) or select(indices, indices, <), 1))',
+        "round(length / 2)",
+        "round(indices / 6)",
+        'round(count(tokens, "a") / 3)',
+    ],
+)
+def test_a_compiled_quotient_is_right_on_long_words_and_where_nothing_is_selected(text):
+    model = rasp_transformer(source := program(f"y = {text};"))
+    for word in ("b", "ba", "aab", "abaab", "aab" * 17):
+        assert uhatsmt.run(model, list(word)) == uhatsmt.run(source, list(word))
+
+
+def test_an_output_that_cannot_be_a_symbol_is_refused_with_its_line():
+    with pytest.raises(InputError, match=r"p\.rasp: line 2: .* cannot be a symbol"):
+        rasp_transformer(program('\ny = shift(tokens, 1, "");'))
+
+
+def test_a_program_that_reads_spaces_is_compiled(tmp_path):
+    uhatsmt.save(rasp_transformer(program(REVERSE, "a ")), file := tmp_path / "m.uhat")
+    assert uhatsmt.equivalent(program(REVERSE, "a "), file, "1..4").verdict == "holds"
+
+
+def test_the_second_of_two_composed_programs_reads_what_the_first_outputs():
+    second = read_rasp(REVERSE, "q.rasp")
+    model = uhatsmt.compose(program('y = shift(tokens, 1, "_");'), second)
+    assert [symbol for (symbol,) in uhatsmt.run(model, list("abb"))] == list("ba_")
+    with pytest.raises(InputError, match=r"q\.rasp reads symbols"):
+        uhatsmt.compose(program("y = indices;"), second)

@@ -97,7 +97,12 @@ def compose(
 
     `second` gets the zero letter at the end marker, or with `keep_marker` whatever `first` outputs there.
     """
-    return composition(as_transformer(first, alphabet), as_transformer(second), keep_marker)
+    inner, outer = as_transformer(first, alphabet), as_language(second)
+    if isinstance(outer, RaspProgram) and outer.alphabet is None:
+        if len(inner.outputs) != 1 or not inner.output_symbols:
+            raise InputError(f"{outer.source} reads symbols, so {inner.source} must have one output, which is a symbol")
+        outer = outer.over(inner.spellings[0])
+    return composition(inner, as_transformer(outer), keep_marker)
 
 
 def tested_text(model: Transformer, path: str) -> str:

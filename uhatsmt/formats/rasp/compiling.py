@@ -55,9 +55,15 @@ class _Compiler:
     def __init__(self, program: RaspProgram) -> None:
         self.program, self.lowering = program, program.lowering
         self.graph, self.alphabet = self.lowering.graph, self.lowering.signature.names
+        # A symbol such as a space cannot name its input.
+        self.inputs = [
+            symbol if symbol.strip() and symbol.isprintable() else _unlike(f"symbol{k}", self.alphabet)
+            for k, symbol in enumerate(self.alphabet)
+        ]
+        letters = {symbol: [int(symbol == other) for other in self.alphabet] for symbol in self.alphabet}
         names = {name: _unlike(name, self.alphabet) for name in _POSITIONS}
         positions = {names[name]: rule for name, rule in _POSITIONS.items()}
-        self.net = net = Builder(position=positions, alphabet=self.alphabet, end_marker=False)
+        self.net = net = Builder(*self.inputs, position=positions, alphabet=letters, end_marker=False)
         self.place, self.size, self.is_even = (net[name] for name in names.values())
         self.one, self.here = self.place * 0 + 1, self.place.operations.here
         self.indices = self.graph.linear([(self.graph.add(nodes.Index()), ONE)], -ONE)
@@ -76,7 +82,7 @@ class _Compiler:
         if step in lowering.columns:
             return self.net.output({OUTPUT: self.value(lowering.columns[step])})
         scores = {text: self.value(holds) for text, holds in lowering.spellings[step].items()}
-        with located(f"{self.program.source}: its output"):
+        with located(f"{self.program.steps[step].place}: no layers are known for this"):
             return self.net.output({OUTPUT: self.net.symbol(scores)})
 
     def _placed(self, build: Callable[[Id], T]) -> Callable[[Id], T]:
@@ -99,7 +105,7 @@ class _Compiler:
             case nodes.Truth(holds):
                 return self.one * int(holds)
             case nodes.Symbol(index):
-                return self.net[self.alphabet[index]]
+                return self.net[self.inputs[index]]
             case nodes.Index():
                 return self.place
             case nodes.Length():
@@ -151,13 +157,15 @@ class _Compiler:
             case nodes.Choice(test, then, otherwise):
                 pairs = zip(self.ratio(then), self.ratio(otherwise), strict=True)
                 return _Ratio(*(self._chosen(self.value(test), *pair) for pair in pairs))
+            case Division(Division.Part.QUOTIENT) if self._is_mean(node):
+                # Nothing is cancelled here, as a mean of ones is 0 where it selects nothing.
+                is_pointer = self._pointer(self.graph[node.divisor])
+                return _Ratio(self.value(node.dividend), self.one if is_pointer else self.value(node.divisor))
             case Division(Division.Part.QUOTIENT):
-                if self._is_mean(node) and self._pointer(self.graph[node.divisor]):
-                    return self.ratio(node.dividend)
                 dividend, divisor = self.ratio(node.dividend), self.ratio(node.divisor)
                 if divisor.numerator.id not in self.counts:
                     raise InputError("a divisor must be a count, the length, or a mean of truth values")
-                # A mean of nothing has the total 0, and any other division by 0 makes the program fail.
+                # Where the divisor is 0 the program fails, so any value will do.
                 return self._multiplied(dividend, _Ratio(divisor.denominator, divisor.numerator))
         return _Ratio(self.value(id), self.one)
 
@@ -186,8 +194,14 @@ class _Compiler:
             return numerator
         if denominator.id == UNIT and (points := self.here.values(numerator.id)):
             return self._by_cases(numerator, {point: functions.apply("round", point) for point in points})
-        if not {numerator.id, denominator.id} <= self.counts:
-            raise InputError("only a whole number, or a quotient of two counts, can be rounded")
+        match self.graph[operand]:
+            case nodes.Linear([(dividend, weight)], 0) if weight.numerator == 1 and denominator.id == UNIT:
+                numerator, denominator = self.ratio(dividend).numerator, self.one / weight
+                is_of_counts = numerator.id in self.counts
+            case _:
+                is_of_counts = {numerator.id, denominator.id} <= self.counts
+        if not is_of_counts:
+            raise InputError("only a whole number, or a count over a count or a whole constant, can be rounded")
         nearness = 2 * numerator * self.place.j - self._positive(denominator) * (self.place * self.place).j
         nearest = self.net.attend(nearness + self.is_even.j / 2).pick(self.place)  # a half goes to the even place
         return (2 * numerator > denominator) * nearest
@@ -196,8 +210,8 @@ class _Compiler:
         """That of a count is read at the place that the count names."""
         if modulus is not None and (points := self.here.values(dividend.id)):
             return self._by_cases(dividend, {point: functions.apply("%", point, modulus) for point in points})
-        if modulus is None or dividend.id not in self.counts:
-            raise InputError("a remainder needs a constant divisor, and a count, an index or a few values")
+        if modulus is None or modulus <= 0 or dividend.id not in self.counts:
+            raise InputError("a remainder needs a positive constant divisor, and a count, an index or a few values")
         rests = Value(dividend.operations, self.here.coordinate(f"i % ({modulus})"))
         return self.net.attend(where=self.place.j == dividend, empty=0).pick(rests)
 
