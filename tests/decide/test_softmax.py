@@ -302,3 +302,18 @@ def test_the_checker_refuses_rotary_positions():
     head = Attention(turned, turned, Affine.of([[mpq(0), mpq(0), mpq(1), mpq(0)]]), rotary=(mpq(1),))
     model = Transformer(("a", "b"), (), (head,), (mpq(1),), embedding=Embedding.one_hot("ab"))
     assert "no axioms for softmax or rotary positions" in equivalent(model, model, 2, certify=True).reason
+
+
+@pytest.mark.parametrize("softmax", [None, mpq(5)])
+@pytest.mark.parametrize(
+    "key", [Affine(((), ()), (mpq(0), mpq(1))), Affine(((), ((0, mpq(1)),)), (mpq(0), mpq(0)))], ids=["bias", "row"]
+)
+def test_a_rotation_gives_a_score_to_rows_that_would_have_none(key, softmax):
+    query, output = Affine(((), ()), (mpq(-1), mpq(0))), Affine((((2, mpq(1)),),), (mpq(-3, 5),))
+    head = Attention(query, key, output, softmax=softmax, rotary=(mpq(1),))
+    model = Transformer(("a", "b"), (), (head,), (mpq(1),), embedding=Embedding.one_hot("ab"))
+    words = np.array(list(product(range(2), repeat=4)))
+    accepted = [uhatsmt.run(model, ["ab"[k] for k in word]) for word in words]
+    with np.errstate(all="ignore"):
+        assert run(at_length(model, 4), words).answers[:, 0].tolist() == accepted
+    assert count(model, 4).count == sum(accepted)

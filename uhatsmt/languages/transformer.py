@@ -137,7 +137,7 @@ class Attention:
     @property
     def has_score(self) -> bool:
         """Otherwise all the positions that its mask allows tie."""
-        return any(self.key.rows)
+        return bool(self.rotary) or any(self.key.rows)
 
     def head(self, graph: Graph, vector: Sequence[Id], serial: int = 0) -> Id:
         assert self.softmax is None

@@ -23,8 +23,9 @@ _ROWS_AT_ONCE = 1024  # so that they stay in the cache
 
 
 def has_score(head: Attention) -> bool:
+    """A rotation mixes the rows, and makes even a constant key differ between positions."""
     pairs = zip(head.query.rows, head.query.bias, head.key.rows, strict=True)
-    return any((query or bias != 0) and key for query, bias, key in pairs)
+    return bool(head.rotary) or any((query or bias != 0) and key for query, bias, key in pairs)
 
 
 def candidates_of(head: Attention, position: int, count: int) -> range:
