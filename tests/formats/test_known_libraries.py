@@ -34,13 +34,16 @@ def configured(folder, **settings):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"rope_scaling": {"rope_type": "linear", "factor": 2}}, "rope_scaling is .* not modelled"),
+        ({"rope_scaling": {"rope_type": "linear", "factor": 2}}, "rope_scaling is set, which is not modelled"),
         ({"rope_parameters": {"rope_type": "yarn"}}, "rope_type is 'yarn'"),
         ({"rope_parameters": {"partial_rotary_factor": 0.5}}, "partial_rotary_factor"),
         ({"scale_attn_weights": False}, "only with eager attention.* scale_attn_weights"),
         ({"sliding_window": 4}, "'sliding_window' is not modelled"),
         ({"auto_map": {"AutoModel": "mine.Model"}}, "'auto_map' is not modelled"),
-        ({"hidden_act": "mish"}, "hidden_act: unknown value 'mish'"),
+        ({"hidden_act": "mish"}, "hidden_act: 'mish' is not modelled"),
+        ({"hidden_act": "relu2"}, "'relu2' is not modelled$"),
+        ({"rope_theta": 1e-60}, "base of the rotary positions is 1e-60"),
+        ({"rope_theta": 1e100}, "base of the rotary positions"),
         ({"model_type": "bert"}, "model_type is 'bert'"),
         ({"architectures": ["LlamaForTokenClassification"]}, "architectures is"),
         ({"tie_word_embeddings": True}, "lm_head differs"),
@@ -61,6 +64,17 @@ def test_both_spellings_of_the_rotary_base_are_read(folder):
     newer = configured(folder, rope_theta=None, rope_parameters={"rope_type": "default", "rope_theta": 50})
     assert usual != older == import_weights(newer).model
     assert import_weights(folder, attention="hard").model == older.hard_copy()
+
+
+def test_shards_are_joined_unless_they_overlap(folder):
+    whole, tensors = import_weights(folder).model, list(load_file(folder / "model.safetensors").items())
+    (folder / "model.safetensors").unlink()
+    for number in (1, 2):
+        save_file(dict(tensors[number - 1 :: 2]), folder / f"model-0000{number}-of-00002.safetensors")
+    assert import_weights(folder).model == whole
+    save_file({name: -tensor for name, tensor in tensors[:3]}, folder / "model-00003-of-00003.safetensors")
+    with pytest.raises(InputError, match="is in two shards"):
+        import_weights(folder)
 
 
 def test_no_pickle_is_opened(folder):

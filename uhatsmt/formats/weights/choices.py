@@ -31,9 +31,16 @@ _UNTOLD = {
 _OTHER_NAMES = {"gelu_new": "gelu_tanh", "gelu_pytorch_tanh": "gelu_tanh", "swish": "silu"}
 
 
-def activation_called(entry: MatrixEntry) -> Activation:
+def _activation_called(entry: MatrixEntry) -> Activation:
     """By any library's name for it."""
     return replace(entry, value=_OTHER_NAMES.get(entry.of(str), entry.value)).option(list(Activation))
+
+
+def library_activation(entry: MatrixEntry) -> Activation:
+    """A library's name is no typing error, so no similar one is suggested: that would be another model."""
+    if entry.of(str) not in (*_OTHER_NAMES, *Activation):
+        raise entry.error(f"{excerpt(entry.value)} is not modelled")
+    return _activation_called(entry)
 
 
 def with_attention(choices: Choices, name: str) -> Choices:
@@ -46,7 +53,7 @@ def read_choices(options: Mapping[str, str], roles: Roles) -> Choices:
             raise InputError(f"the weights do not tell {_UNTOLD[name]}")
         return MatrixEntry(value.strip().lower(), name, {})
 
-    activation = activation_called(option("activation", options.get("hidden_act", "relu")))
+    activation = _activation_called(option("activation", options.get("hidden_act", "relu")))
     has_norms = any(block.norms for block in roles.blocks)
     norm = option("norm", "after" if has_norms else "none").option(list(NormPlace))
     if has_norms and norm is NormPlace.NONE:
@@ -59,7 +66,7 @@ def read_choices(options: Mapping[str, str], roles: Roles) -> Choices:
         option("tie", "leftmost").option(list(Tie)),
         _root(roles.width) if scale.value == "sqrt" else _positive(scale),
         activation,
-        activation_called(option("readout_activation", activation)),
+        _activation_called(option("readout_activation", activation)),
         norm,
         _positive(option("epsilon", "1e-5")),
         option("class_position", "first").option(list(ClassPosition)),

@@ -14,7 +14,7 @@ from uhatsmt.formats.decimals import excerpt
 from uhatsmt.formats.json_text import parse_json
 from uhatsmt.formats.matrices.values import MatrixEntry
 from uhatsmt.formats.weights.architecture import Block, Part, Roles
-from uhatsmt.formats.weights.choices import activation_called
+from uhatsmt.formats.weights.choices import library_activation
 from uhatsmt.formats.weights.files import Tensors, check_count, check_finite, read_tensors
 from uhatsmt.formats.weights.known import Known, joint_attention, refuse_other_values, rotary_angles
 from uhatsmt.formats.weights.roles import Unused
@@ -58,8 +58,11 @@ def read_folder(folder: PathLike) -> Known:
                 refuse_other_values(given, {"scale_attn_weights": (True,), "scale_attn_by_inverse_layer_idx": (False,)})
     tensors: Tensors = {}
     for file in _weight_files(path):
-        tensors |= read_tensors(file).tensors
+        shard = read_tensors(file).tensors
         with located(folder):
+            if twice := tensors.keys() & shard.keys():
+                raise InputError(f"{excerpt(min(twice))} is in two shards; remove those of the other model")
+            tensors |= shard
             check_count(sum(tensor.size for tensor in tensors.values()))
     with located(folder):
         return settings.known(tensors)
@@ -151,7 +154,7 @@ def _gpt2(settings: _Settings, unused: Unused) -> Known:
     position = Part(f"{root}wpe", unused.take(f"{root}wpe.weight", settings.size("n_positions", 1024), width))
     blocks, readout = tuple(map(block, range(settings.size("n_layer", 12)))), _readout(settings, unused, tokens, True)
     roles = Roles(width, tokens, None, position, None, blocks, norm(f"{root}ln_f"), (readout,), None, True, heads)
-    activation = activation_called(settings.get("activation_function", "gelu_new"))
+    activation = library_activation(settings.get("activation_function", "gelu_new"))
     return Known(roles, {"activation": activation, "epsilon": str(_positive(settings.get("layer_norm_epsilon", 1e-5)))})
 
 
@@ -193,7 +196,7 @@ def _llama(settings: _Settings, unused: Unused) -> Known:
     tokens, blocks = Part("model.embed_tokens", table), tuple(map(block, range(settings.size("num_hidden_layers", 32))))
     ending = norm("model.norm"), (_readout(settings, unused, tokens, False),)
     roles = Roles(width, tokens, None, None, None, blocks, *ending, None, True, heads, rotary_angles(base, size // 2))
-    activation, epsilon = activation_called(settings.get("hidden_act", "silu")), settings.get("rms_norm_eps", 1e-6)
+    activation, epsilon = library_activation(settings.get("hidden_act", "silu")), settings.get("rms_norm_eps", 1e-6)
     return Known(roles, {"activation": activation, "epsilon": str(_positive(epsilon)), "norm_kind": "rms"})
 
 

@@ -11,6 +11,8 @@ from uhatsmt.formats.decimals import excerpt
 from uhatsmt.formats.weights.architecture import Part, Roles
 from uhatsmt.formats.weights.files import Tensor
 
+_LARGEST_BASE = 1e30  # no angle then underflows
+
 
 @dataclass(frozen=True)
 class Known:
@@ -22,7 +24,8 @@ def refuse_other_values(settings: Mapping[str, Any], modelled: Mapping[str, tupl
     """`modelled` has the values that a setting may take, if it is there."""
     for name, values in modelled.items():
         if name in settings and settings[name] not in values:
-            raise InputError(f"{name} is {excerpt(str(settings[name]))}, which is not modelled")
+            shown = "set" if isinstance(settings[name], Mapping) else excerpt(str(settings[name]))
+            raise InputError(f"{name} is {shown}, which is not modelled")
 
 
 def joint_attention(name: str, query: Part, key: Part, value: Part, heads: int, halves: int = 0) -> Part:
@@ -44,6 +47,8 @@ def joint_attention(name: str, query: Part, key: Part, value: Part, heads: int, 
 
 
 def rotary_angles(base: float, pairs: int) -> tuple[float, ...]:
-    """In single precision, as the libraries keep them."""
+    """In single precision, as the libraries keep them. Above 1, an angle's last bit would soon matter."""
+    if not 1 <= base <= _LARGEST_BASE:
+        raise InputError(f"the base of the rotary positions is {base:g}; only 1 to {_LARGEST_BASE:g} are modelled")
     angles: Tensor = (base ** -(np.arange(pairs) / pairs)).astype(np.float32)
     return tuple(angles.tolist())

@@ -14,7 +14,7 @@ from uhatsmt.errors import InputError
 from uhatsmt.formats.decimals import excerpt
 from uhatsmt.formats.matrices.values import MatrixEntry
 from uhatsmt.formats.weights.architecture import Block, Part, Roles
-from uhatsmt.formats.weights.choices import activation_called
+from uhatsmt.formats.weights.choices import library_activation
 from uhatsmt.formats.weights.files import Tensor, Tensors
 from uhatsmt.formats.weights.known import Known, joint_attention, refuse_other_values, rotary_angles
 from uhatsmt.formats.weights.names import is_causal_mask
@@ -72,7 +72,7 @@ def from_settings(settings: Mapping[str, Any], tensors: Tensors) -> Known:
         "epsilon": str(settings["eps"]),
     }
     if not settings["attn_only"]:
-        options["activation"] = activation_called(MatrixEntry(settings["act_fn"], "act_fn", {}))
+        options["activation"] = library_activation(MatrixEntry(settings["act_fn"], "act_fn", {}))
     return Known(replace(roles, blocks=tuple(blocks)), options)
 
 
