@@ -19,6 +19,7 @@ from uhatsmt.decide.certification import statement_of
 from uhatsmt.decide.lemmas.deciding import confirm
 from uhatsmt.evidence.question import Relation
 from uhatsmt.formats.model_text.reader import read_model_text
+from uhatsmt.formats.rasp.reader import read_rasp
 from uhatsmt.queries.compare import pose
 
 THEOREMS = ROOT / "scripts" / "theorems"
@@ -89,3 +90,22 @@ def test_laws_on_demand_prove_what_is_true_and_no_more(model, true, false, assum
 def test_a_root_of_an_equation_between_counts_is_a_counterexample():
     model = THEOREMS / "constructions" / "cp_pell13.uhat"
     assert len(uhatsmt.empty(model, 829, assume="F b", strategy="lemmas").witness.word) == 829
+
+
+def test_a_guess_about_the_whole_word_needs_no_position():
+    program = read_rasp('y = aggregate(select(tokens, "a", ==), tokens == "b", 2) % 3;', "p.rasp").over(("a", "b"))
+    *_, lemma = simplified(program, "y < 3")
+    assert "conjecture" in {each.role for each in needed_for([lemma])}
+
+
+@pytest.mark.parametrize(
+    ("lines", "formula"),
+    [
+        ("y = relu(10^400*k - p)\nattend rightmost j\naccept y[j] > 0", "F a"),
+        ("y = relu(10^20*k - p)\nattend rightmost j\naccept y[j] > 0", "F a"),
+        ("accept 0 > k", "10^400*count(a)^2 = 3*count(b)^2 + 2"),
+    ],
+)
+def test_numbers_that_are_too_large_to_sample_are_no_internal_error(lines, formula):
+    verdict = uhatsmt.equivalent(read_model_text(COUNT + lines, "model"), formula, strategy="lemmas", timeout=1)
+    assert verdict.verdict in ("holds", "unknown") and not verdict.dropped

@@ -103,8 +103,13 @@ class Conjecturing(Simplifier):
             guess = self._samples.fitted(image, features, self.first)
             if guess is not None and self._is_likely(claim := equal(image, guess), self.first):
                 laws = [law for condition, value in cases for law in products.of_factors(value - guess, condition)]
-                lemma = self._proved(claim, self.first, [*hints, *laws])
-                return None if lemma is None else (guess, lemma)
+                if (lemma := self._proved(claim, self.first, [*hints, *laws])) is None:
+                    return None
+                if image.free:
+                    return guess, lemma
+                # A number of the whole word is used where no I is known to be in the word.
+                uses: list[Instance] = [Axiom(N), lemma.at({I: (first := number(self.first))})]
+                return at(guess, first), Lemma("conjecture", at(claim, first), uses)
         return None
 
     def _cases(self, term: Term, condition: Term) -> Iterator[tuple[Term, Term]]:

@@ -65,7 +65,10 @@ class Induction:
     def by_guessing(self, effort: Effort) -> Lemma | None:
         if self._is_hopeless:
             return None
-        return self._lemma(self._search.attempt(effort.times(_GUESSING).remaining), effort)
+        try:
+            return self._lemma(self._search.attempt(effort.times(_GUESSING).remaining), effort)
+        except OverflowError:  # its samples are machine words
+            return None
 
     @cached_property
     def system(self) -> System:

@@ -174,6 +174,8 @@ class Samples:
 
 
 def fraction(value: float) -> mpq:
+    if not np.isfinite(value):
+        raise OverflowError
     return mpq(Fraction(value).limit_denominator(_MAX_DENOMINATOR))
 
 

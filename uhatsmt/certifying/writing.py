@@ -58,7 +58,7 @@ def proving(subject: str = "none") -> Iterator[None]:
             yield
     except UndecidedError as error:
         raise UndecidedError(f"{subject} was found {error}") from None
-    except (TooLargeError, RecursionError, RejectedError):
+    except (TooLargeError, RecursionError, RejectedError, OverflowError):
         raise UndecidedError(f"{subject} was found, as the languages are too large or too deep") from None
 
 
