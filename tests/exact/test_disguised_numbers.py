@@ -8,7 +8,7 @@ from flint import ctx
 from gmpy2 import mpq
 
 import uhatsmt
-from uhatsmt.decide.tokens import balls
+from uhatsmt.decide.tokens import curves
 from uhatsmt.exact import enclosed
 from uhatsmt.exact.functions import apply
 from uhatsmt.exact.numbers import ONE, ranks
@@ -69,10 +69,9 @@ def test_numbers_that_print_alike_are_not_enclosed_as_one():
 
 
 def test_the_bound_on_gelu_does_not_depend_on_the_callers_series(monkeypatch):
-    coefficients, remainder = balls._gelu_table(False)
+    coefficients = curves._gelu_table()
     monkeypatch.setattr(ctx, "cap", 2)
-    again = balls._gelu_table.__wrapped__(False)
-    assert np.array_equal(again[0], coefficients) and again[1] == remainder
+    assert np.array_equal(curves._gelu_table.__wrapped__(), coefficients)
     assert ctx.cap == 2
 
 
