@@ -138,6 +138,12 @@ def test_tracr_against_rasp(tmp_path):
     assert isinstance(equivalent(ours, f"{path}:same"), Refuted)
 
 
+def test_tracr_tokens_are_renamed_in_the_outputs_too_and_a_hard_copy_averages():
+    ours = from_model(compiled(lambda lib, rasp: lib.make_reverse(rasp.tokens), "zyx", 3), alphabet="pqr")
+    assert run(ours, "pqq") == run(ours.hard_copy(), "pqq") == (("q",), ("q",), ("p",))
+    assert isinstance(equivalent(ours, ours.hard_copy()), Holds)
+
+
 def test_tracr_gives_its_bos_token_a_share_of_a_mean():
     model = compiled(lambda lib, rasp: lib.make_frac_prevs(rasp.tokens == "x"), "wx", 64)
     ((y,),) = satisfies(from_model(model), "G(x) -> G(y > 0.999)").witness.answers[0]

@@ -51,8 +51,8 @@ def from_model(
             if read is not None or label is not None:
                 raise InputError("a Tracr model is read at every letter, so it takes neither read nor label")
             compiled = Compiled(model)
-            known, forward, decision = compiled.known(), compiled.outputs, compiled.decision()
-            names = names or compiled.alphabet
+            known, forward, names = compiled.known(), compiled.outputs, names or compiled.alphabet
+            decision = compiled.decision(alphabet_of(names, known.roles) or ())
         else:
             known, forward, bits = _known(model, library), _logits(model), _precision(model)
         roles, options = known.roles, known.options | ({} if read is None else {"read": read})

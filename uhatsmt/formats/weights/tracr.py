@@ -59,14 +59,16 @@ class Compiled:
         first, readout = Part("BOS", table[[self._model.input_encoder.bos_encoding]]), Part("unembed", self._readout)
         inputs = Part("token_embed", table[self._codes]), None, Part("pos_embed", positions), first
         roles = Roles(width, *inputs, blocks, None, (readout,), None, config.causal, config.num_heads)
-        return Known(roles, {"attention": "softmax", "read": "every"})
+        # A selector takes the mean of all that it selects, and so must a hard copy.
+        return Known(roles, {"attention": "softmax", "read": "every", "tie": "average"})
 
     def outputs(self, words: Tensor) -> Tensor:
         """Before they are decoded."""
         first = np.full((len(words), 1), self._model.input_encoder.bos_encoding)
         return np.array(self._forward(np.hstack([first, self._codes[words]])), float)[:, 1:] @ self._readout.T
 
-    def decision(self) -> Decision:
+    def decision(self, alphabet: Sequence[str]) -> Decision:
+        """An output that is a token gets that token's name in `alphabet`."""
         logits, encoder = exact_map(Part("unembed", self._readout)), self._model.output_encoder
         if not hasattr(encoder, "encoding_map"):
             return Decision([logits], "y is its output", Kind.OUTPUT)
@@ -74,7 +76,8 @@ class Compiled:
         layers, meaning = [logits, *argmax_layers(len(values))], "y is the value with the largest output"
         if all(isinstance(value, Real | np.bool_) and np.isfinite(float(value)) for value in values):
             return Decision([*layers, *_looking_up([mpq(str(float(value))) for value in values])], meaning, Kind.OUTPUT)
-        return Decision(layers, meaning, Kind.OUTPUT, symbols=tuple(map(str, values)))
+        names = dict(zip(self.alphabet, alphabet, strict=True)) if set(map(str, values)) <= set(self.alphabet) else {}
+        return Decision(layers, meaning, Kind.OUTPUT, symbols=tuple(names.get(text, text) for text in map(str, values)))
 
 
 def _looking_up(values: Sequence[mpq]) -> list[Layer]:
