@@ -317,3 +317,32 @@ def test_a_rotation_gives_a_score_to_rows_that_would_have_none(key, softmax):
     with np.errstate(all="ignore"):
         assert run(at_length(model, 4), words).answers[:, 0].tolist() == accepted
     assert count(model, 4).count == sum(accepted)
+
+
+def test_a_gate_passes_on_an_error_by_its_largest_coordinate():
+    factor, errors = -np.linspace(1, 2, 100)[:, None], np.eye(100)[:, -1:] / 1000
+    found = columns._gated(*[columns.Columns(factor, np.full(1, 1 / 1000))] * 2)
+    moved = np.linalg.norm((factor - errors) ** 2 - found.middle)
+    assert moved <= found.distance[0] < 1.01 * moved
+
+
+def test_no_activation_is_steeper_than_its_bound():
+    points = np.linspace(-12, 12, 24_001)
+    for function in (Function.SILU, Function.GELU, Function.GELU_TANH):
+        assert np.abs(np.gradient(curves.activated(function, points), points)).max() < curves.SLOPE - 1e-4
+
+
+def test_classes_with_the_same_weights_need_no_enclosures(tmp_path, monkeypatch):
+    network = Network(soft=True, classes=3, seed=2)
+    words = np.array(list(product(range(3), repeat=4)))
+    winner = np.bincount([network.outputs(word).argmax() for word in words]).argmax()
+    for tensor in (tensor for name, tensor in network.weights.items() if name.startswith("head.")):
+        tensor[(winner + 1) % 3] = tensor[winner]
+    save_file(network.weights, path := tmp_path / "m.safetensors", network.options)
+    imported = import_weights(path, attention="softmax", unchecked=True).model
+    model = at_length(imported, 4, Asked(imported, imported.kind))
+    monkeypatch.delattr(TokenModel, "exactly")
+    found = run(model, words).answers[:, 0]
+    expected = [uhatsmt.run(imported, [f"t{k}" for k in word]) for word in words[::9]]
+    assert [model.reader.values[k][0] for k in found[::9]] == expected
+    assert min(winner, (winner + 1) % 3) in expected

@@ -19,7 +19,8 @@ from uhatsmt.decide.tokens.one_round import OneRound, Place
 
 _CELLS_AT_ONCE = 1 << 19
 _REFINEMENTS = 2  # of the point about which a mean is bounded. Near the bound, the total of the weights hardly matters
-_LISTED = 16  # words, which take about as long to run as two boxes
+_LISTED = 64  # words, which are quicker to run than to bound where the margins are small
+_FEW_CLASSES = 8  # with more, a box costs more in proportion
 _MOST_PENDING = 1 << 24  # letters of cubes. Beyond that, small cubes come first, which takes little memory
 
 
@@ -85,6 +86,7 @@ class Bounding:
         self.round, self.keep, self.space = round, keep, round.model.space
         self.heads = [_Head(round, place) for place in round.heads]
         self.numbers = np.array([round.answer_number(winner) for winner in range(round.classes)])
+        self._listed = _LISTED * max(1, round.classes // _FEW_CLASSES)
         widest = max(step.width for step, _ in (round.result, *round.tail))
         cells = widest * max(round.classes, sum(len(head.extent) for head in self.heads))
         self._at_once = max(_CELLS_AT_ONCE // max(cells, *(head.places.size for head in self.heads)), 16)
@@ -100,7 +102,7 @@ class Bounding:
                 wanted = self.keep(cubes)
                 cubes, origins = cubes[wanted], origins[wanted]
             bits = np.log2(space.letters(cubes).sum(2)).sum(1)
-            ranks = np.where(bits <= np.log2(_LISTED), 0, bits // 2 + 1).astype(int)
+            ranks = np.where(bits <= np.log2(self._listed), 0, bits // 2 + 1).astype(int)
             for rank in np.unique(ranks).tolist():
                 pending[rank].append((cubes[ranks == rank], origins[ranks == rank]))
             if not (held := held + cubes.size):

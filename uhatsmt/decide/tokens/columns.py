@@ -110,14 +110,20 @@ def applied(step: Apply, given: Sequence[Columns]) -> Columns:
         case Function.LAYER_NORM | Function.RMS_NORM:
             return _normed(x, step.epsilon, centres=step.function is Function.LAYER_NORM)
         case Function.GATE:
-            y = given[1]
-            moved = x.distance * (y.length + y.distance) + x.length * (y.distance + y.length * precision.rounding)
-            return Columns(x.middle * y.middle, moved * RAISED + precision.tiny)
+            return _gated(*given)
         case Function.ARGMAX:
             best, distance = _only_best(x.middle, (x.distance + x.length * ROUNDING) * RAISED)
             return Columns(np.arange(len(best), dtype=best.dtype)[None] @ best, distance)
     distance = x.distance * curves.SLOPE + (x.length + step.width**0.5) * precision.curve_error
     return Columns(curves.activated(step.function, x.middle), distance * RAISED, x.length * RAISED + distance)
+
+
+def _gated(x: Columns, y: Columns) -> Columns:
+    """An error in one factor grows by at most the largest coordinate of the other, which is far below its length."""
+    precision = _PRECISIONS[x.middle.dtype]
+    largest_x, largest_y = (np.maximum(z.middle.max(0), -z.middle.min(0)).astype(float) for z in (x, y))
+    moved = x.distance * (largest_y + y.distance) + y.distance * largest_x + x.length * y.length * precision.rounding
+    return Columns(x.middle * y.middle, moved * RAISED + precision.tiny)
 
 
 def _normed(x: Columns, epsilon: float, centres: bool) -> Columns:

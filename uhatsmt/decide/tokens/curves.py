@@ -20,7 +20,7 @@ EXP_TAIL = 2.0**-57  # above exp(-EXP_EDGE)
 EXP_ERROR = 2.0**-47
 _EXP_STEPS = 1024
 
-SLOPE = 1.25  # every activation stays below 1.13
+SLOPE = 1.13  # above that of any activation; both forms of GELU reach 1.129
 CURVATURE = 0.81  # above the size of any second derivative, which is largest for GELU at 0
 CURVE_ERROR = 2.0**-46  # an activation of x is off by at most this times |x| + 1
 

@@ -197,10 +197,22 @@ def _applied(layer: Rectifier | Nonlinearity, vector: Sequence[_Form]) -> dict[i
     elif layer.function is Function.GATE:
         half = len(given) // 2
         step = Apply(half, layer.function, (_computed(given[:half]), _computed(given[half:])))
+    elif layer.function is Function.ARGMAX:
+        step = Apply(1, layer.function, (_computed(_untied(given)),))
     else:
-        width = 1 if layer.function is Function.ARGMAX else len(given)
-        step = Apply(width, layer.function, (_computed(given),), float(nearest([layer.epsilon])[0]))
+        step = Apply(len(given), layer.function, (_computed(given),), float(nearest([layer.epsilon])[0]))
     return dict(zip(coordinates, _rows_of(step), strict=False))
+
+
+def _untied(scores: Sequence[_Form]) -> list[_Form]:
+    """A copy of an earlier score never wins. It is lowered, as floats could not settle the tie on any word."""
+    first: dict[object, int] = {}
+    return [
+        form
+        if first.setdefault((frozenset(form.terms.items()), form.constant), k) == k
+        else _Form(form.terms, form.constant - ONE)
+        for k, form in enumerate(scores)
+    ]
 
 
 def _attended(head: Attention, vector: Sequence[_Form]) -> list[_Form]:
