@@ -346,3 +346,13 @@ def test_classes_with_the_same_weights_need_no_enclosures(tmp_path, monkeypatch)
     expected = [uhatsmt.run(imported, [f"t{k}" for k in word]) for word in words[::9]]
     assert [model.reader.values[k][0] for k in found[::9]] == expected
     assert min(winner, (winner + 1) % 3) in expected
+
+
+@pytest.mark.parametrize("classes", [3, 4, 6])
+def test_the_words_of_one_label_need_no_enclosures(tmp_path, monkeypatch, classes):
+    network, words = Network(soft=True, classes=classes, seed=2), np.array(list(product(range(3), repeat=4)))
+    winners, path = np.array([network.outputs(word, np.float64).argmax() for word in words]), network.save(tmp_path)
+    monkeypatch.delattr(TokenModel, "exactly")
+    for label in range(classes):
+        model = at_length(import_weights(path, label=label, attention="softmax", unchecked=True).model, 4)
+        assert np.array_equal(run(model, words).answers[:, 0], winners == label)

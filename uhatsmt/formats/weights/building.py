@@ -4,7 +4,7 @@ Under hard attention the factor of the scores changes no choice, and is left out
 stands in front of the word: the letters move one place to the right, the last one onto the end marker.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, assert_never
 
@@ -85,7 +85,8 @@ def build_model(
         hidden, logits = _around(choices.readout_activation, logits, exact_map(part), choices)
         layers += [hidden, activation(range(len(hidden.rows)), _function(choices.readout_activation))]
     marked, is_everywhere = roles.class_token is not None, choices.read is Pooling.EVERY
-    decision = decision or (_classes if is_everywhere else _decision)(logits, label)
+    is_plain = all(layer.is_plain for layer in layers if isinstance(layer, Attention))
+    decision = decision or (_classes(logits, label) if is_everywhere else _decision(logits, label, is_plain))
     layers += decision.layers
     if is_everywhere and marked:  # each output goes back to its letter
         layers.append(Attention(_NO_SCORE, _NO_SCORE, _selection(1, 1), Mask.AFTER, empty=Empty.ZERO, origin=FIXED))
@@ -224,7 +225,7 @@ def _classes(logits: Affine, label: int | None) -> Decision:
     return Decision([against_zero, *argmax_layers(2)], "y is 1 where its output is above 0, and else 0", Kind.OUTPUT)
 
 
-def _decision(logits: Affine, label: int | None) -> Decision:
+def _decision(logits: Affine, label: int | None, has_plain_heads: bool) -> Decision:
     classes = len(logits.rows)
     if classes == 1:
         if label is not None:
@@ -233,7 +234,8 @@ def _decision(logits: Affine, label: int | None) -> Decision:
     if label is None and classes > 2:
         return Decision([logits, *argmax_layers(classes)], f"predicts the class, from 0 to {classes - 1}", Kind.PREDICT)
     if label is None:
-        return _decision(logits, 1)._replace(meaning="predicts the class, and accepts class 1", predicts_verdict=True)
+        verdict = _decision(logits, 1, has_plain_heads)
+        return verdict._replace(meaning="predicts the class, and accepts class 1", predicts_verdict=True)
     if not 0 <= label < classes:
         raise InputError(f"the read-out has {classes} classes; give --label from 0 to {classes - 1}")
     others = [k for k in range(classes) if k != label]
@@ -241,5 +243,20 @@ def _decision(logits: Affine, label: int | None) -> Decision:
     total = Affine.of([[-ONE] * len(others)])
     if classes == 2:  # argmax gives a tie to class 0
         return Decision([logits, deficits, total], f"accepts when class {label} wins", strict=label == 1)
-    layers: list[Layer] = [logits, deficits, Rectifier(frozenset(range(len(others)))), total]
-    return Decision(layers, f"accepts when no class beats class {label}", strict=False)
+    # The total is the simplest for solvers. But it is 0 on every accepted word, which floats alone could never confirm.
+    margin: list[Layer] = [Rectifier(frozenset(range(len(others)))), total]
+    if not has_plain_heads:
+        margin = [*_largest(len(others)), Affine.of([[-ONE]])]
+    return Decision([logits, deficits, *margin], f"accepts when no class beats class {label}", strict=False)
+
+
+def _largest(count: int) -> Iterator[Layer]:
+    """They leave the largest coordinate. Each step halves their number, since max(a, b) is a + relu(b - a)."""
+    while count > 1:
+        kept, pairs = count - count // 2, range(count // 2)
+        gaps = tuple(((k, -ONE), (kept + k, ONE)) for k in pairs)
+        sums = tuple(((k, ONE), (kept + k, ONE))[: 1 + (k in pairs)] for k in range(kept))
+        yield Affine(_selection(0, kept).rows + gaps, (ZERO,) * count)
+        yield Rectifier(frozenset(range(kept, count)))
+        yield Affine(sums, (ZERO,) * kept)
+        count = kept
