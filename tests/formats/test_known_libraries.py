@@ -77,6 +77,12 @@ def test_shards_are_joined_unless_they_overlap(folder):
         import_weights(folder)
 
 
+def test_weights_in_the_place_of_a_model_point_to_import(folder):
+    for path in (folder, folder / "model.safetensors"):
+        with pytest.raises(InputError, match="first turn it into a model with import"):
+            count(str(path), 2)
+
+
 def test_no_pickle_is_opened(folder):
     (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
     with pytest.raises(InputError, match="a pickle, which can run code"):

@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 from typing import TypeAlias
 
 from uhatsmt.errors import InputError
-from uhatsmt.files import PathLike, read_text
+from uhatsmt.files import PathLike, on_disk, read_text
 from uhatsmt.formats.decimals import excerpt
 from uhatsmt.formats.ltl import read_formula
 from uhatsmt.languages.formula import Formula
@@ -103,11 +103,16 @@ def _language(argument: LanguageArgument) -> Language:
     if argument.startswith(_REGEX):
         return regex(argument.removeprefix(_REGEX))
     if re.fullmatch(r"bundled:[\w./-]*|[\w./~-]+\.[A-Za-z]{2}\w*", argument):  # no formula looks like this
-        raise InputError(f"{cut(argument)}: {_NOT_A_LANGUAGE}")
+        raise InputError(f"{cut(argument)}: {_NOT_A_LANGUAGE}{_advice_for_weights(argument)}")
     if file := _file_meant(argument):
-        advice = f"for the formula, write ({cut(argument)})"
+        advice = f"for the formula, write ({cut(argument)}){_advice_for_weights(argument)}"
         raise InputError(f"{excerpt(argument)} is not a language file, but looks like {cut(file)}; {advice}")
     return formula(argument)
+
+
+def _advice_for_weights(name: str) -> str:
+    holds_weights = name.endswith(".safetensors") or os.path.lexists(on_disk(name) / "config.json")
+    return "; to use its weights, first turn it into a model with import" * holds_weights
 
 
 def _file_meant(text: str) -> str | None:
