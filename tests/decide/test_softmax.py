@@ -356,3 +356,19 @@ def test_the_words_of_one_label_need_no_enclosures(tmp_path, monkeypatch, classe
     for label in range(classes):
         model = at_length(import_weights(path, label=label, attention="softmax", unchecked=True).model, 4)
         assert np.array_equal(run(model, words).answers[:, 0], winners == label)
+
+
+def test_a_box_holds_means_whose_terms_underflow():
+    """Without `a`, all the weights are near the least double, and the values are so small that each product is 0."""
+    query, key = Affine(((),), (mpq(620),)), Affine.of([[mpq(1), mpq(0), mpq(0)]])
+    output = Affine.of([[mpq(0)] * 4 + [mpq(9, 10**57), mpq(-7, 10**57)]])
+    head = Attention(query, key, output, softmax=mpq(1))
+    source = Transformer(tuple("abc"), (), (head,), (mpq(1),), end_marker=False, embedding=Embedding.one_hot("abc"))
+    model = at_length(source, 8)
+    cubes = model.space.everything() & ~model.space.bits[0]
+    with np.errstate(all="ignore"):
+        parts = list(Bounding(OneRound.of(model), None).parts(cubes))
+    for cubes, _, answers in parts:
+        for words, origins in model.space.words(cubes, None) if answers is not None else ():
+            assert np.array_equal(np.array([0, 9, -7])[words].sum(1) > 0, answers[origins])
+    assert sum(model.space.size(cubes) for cubes, _, _ in parts) == 2**8

@@ -21,6 +21,7 @@ _CELLS_AT_ONCE = 1 << 19
 _REFINEMENTS = 2  # of the point about which a mean is bounded. Near the bound, the total of the weights hardly matters
 _LISTED = 64  # words, which are quicker to run than to bound where the margins are small
 _FEW_CLASSES = 8  # with more, a box costs more in proportion
+_UNDERFLOW = 2.0**-1000  # what a sum of products may lose. TINY would swamp the smallest weights
 _MOST_PENDING = 1 << 24  # letters of cubes. Beyond that, small cubes come first, which takes little memory
 
 
@@ -67,7 +68,7 @@ class _Head:
                 terms = sign * self.places[..., None] - point
                 terms *= present
                 largest.append(np.fmax.reduce(terms, 1))
-                total = largest[-1].sum(0) + 4 * slack * self.extent
+                total = largest[-1].sum(0) + 4 * slack * self.extent + _UNDERFLOW
                 bounds.append(np.fmin(bounds[-1], point + total / np.where(total < 0, most, least)))
                 point = np.clip(
                     point + total / np.where(total < 0, least, np.sqrt(least * most)), -self.extent, bounds[-1]
