@@ -69,7 +69,7 @@ def rows(families: Sequence[str], seconds: float) -> Iterator[list[object]]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("families", nargs="*", metavar="FAMILY", help=", ".join(FAMILIES))
-    parser.add_argument("--held-out", action="store_true", help="the families that the engine was not tuned on")
+    parser.add_argument("--held-out", action="store_true", help="the families that the engine was not designed for")
     parser.add_argument("--seconds", type=float, default=5.0)
     options = parser.parse_args()
     require(set(options.families) <= set(FAMILIES), f"the families are {', '.join(FAMILIES)}")

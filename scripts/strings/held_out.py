@@ -1,4 +1,4 @@
-"""Families that the engine was not tuned on: it was finished before it first ran on them."""
+"""Families that the engine was not designed for. They have been used to profile it."""
 
 from random import Random
 
