@@ -178,6 +178,14 @@ FAULTS = {
 each_strategy = pytest.mark.parametrize("strategy", STRATEGIES, ids=lambda strategy: strategy.name)
 
 
+@pytest.fixture(autouse=True)
+def no_rival_has_its_name(request, monkeypatch):
+    """`--strategy decision-diagrams` also runs `value diagrams`, which could answer first and hide a fault."""
+    if "strategy" in request.fixturenames and (strategy := request.getfixturevalue("strategy")).makes is None:
+        alone = tuple(row for row in STRATEGIES if strategy.name not in row.families)
+        monkeypatch.setattr("uhatsmt.decide.strategies.STRATEGIES", alone)
+
+
 @each_strategy
 def test_it_answers_alone(strategy):
     holding, refuted = EXAMPLES[strategy.name]
