@@ -3,6 +3,8 @@
 Each truth-valued term gets a literal. Give every literal the value that its term has on some word, for some values of
 the variables: then all the clauses made here are true, but for those that assert the facts and deny the claim. So if
 the SAT solver finds no solution, the claim follows. A solution shows nothing, as the clauses leave much out.
+
+CaDiCaL's proof is not replayed: that would repeat its propagation in Python, at many times its cost.
 """
 
 from collections import defaultdict

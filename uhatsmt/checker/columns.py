@@ -302,7 +302,12 @@ def growing_end(head: Best) -> tuple[int, Term] | None:
 
 @lru_cache(maxsize=4096)  # an induction asks for it at several positions
 def _growth(head: Best, test: Term) -> Term:
-    """At I: the winner is the position that the range has gained, or else the winner without that position."""
+    """At I: the winner is the position that the range has gained, or else the winner without that position.
+
+    If the range is empty, nothing is found. Otherwise the new position wins if it is eligible, and either nothing was
+    found before or it beats the old winner under the tie rule. So "something is found, and passes the test" is the test
+    at the new position in that case, and otherwise its own value at the neighbouring I.
+    """
     if (growth := growing_end(head)) is None or not test.free <= {J}:
         raise RejectedError("a test of j needs a search whose range grows with i, and nothing else may depend on i")
     (step, new), has_winner = growth, found(head)

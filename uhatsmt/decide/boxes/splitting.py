@@ -1,6 +1,7 @@
 """The two strategies for a question whose assumption bounds every input on both sides: gradients, and case splitting.
 
-They are for trained networks, on which the solver makes no progress.
+They are for trained networks, on which the solver makes no progress. They leave to it a small linear formula, a
+box whose edge just touches another answer, an exact tie between scores, and numbers above 10¹⁰⁰.
 """
 
 from collections.abc import Iterator

@@ -4,6 +4,9 @@ Only what the answer needs is computed, so the last layer runs only where it is 
 all the words that agree in the letters that it depends on: once for each symbol if that is a single letter, and
 otherwise once for each run of words with the same beginning. In a causal model, a word then costs little more than its
 last letter, if the words come in order.
+
+The bound on rounding grows by a factor of up to some hundreds with each softmax layer. So from four layers on, many
+words may need enclosures.
 """
 
 from collections import Counter

@@ -1,6 +1,7 @@
 """A claim at one length. Every position is then a numeral, so that counts, averages and heads have tables too.
 
 The lemma lists the instances behind each table, and leaves the search for a counterexample to the checker's SAT solver.
+A head that points to a count costs about the cube of the length.
 """
 
 from collections import defaultdict
