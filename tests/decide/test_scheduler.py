@@ -5,7 +5,7 @@ import time
 import pytest
 
 import uhatsmt
-from uhatsmt.decide import scheduler, shares, strategies
+from uhatsmt.decide import counting, scheduler, shares, strategies
 from uhatsmt.decide.findings import Proved
 from uhatsmt.decide.settings import Settings
 from uhatsmt.decide.strategy import Reach, Strategy
@@ -97,6 +97,26 @@ def test_a_product_that_never_comes_holds_up_only_those_that_need_it(monkeypatch
     verdict = uhatsmt.equivalent("G a", "!F !a", strategy=["IC3", "normal form"], stats=True)
     assert verdict.methods == ("normal form",)
     assert "IC3" not in efforts(verdict)
+
+
+def test_a_product_that_is_given_up_starts_nothing_that_needs_it(monkeypatch):
+    monkeypatch.setattr(deciding, "make_circuit", lambda _: work(100))
+    monkeypatch.setattr(shares, "GRACE", 0.1)
+    verdict = uhatsmt.equivalent("G a", "!F !a", strategy="SAT unrolling", stats=True)
+    assert isinstance(verdict, uhatsmt.Unknown)
+    assert "SAT unrolling" not in efforts(verdict)
+
+
+def test_the_counts_for_each_token_share_one_timeout(monkeypatch):
+    budgets, scheduled = set(), counting.scheduled
+
+    def noting(task, ledger, budget):
+        budgets.add(budget)
+        return scheduled(task, ledger, budget)
+
+    monkeypatch.setattr(counting, "scheduled", noting)
+    assert uhatsmt.count("F p", "G p", 3, per_token=True, strategy="listing").by_position == (0, 4, 6)
+    assert len(budgets) == 1
 
 
 def test_stats_say_what_ran_and_why_it_stopped(cli):

@@ -112,8 +112,8 @@ class Tally(Ledger):
 # The count
 
 
-def tally(question: Question, given: LengthsArgument, settings: Settings, compares: bool) -> Count:
-    budget, letters = settings.budget(), _number_of_letters(question)
+def tally(question: Question, given: LengthsArgument, settings: Settings, budget: Budget, compares: bool) -> Count:
+    letters = _number_of_letters(question)
     if (lengths := lengths_of(question, given)) == "all":
         raise InputError("there are strings of every length; say which to count, as in -n 8 or -n 1..8")
     for program in filter(doubtful_rules, question.programs):
@@ -142,7 +142,7 @@ def tally(question: Question, given: LengthsArgument, settings: Settings, compar
     return replace(whole, methods=found.methods, by_length=rows, stats=stats, dropped=found.faults)
 
 
-def tally_by_position(question: Question, given: LengthsArgument, settings: Settings) -> Count:
+def tally_by_position(question: Question, given: LengthsArgument, settings: Settings, budget: Budget) -> Count:
     """Outputs are compared at each letter. Any other answer is taken to be given after each prefix."""
     lengths, mismatch = lengths_of(question, given), question.mismatch
     if lengths == "all" or len(lengths) != 1:
@@ -152,13 +152,14 @@ def tally_by_position(question: Question, given: LengthsArgument, settings: Sett
     has_outputs = isinstance(mismatch, Disagreement) and mismatch.kind_compared is Kind.OUTPUT
     if question.assumptions and not has_outputs:
         raise InputError("the answer for each token is that to a prefix, to which an assumption would not carry over")
-    whole, (length,) = tally(question, lengths, settings, compares=True), lengths
+    counted, (length,) = partial(tally, settings=settings, budget=budget, compares=True), lengths
+    whole = counted(question, lengths)
 
     def wrong_at(position: int) -> int:
         if isinstance(mismatch, Disagreement) and has_outputs:
             there = replace(question, languages=(Disagreement(*mismatch.sides, Kind.OUTPUT, position),))
-            return tally(there, lengths, settings, compares=True).count if whole.count else 0
-        shorter = whole if position + 1 == length else tally(question, position + 1, settings, compares=True)
+            return counted(there, lengths).count if whole.count else 0
+        shorter = whole if position + 1 == length else counted(question, position + 1)
         return shorter.count * (whole.total // shorter.total)
 
     try:

@@ -9,6 +9,7 @@ The clock decides only when the timeout has come. Everything else is counted in 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from heapq import nlargest
 from importlib import import_module
 from time import monotonic
 
@@ -106,17 +107,22 @@ class Scheduler:
 
     def _shares(self, turns: list[Turn]) -> dict[Turn, float]:
         open_length, has_prover = self.ledger.first_open() or 1, self._may_prove_all()
-        runner_up = sorted([0, 0, *(turn.reached for turn in self.turns)])[-2]
+        _, runner_up = nlargest(2, [0, 0, *(turn.reached for turn in self.turns)])
         return {turn: turn.share(self.task, self.kind, open_length, runner_up, has_prover) for turn in turns}
 
     def _free_cores(self) -> int:
         """Spare workers take theirs first. They leave one for a proof, and a part of one for a quicker count."""
-        is_owed = not self.task.counts or self._work < shares.BESIDE_PIECES * (monotonic() - self.began + 1)
-        return max(cores() - self.spare.cores_taken, int(is_owed or not self.has_tried))
+        if (left := cores() - self.spare.cores_taken) > 0:
+            return left
+        if not self.task.counts or not self.has_tried:
+            return 1
+        owed = shares.BESIDE_PIECES * (monotonic() - self.began + 1)
+        return 1 if self._work < owed else 0
 
     def _hand_out_cores(self, ready: list[Turn]) -> None:
         share, start = self._shares(ready), shares.START * shares.scale_of(self.task)
-        queue = sorted(ready, key=lambda turn: (not turn.is_replaying, max(turn.work, start) / share[turn]))
+        queue = sorted(ready, key=lambda turn: max(turn.work, start) / share[turn])
+        queue.sort(key=lambda turn: not turn.is_replaying)  # a likely witness comes first
         if self.net.stopped is None and (not self.has_tried or self.net.work < net.SHARE * self._work):
             queue.insert(0, self.net)
         chosen = queue[: self._free_cores()]
@@ -155,23 +161,33 @@ class Scheduler:
         for turn in self.turns:
             if turn.strategy.name in self.ledger.dropped:
                 self._stop(turn, "was dropped", failure=f"{turn.strategy.name} was dropped")
-        while hopeless := [(turn, why) for turn in self._alive() if (why := self._why_hopeless(turn))]:
-            for turn, why in hopeless:
-                self._stop(turn, why, failure=f"{turn.strategy.name} {why}" if turn.has_started else None)
-        if self._is_winding_down() and (share := self._shares(self._ready())):
-            for turn, own in share.items():
-                if turn.work >= shares.GRACE * max(own / max(share.values()), 1 / 4):
-                    self._stop(turn, "found no counterexample in its share of the work")
+        self._stop_the_useless()
+        if self._is_winding_down():
+            self._stop_those_past_their_grace()
+            self._stop_the_useless()  # what they were making will never come
 
-    def _why_hopeless(self, turn: Turn) -> str | None:
+    def _stop_the_useless(self) -> None:
+        """Stopping one can make another useless."""
+        while useless := [(turn, why) for turn in self._alive() if (why := self._why_useless(turn))]:
+            for turn, why in useless:
+                self._stop(turn, why, failure=f"{turn.strategy.name} {why}" if turn.has_started else None)
+
+    def _stop_those_past_their_grace(self) -> None:
+        share = self._shares(self._ready())
+        for turn, own in share.items():
+            if turn.work >= max(shares.GRACE * own / max(share.values()), shares.LEAST_GRACE):
+                self._stop(turn, "found no counterexample in its share of the work")
+
+    def _why_useless(self, turn: Turn) -> str | None:
         strategy, task = turn.strategy, self.task
         if task.counts and strategy.count is None and (strategy.reach is Reach.NOTHING or self.ledger.counterexamples):
             is_needed = strategy.makes and any(other.strategy.needs is strategy.makes for other in self._alive())
             if not is_needed:
                 return "cannot count"
-        if not turn.has_started and not self._is_waiting(turn):
-            is_named = bool(task.settings.strategy) or task.settings.encoding == "plain"
-            if not strategy.applies(task) or not (is_named or shares.TABLE[strategy.name].shares[self.kind]):
+        if not self._is_waiting(turn):
+            # A product may change the kind of the question, and so take its share from one that has started.
+            has_share = task.settings.picks_strategies or shares.TABLE[strategy.name].shares[self.kind] > 0
+            if not has_share or not (turn.has_started or strategy.applies(task)):
                 return "does not apply"
         if turn.has_started and not task.settings.strategy and turn.work >= strategy.limit(task):
             return "found no proof in its share of the work"

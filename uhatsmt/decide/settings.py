@@ -82,6 +82,11 @@ class Settings:
         """About how many there are. An executor is taken to have a few, unless `jobs` says."""
         return self.jobs if self.jobs > 1 else _CLUSTER
 
+    @property
+    def picks_strategies(self) -> bool:
+        """Whether the user has said which strategies run, so that the table of shares has no say."""
+        return bool(self.strategy) or self.encoding == "plain"
+
     def names_strategy(self, name: str) -> bool:
         return spelling(name) in map(spelling, self.strategy)
 

@@ -71,12 +71,13 @@ SHORT = 8  # up to this length, a proof for all lengths is seldom the quickest
 SHORT_WITH_COUNTS = 64  # the same for strings with counts, whose tables stay small for longer
 SEARCH_PRIME = 0.3  # seconds; in a question about all lengths, a counterexample mostly comes within this
 FAR_AHEAD = 4  # a strategy is behind once the open length is this many times the length that it has reached
+TELLING = 16  # up to this length, being ahead or behind says little
 STRIDE, STALL = 1.25, 3  # a prover has stalled if its work has tripled while its length has not grown by a quarter
 BESIDE_PIECES = 1 / 4  # of a core, for all the strategies, while the pieces of a count fill the machine
 SHORTEST_TURN, LONGEST_TURN, TURNS = 0.04, 0.25, 10  # a turn is a tenth of the time so far, within these seconds
 
 # Once no proof can come, how long the strategies go on looking for a counterexample.
-GRACE = 2.0  # seconds of work for the one with the largest share. The others get less, down to a quarter
+GRACE, LEAST_GRACE = 2.0, 0.5  # seconds of work for the one with the largest share, and for any other
 SEARCHED_WITHOUT_A_PROVER = 128  # the length at which that search ends in any case
 TRIALS_ALONE = 0.3  # seconds of work, after which a counterexample that the net has met is good enough
 

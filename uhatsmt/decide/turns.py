@@ -21,7 +21,8 @@ class Turn:
     latest_work: float = 0.0
     has_started: bool = False
     reached: int = 0  # the longest length that it has proved, if it goes length by length
-    stride: tuple[int, float] = (0, 0.0)  # that length and its work, when the length last grew by a good part
+    milestone: int = 0  # what it had reached when that last grew by a good part
+    work_at_milestone: float = 0.0
     is_replaying: bool = False  # it is running a likely witness, which would end the query
     stopped: str | None = None  # why, in the words of `--stats`
     witnesses: list[Witness] = field(default_factory=list)
@@ -33,12 +34,12 @@ class Turn:
 
     def reach(self, length: int) -> None:
         self.reached = max(self.reached, length)
-        if self.reached > shares.STRIDE * self.stride[0]:
-            self.stride = self.reached, self.work
+        if self.reached > shares.STRIDE * self.milestone:
+            self.milestone, self.work_at_milestone = self.reached, self.work
 
     def has_stalled(self, scale: float) -> bool:
         """Whether each length costs it much more than the one before."""
-        return self.reached > 0 and self.work > shares.STALL * (self.stride[1] + shares.START * scale)
+        return self.reached > 0 and self.work > shares.STALL * (self.work_at_milestone + shares.START * scale)
 
     def counts(self, task: Task) -> bool:
         return task.counts and self.strategy.count is not None
@@ -48,24 +49,33 @@ class Turn:
 
         `runner_up` is the second longest length that a strategy has reached. One that is far ahead of it gets more.
         """
-        if task.settings.strategy or task.settings.encoding == "plain":
+        if task.settings.picks_strategies:
             return 1.0
+        share = shares.TABLE[self.strategy.name].shares[kind]
+        if reasons := sum(self._reasons_to_expect_less(task, kind, open_length, has_prover)):
+            return share / float(shares.CUT**reasons)
+        is_far_ahead = self.reached > shares.FAR_AHEAD * max(runner_up, shares.TELLING)
+        if is_far_ahead and not self.has_stalled(shares.scale_of(task)):
+            return share * shares.CUT
+        return share
+
+    def _reasons_to_expect_less(self, task: Task, kind: shares.Kind, open_length: int, has_prover: bool) -> list[bool]:
+        """Whether each of them holds."""
         strategy, row, scale = self.strategy, shares.TABLE[self.strategy.name], shares.scale_of(task)
-        is_stepwise = strategy.reach is Reach.SOME_LENGTHS
-        is_prover = strategy.reach is Reach.ALL_LENGTHS and strategy.makes is None
-        reasons = (
-            self.work > row.prime * scale,
-            open_length > row.longest,
-            is_stepwise and 0 < self.reached < open_length / shares.FAR_AHEAD and open_length > 2 * shares.SHORT,
-            is_prover and self.has_stalled(scale),
-            is_stepwise and task.endless and has_prover and self.work > shares.SEARCH_PRIME * scale,
-            is_prover
-            and task.lengths[-1] <= (shares.SHORT_WITH_COUNTS if kind is shares.Kind.COUNTS else shares.SHORT),
-            strategy.restarts_with is not None and not self.has_started and scale > shares.LARGE,
-            task.counts and strategy.count is None and strategy.makes is None,
-        )
-        leads = self.reached > shares.FAR_AHEAD * max(runner_up, 2 * shares.SHORT) and not self.has_stalled(scale)
-        return row.shares[kind] * float(shares.CUT ** (-sum(reasons) if any(reasons) else leads))
+        is_past_its_prime = self.work > row.prime * scale
+        is_past_its_lengths = open_length > row.longest
+        may_start_in_vain = strategy.restarts_with is not None and not self.has_started and scale > shares.LARGE
+        cannot_count = task.counts and strategy.count is None and strategy.makes is None
+        reasons = [is_past_its_prime, is_past_its_lengths, may_start_in_vain, cannot_count]
+        if strategy.reach is Reach.SOME_LENGTHS:
+            is_behind = open_length > shares.TELLING and 0 < self.reached < open_length / shares.FAR_AHEAD
+            is_late_to_refute = task.endless and has_prover and self.work > shares.SEARCH_PRIME * scale
+            reasons += [is_behind, is_late_to_refute]
+        elif strategy.reach is Reach.ALL_LENGTHS and strategy.makes is None:
+            short = shares.SHORT_WITH_COUNTS if kind is shares.Kind.COUNTS else shares.SHORT
+            proves_more_than_asked = task.lengths[-1] <= short
+            reasons += [self.has_stalled(scale), proves_more_than_asked]
+        return reasons
 
     def findings(self, task: Task) -> "Work":
         return Work(self.strategy.decide, self.strategy.count, self.strategy.reach, task)

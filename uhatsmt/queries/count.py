@@ -60,10 +60,9 @@ def count(
         return pose(Relation.EQUIV, [sides[0], as_language(sides[1], alphabet)], assume, inputs)
 
     question = load_within(budget := settings.budget(), posed, *languages, assume)
-    with budget.continued():
-        if per_token:
-            return tally_by_position(question, lengths, settings)
-        return tally(question, lengths, settings, compares=second is not None)
+    if per_token:
+        return tally_by_position(question, lengths, settings, budget)
+    return tally(question, lengths, settings, budget, compares=second is not None)
 
 
 def _is_lengths(argument: object) -> bool:
