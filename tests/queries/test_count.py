@@ -129,6 +129,13 @@ def test_no_finding_overrides_one_that_contradicts_it(first, second):
         found.check_agreement()
 
 
+def test_jobs_compare_a_position_table_with_a_rasp_program(tmp_path):
+    lines = ["alphabet a, b", "end_marker off", "position p = table(0, 0, 0, 0, 0, 0, 0, 0, 1)"]
+    (model := tmp_path / "m.uhat").write_text("\n".join([*lines, "y = max(a, p)", "output y"]))
+    (program := tmp_path / "p.rasp").write_text('y = 1 if tokens == "a" else 0;')
+    assert count(model, program, 9, strategy="cube and conquer", jobs=2).count == 2**8
+
+
 def test_jobs_spread_a_count():
     options = {"alphabet": "abc", "strategy": "cube and conquer", "jobs": 2}
     assert count("count(a) > count(b)", [2, 9], **options).count == 3 + (3**9 - 3139) // 2

@@ -41,11 +41,13 @@ def _case(number: int, cases: int, prefix: tuple[int, ...], task: Task) -> Itera
 
 
 def _count(task: Task, length: int, prefix: tuple[int, ...]) -> int:
-    if scope.only_strategy(task.question) == "listing":
-        count = deferred("tokens.deciding:count_by_listing")
-    elif scope.has_trained_model(task.question):
+    question = task.question
+    has_cubes = scope.has_token_model(question) and scope.only_strategy(question) != "listing"
+    if has_cubes and scope.has_trained_model(question):
         count = deferred("tokens.deciding:count_by_cubes")
-    elif number_of_letters(task.question.signature) ** (length - len(prefix)) <= _LISTED:
+    elif scope.is_enclosed(question):
+        count = deferred("tokens.deciding:count_by_listing")
+    elif number_of_letters(question.signature) ** (length - len(prefix)) <= _LISTED:
         count = deferred("values.deciding:count_by_listing")
     else:
         count = deferred("values.deciding:count_by_diagrams")
