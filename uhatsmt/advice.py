@@ -10,7 +10,7 @@ _ADVICE = [
     # After a prover has given up, more time would go only to the search for a counterexample.
     (r"(?<!the search then )timed out|gave up: timeout|in the time allowed", "a larger --timeout"),
     (r"memory cap|out of memory", "a larger --memory"),
-    (r"(?<!was found )\(at length \d+\)|could be counted", "shorter lengths, with -n"),
+    (r"(?<!was found )\(at length \d+\)|could be counted|which no solver takes", "shorter lengths, with -n"),
     (r"has no certificate", "the query without a certificate, or about a few short lengths"),
     (r"does not apply to this question|bounds every input", "the query without --strategy"),
     (r"the plain encoding is about", "the query without --encoding"),

@@ -33,6 +33,7 @@ from uhatsmt.languages.language import signature_of
 from uhatsmt.languages.transformer import Affine, Attention, Nonlinearity, Transformer
 from uhatsmt.programs.nodes import Function
 from uhatsmt.queries.compare import pose
+from uhatsmt.queries.describing import describing
 
 TRAINED = ROOT / "encodings/trained"
 FUNCTIONS = [function for function in Function if function.is_enclosed]
@@ -168,6 +169,18 @@ def test_what_cannot_take_softmax_says_so(soft, tmp_path):
     assert "no axioms for softmax" in uhatsmt.satisfies(model, "answer < 3", 2, certify=True).reason
     task = Task(pose(Relation.SATISFIES, [model, "answer < 3"], None, None), range(1, 4), Settings(), endless=True)
     assert "only hard attention is supported for all lengths" in with_cause("timed out", task, has_timed_out=True)
+
+
+def test_describe_names_softmax_as_the_cause(tmp_path, monkeypatch):
+    def timing_out(_job, budget, _progress):
+        raise UndecidedError(budget.expiry)
+
+    monkeypatch.setattr(describing, "latest", timing_out)
+    with pytest.raises(UndecidedError, match=r"timed out.* is softmax") as caught:
+        uhatsmt.describe(import_weights(Network(soft=True, norm="after").save(tmp_path)).model)
+    assert "shorter lengths" in caught.value.advice
+    with pytest.raises(UndecidedError, match=r"no proof for all lengths: .* is softmax"):
+        uhatsmt.describe(import_weights(TRAINED / "llama-max-8", label=1).model)
 
 
 def test_a_tie_that_enclosures_cannot_settle_is_unknown(tmp_path):

@@ -49,16 +49,22 @@ def with_cause(reason: str, task: Task, has_timed_out: bool) -> str:
     return reason if found is None else f"{reason}; the likely cause is that {found}"
 
 
+def enclosed_part(program: Program) -> str | None:
+    """Names the last softmax, which costs most, or else the last other function that is only enclosed."""
+    graph = program.graph
+    if not (parts := graph.enclosed([program.root])):
+        return None
+    id = next((id for id in parts if isinstance(graph[id], nodes.Softmax)), parts[0])
+    if isinstance(node := graph[id], nodes.Nonlinear):
+        return f"{graph.places[id]} is {_NAMES.get(node.function, 'layer norm or GELU')}"
+    return f"{graph.places[id]} is softmax"
+
+
 def _costly_parts(program: Program, has_finite_letters: bool) -> Iterator[str]:
     """At a given length, position rules are constants and counts are bounded. These parts stay hard."""
     graph, depends = program.graph, Dependence(program.graph)
-    for id in graph.enclosed([program.root]):
-        name = (
-            _NAMES.get(node.function, "layer norm or GELU")
-            if isinstance(node := graph[id], nodes.Nonlinear)
-            else "softmax"
-        )
-        yield f"{graph.places[id]} is {name}, which no solver takes"
+    if part := enclosed_part(program):
+        yield f"{part}, which no solver takes"
     for id in filter(graph.places.__contains__, graph.cone([program.root])):
         match graph[id]:
             case nodes.Head(query=query, key=key) | nodes.Mean(query=query, key=key):

@@ -42,8 +42,20 @@ def describe(
     check_effort(effort)
     budget = Budget(timeout, memory)
     subject = load_within(budget, lambda: subject_of(as_language(language, alphabet), lengths, budget), language)
-    found = latest(lambda: _descriptions(subject, effort), budget, progress)
-    return replace(found, alphabet=tuple(subject.signature.alphabet or ()))
+    if subject.enclosed and subject.lengths == "all":
+        raise UndecidedError(f"no proof for all lengths: {subject.enclosed}, which is decided at given lengths only")
+    try:
+        found = latest(lambda: _descriptions(subject, effort), budget, progress)
+    except UndecidedError as error:
+        raise UndecidedError(_with_cause(str(error), subject)) from None
+    stopped = found.stopped and _with_cause(found.stopped, subject)
+    return replace(found, alphabet=tuple(subject.signature.alphabet or ()), stopped=stopped)
+
+
+def _with_cause(reason: str, subject: Subject) -> str:
+    if subject.enclosed and reason == subject.budget.expiry:
+        return f"{reason}; the likely cause is that {subject.enclosed}, which no solver takes"
+    return reason
 
 
 def _descriptions(subject: Subject, effort: float) -> Iterator[Description | str]:

@@ -11,6 +11,7 @@ from random import Random
 from uhatsmt.decide.asking import ask
 from uhatsmt.decide.lengths import LengthsArgument, resolve_lengths
 from uhatsmt.decide.letters import is_propositional, letter_codes, spelt
+from uhatsmt.decide.obstacles import enclosed_part
 from uhatsmt.decide.scheduler import load_strategies
 from uhatsmt.decide.settings import Settings
 from uhatsmt.errors import InputError, InternalError, UndecidedError
@@ -40,6 +41,7 @@ class Subject:
     vocabulary: Vocabulary
     budget: Budget
     lengths: Lengths = "all"
+    enclosed: str | None = None  # names a part that no solver takes, such as softmax
     table: Table | None = None  # it answers as the language does at these lengths, and far sooner
     patience: float = inf  # seconds of processor time for one comparison
     work: int = 0  # of running the language, in nodes times letters
@@ -113,4 +115,6 @@ def subject_of(language: Language, lengths: LengthsArgument, budget: Budget) -> 
     if wanted != "all" and wanted[-1] > MAX_LENGTH:
         raise InputError(f"a formula is sought at lengths up to {MAX_LENGTH}, not {wanted[-1]}; give others with -n")
     language = with_alphabet(language, signature.alphabet) if signature.alphabet else language
-    return Subject(language, signature, vocabulary_of(signature, language.source), budget, wanted)
+    return Subject(
+        language, signature, vocabulary_of(signature, language.source), budget, wanted, enclosed_part(program)
+    )
