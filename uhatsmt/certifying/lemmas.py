@@ -39,6 +39,7 @@ from uhatsmt.checker.terms import (
     substitute,
     subterms,
 )
+from uhatsmt.walks import parts_first
 
 _PLAIN_ENTRIES: dict[type[Term], str] = {
     Length: "length",
@@ -122,6 +123,11 @@ def everything_in(roots: Iterable[Term]) -> list[Term]:
     return subterms(roots, lambda term: [*term.args, *definition(term)])
 
 
+def conjuncts(term: Term) -> list[Term]:
+    parts = subterms([term], lambda part: part.args if isinstance(part, And) else ())
+    return [part for part in parts if not isinstance(part, And)]
+
+
 def replace(term: Term, images: Mapping[Term, Term]) -> Term:
     """Of any subterms, outside definitions."""
     done = dict(images)
@@ -133,15 +139,7 @@ def replace(term: Term, images: Mapping[Term, Term]) -> Term:
 
 def needed_for(theorems: Sequence[Lemma]) -> list[Lemma]:
     """Each comes after those that it uses."""
-    order: dict[Lemma, None] = {}
-    pending = list(theorems)
-    while pending:
-        uses = [each.lemma for each in pending[-1].instances if isinstance(each, Use) and each.lemma not in order]
-        if uses:
-            pending += uses
-        else:
-            order[pending.pop()] = None
-    return list(order)
+    return list(parts_first(theorems, lambda lemma: (each.lemma for each in lemma.instances if isinstance(each, Use))))
 
 
 def names_of(lemmas: Sequence[Lemma]) -> dict[Lemma, str]:

@@ -11,7 +11,7 @@ from functools import cached_property
 from uhatsmt.certifying import products
 from uhatsmt.certifying.forms import Forms
 from uhatsmt.certifying.induction import is_running, on, recurrence, with_symbols
-from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use, bindings_of, generic, replace
+from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use, bindings_of, conjuncts, generic, replace
 from uhatsmt.certifying.polarity import winners_in
 from uhatsmt.certifying.simplifying import Simplifier
 from uhatsmt.certifying.theory import RULES, cases_of
@@ -19,7 +19,6 @@ from uhatsmt.checker.columns import ONE, ZERO, Best, Column, I, J, Letter, N, St
 from uhatsmt.checker.terms import (
     FALSE,
     TRUE,
-    And,
     Application,
     Positive,
     Product,
@@ -158,7 +157,7 @@ class Machine:
         self.fixed = [atom for atom in ground if atom in stepped or atom not in self._at_the_end]
         self.state = [*self.moving, *self.fixed]
         self.step = all_of([*self._steps, *links, I <= N if N in self.fixed else TRUE])
-        demands = [*_conjuncts(self._goal), *self._ends]
+        demands = [*conjuncts(self._goal), *self._ends]
         lasting = [demand for demand in demands if {*self.fixed} >= {*atoms_in([demand])}]
         self.initial = all_of([*lasting, self._end(-reading)])
         self.final = self._end(reading) & self._about_the_end(all_of(demands))
@@ -308,8 +307,3 @@ class Machine:
     def goals(self) -> list[Term]:
         """The goal about the last state, and a few ways to meet it."""
         return list(map(self._about_the_end, dict.fromkeys([self._goal, *cases_of(self._goal)[:_MAX_WAYS]])))
-
-
-def _conjuncts(term: Term) -> list[Term]:
-    parts = subterms([term], lambda part: part.args if isinstance(part, And) else ())
-    return [part for part in parts if not isinstance(part, And)]

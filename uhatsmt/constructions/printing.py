@@ -11,6 +11,7 @@ from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.programs import nodes
 from uhatsmt.programs.graph import Graph
 from uhatsmt.programs.nodes import Id, Node, operands
+from uhatsmt.walks import parts_first
 
 MAX_CHARACTERS = 1 << 22
 
@@ -34,15 +35,11 @@ class _Text(NamedTuple):
 def printed(graph: Graph, root: Id, name: Callable[[Id], str | None], factor: bool = False) -> str:
     """`name` gives the text of the nodes that are not to be spelt out. A `factor` can stand next to a `*`."""
     texts: dict[Id, _Text] = {}
-    pending = [root]
-    while pending:
-        id = pending[-1]
+    for id in parts_first([root], lambda id: operands(graph[id]) if name(id) is None else ()):
         if (known := name(id)) is not None:
-            texts[pending.pop()] = _Text(known, _Binding.ATOM)
-        elif missing := [part for part in operands(graph[id]) if part not in texts]:
-            pending += missing
+            texts[id] = _Text(known, _Binding.ATOM)
         else:
-            texts[pending.pop()] = _node(graph[id], [texts[part] for part in operands(graph[id])])
+            texts[id] = _node(graph[id], [texts[part] for part in operands(graph[id])])
             if len(texts[id].text) > MAX_CHARACTERS:
                 raise InputError(f"an expression would be longer than the limit of {MAX_CHARACTERS} characters")
     return texts[root].within(_Binding.PRODUCT if factor else _Binding.CONDITION)

@@ -15,6 +15,7 @@ from uhatsmt.exact.numbers import ONE, ZERO, Number
 from uhatsmt.programs import nodes
 from uhatsmt.programs.graph import NOUGHT, UNIT, Graph
 from uhatsmt.programs.nodes import At, Id, operands
+from uhatsmt.walks import parts_first
 
 
 class Side(Flag):
@@ -93,14 +94,8 @@ class Scores:
         return value
 
     def side(self, root: Id) -> Side:
-        if root in self._sides:
-            return self._sides[root]
-        pending = [root]
-        while pending:
-            if missing := [id for id in self._parts(pending[-1]) if id not in self._sides]:
-                pending += missing
-            elif (id := pending.pop()) not in self._sides:
-                self._sides[id] = self._classify(id)
+        for id in parts_first([root], self._parts, self._sides):
+            self._sides[id] = self._classify(id)
         return self._sides[root]
 
     def split(self, value: Id) -> tuple[Id, Id, list[tuple[Id, Number]]]:

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 from uhatsmt.errors import InputError
 from uhatsmt.programs.graph import FALSE, TRUE, Graph
-from uhatsmt.programs.nodes import And, Id, Not, Symbol
+from uhatsmt.programs.nodes import And, Id, Not, Symbol, operands
+from uhatsmt.walks import parts_first
 
 MAX_VIEWS = 1 << 17
 MAX_SPLITS = 64  # one inside another
@@ -140,17 +141,17 @@ class Views:
         return tests
 
     def _test(self, root: Id) -> _Test:
-        known, pending = self._tests, [root]
-        while root not in known:
-            node = self.graph[column := pending[-1]]
-            needed = node.parts if isinstance(node, And) else (node.operand,) if isinstance(node, Not) else ()
-            needed = needed or (self.picks[column][1:] if column in self.picks else ())
-            if missing := [operand for operand in needed if operand not in known]:
-                pending += missing
-            else:
-                opaque = _Test(("column", column), frozenset([0]))
-                known[pending.pop()] = self._derived(column, [known[operand] for operand in needed]) or opaque
+        known = self._tests
+        if root not in known:
+            for column in parts_first([root], self._operands, known):
+                given = [known[operand] for operand in self._operands(column)]
+                known[column] = self._derived(column, given) or _Test(("column", column), frozenset([0]))
         return known[root]
+
+    def _operands(self, column: Id) -> Sequence[Id]:
+        if isinstance(node := self.graph[column], And | Not):
+            return operands(node)
+        return self.picks[column][1:] if column in self.picks else ()
 
     def _derived(self, column: Id, given: list[_Test]) -> _Test | None:
         """The source of the symbol at i is 0, and a source that a head brought gets a number of its own."""

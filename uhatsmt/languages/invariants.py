@@ -15,12 +15,7 @@ _ADVICE = {
 
 
 def conjuncts(graph: Graph, root: Id) -> list[Id]:
-    found, pending = {root}, [root]
-    while pending:
-        if isinstance(node := graph[pending.pop()], And):
-            pending += set(node.parts) - found
-            found.update(node.parts)
-    return sorted(found)
+    return graph.cone([root], stop=lambda id: not isinstance(graph[id], And))
 
 
 def violation(graph: Graph, id: Id) -> Id | None:

@@ -20,6 +20,7 @@ from uhatsmt.programs import nodes
 from uhatsmt.programs.dependence import Dependence
 from uhatsmt.programs.graph import UNIT, Graph
 from uhatsmt.programs.nodes import Id
+from uhatsmt.walks import parts_first
 
 MAX_DEGREE = 1024
 
@@ -227,16 +228,11 @@ class Lowering:
 
     def _degree(self, root: Id) -> int:
         """In everything that is not constant."""
-        pending = [root]
-        while pending:
-            node = self.graph[pending[-1]]
-            if missing := [id for id in nodes.operands(node) if id not in self._degrees]:
-                pending += missing
-                continue
-            degrees = [self._degrees[id] for id in nodes.operands(node)]
+        for id in parts_first([root], lambda id: nodes.operands(self.graph[id]), self._degrees):
+            node = self.graph[id]
+            degrees = [self._degrees[operand] for operand in nodes.operands(node)]
             least = int(not isinstance(node, nodes.Constant))
-            degree = sum(degrees) if isinstance(node, nodes.Product) else max([least, *degrees])
-            self._degrees[pending.pop()] = degree
+            self._degrees[id] = sum(degrees) if isinstance(node, nodes.Product) else max([least, *degrees])
         return self._degrees[root]
 
 

@@ -15,7 +15,7 @@ The dead state is left out. The formulas are right until the word first dies, an
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple, TypeAlias
@@ -23,6 +23,7 @@ from typing import NamedTuple, TypeAlias
 from uhatsmt.errors import UndecidedError
 from uhatsmt.synthesis.tables import Table
 from uhatsmt.synthesis.terms import FALSE, LAST, TRUE, Term, Vocabulary, all_of, any_of, negation, term, written_size
+from uhatsmt.walks import reached
 
 MAX_SETS = 2000
 States: TypeAlias = frozenset[int]
@@ -109,8 +110,8 @@ class _Cascade:
                 onward[move.source].append(move)
                 back[move.target].append(move)
         while True:
-            above = _reached(first, lambda states: (move.source for move in back[states]))
-            below = _reached(first, lambda states: (move.target for move in onward[states]))
+            above = dict.fromkeys(reached([first], lambda states: (move.source for move in back[states])))
+            below = dict.fromkeys(reached([first], lambda states: (move.target for move in onward[states])))
             if not (higher := [states for states in above if states not in below]):
                 break
             first = higher[-1]
@@ -190,13 +191,3 @@ class _Cascade:
 
 def _tally(moves: list[_Move]) -> Counter[object]:
     return Counter([move.letter for move in moves] + [move[:2] for move in moves])
-
-
-def _reached(first: States, successors: Callable[[States], Iterable[States]]) -> dict[States, None]:
-    """In the order of a search by breadth."""
-    found = {first: None}
-    for states in (queue := [first]):
-        fresh = dict.fromkeys(other for other in successors(states) if other not in found)
-        found |= fresh
-        queue += fresh
-    return found

@@ -8,6 +8,7 @@ from itertools import count
 
 from uhatsmt.decide.strings.minimal_dfa import written_name
 from uhatsmt.languages.expression import TEMPORAL
+from uhatsmt.walks import parts_first
 
 UNARY = ("!", "X", "F", "G", "wX", "Y", "O", "H", "Z")
 BINARY = ("&", "|", "U", "->", "S", "W", "R", "<->", "xor")
@@ -80,14 +81,7 @@ def _joined(operator: str, operands: Iterable[Term], neutral: Term, absorbing: T
 
 def subterms(root: Term) -> list[Term]:
     """Each one once, after its operands."""
-    done: dict[Term, None] = {}
-    pending = [root]
-    while pending:
-        if missing := [operand for operand in pending[-1].operands if operand not in done]:
-            pending += reversed(missing)
-        else:
-            done[pending.pop()] = None
-    return list(done)
+    return list(parts_first([root], lambda part: reversed(part.operands)))
 
 
 def replaced(root: Term, old: Term, new: Term) -> Term:

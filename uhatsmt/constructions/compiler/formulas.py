@@ -21,6 +21,7 @@ from uhatsmt.languages.transformer import Read, Transformer
 from uhatsmt.programs import nodes
 from uhatsmt.programs.graph import NOUGHT, UNIT, Program
 from uhatsmt.programs.nodes import Id
+from uhatsmt.walks import recursively
 
 _MOST_STEPS = 16
 
@@ -62,22 +63,12 @@ class _Compiler:
         self.values: dict[_Request, Id] = {}
 
     def value(self, request: _Request) -> Id:
-        stack = [(request, self._translate(*request))]
-        answer: Id | None = None
-        while stack:
-            asked, translation = stack[-1]
-            try:
-                needed = next(translation) if answer is None else translation.send(answer)
-            except StopIteration as finished:
-                answer = self.values[asked] = finished.value
-                stack.pop()
-                continue
-            answer = self.values.get((needed[0], False), self.values.get(needed))
-            if answer is None:
-                stack.append((needed, self._translate(*needed)))
-        return self.values[request]
+        return recursively(self._translate, request, self.values)
 
-    def _translate(self, id: Id, at_first: bool) -> _Translation:
+    def _translate(self, request: _Request) -> _Translation:
+        id, at_first = request
+        if (id, False) in self.values:  # the value at every position serves for the first
+            return self.values[id, False]
         node, heads = self.formula[id], self.heads
         if (text := self.predicates.coordinate(id)) is not None:
             return heads.position(text)

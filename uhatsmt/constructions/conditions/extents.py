@@ -16,6 +16,7 @@ from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.programs import nodes
 from uhatsmt.programs.graph import NOUGHT
 from uhatsmt.programs.nodes import Id, operands
+from uhatsmt.walks import parts_first
 
 
 @dataclass(frozen=True)
@@ -63,22 +64,20 @@ class Extents:
         self._extents: dict[Id, Extent | None] = {}
 
     def __getitem__(self, root: Id) -> Extent | None:
-        pending = [root]
-        while pending:
-            if (id := pending.pop()) in self._extents:
-                continue
-            known = self.ranges[id]
-            if isinstance(known.low, mpq) and isinstance(known.high, mpq):
-                self._extents[id] = Extent(Line(known.low), Line(known.high))
-            elif missing := [part for part in self._parts(id) if part not in self._extents]:
-                pending += [id, *missing]
-            else:
-                parts = [extent for part in self._parts(id) if (extent := self._extents[part]) is not None]
-                self._extents[id] = self._extent(id, parts) if len(parts) == len(self._parts(id)) else None
+        for id in parts_first([root], self._parts, self._extents):
+            parts = [extent for part in self._parts(id) if (extent := self._extents[part]) is not None]
+            is_known = len(parts) == len(self._parts(id))
+            self._extents[id] = self._constant(id) or (self._extent(id, parts) if is_known else None)
         return self._extents[root]
+
+    def _constant(self, id: Id) -> Extent | None:
+        low, high = self.ranges[id].low, self.ranges[id].high
+        return Extent(Line(low), Line(high)) if isinstance(low, mpq) and isinstance(high, mpq) else None
 
     def _parts(self, id: Id) -> Sequence[Id]:
         """The values from whose extents its own follows."""
+        if self._constant(id):
+            return []
         if choices := self.ranges.choices(id):
             return choices
         match node := self.graph[id]:

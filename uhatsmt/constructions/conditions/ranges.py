@@ -7,7 +7,7 @@ over that thing. So `a[j] + b[j]` is known to be 0 or 1.
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 
 from gmpy2 import mpq
@@ -18,6 +18,7 @@ from uhatsmt.exact.numbers import ONE, ZERO, Number, common_step, relu
 from uhatsmt.programs import nodes
 from uhatsmt.programs.graph import Graph
 from uhatsmt.programs.nodes import Id, operands
+from uhatsmt.walks import parts_first
 
 MAX_VALUES = 4096  # of a column that is not a function of one thing; beyond it only the grid and the bounds are kept
 _MAX_SUMS = 1 << 16
@@ -75,7 +76,7 @@ class Ranges:
     """Lazy, so a model without conditions pays nothing. `leaf` gives the range of an input, or None for other nodes."""
 
     def __init__(self, graph: Graph, leaf: Callable[[Id], Range | None] = lambda _: None) -> None:
-        self.graph, self._leaf = graph, leaf
+        self.graph, self._leaf = graph, cache(leaf)
         self._ranges: dict[Id, Range] = {}
         self._choices: dict[Id, Sequence[Id]] = {}
         self._picked: dict[Hashable, Hashable] = {}  # a source at a head's winner, under a name that does not nest
@@ -98,23 +99,20 @@ class Ranges:
         return self._choices.get(value, ())
 
     def __getitem__(self, root: Id) -> Range:
-        pending = [root]
-        while pending:
-            if (id := pending.pop()) in self._ranges:
-                continue
-            if (given := self._leaf(id)) is not None:
-                self._ranges[id] = given
-                continue
-            node = self.graph[id]
-            parts = (node.value,) if isinstance(node, nodes.Pick) else operands(node)
-            if missing := [part for part in (*parts, *self._choices.get(id, ())) if part not in self._ranges]:
-                pending += [id, *missing]
-                continue
-            found = self._range(id)
-            if id in self._choices and (found.table is None or found.table.source == id):
-                found = self._union(id, [self._ranges[choice] for choice in self._choices[id]])
-            self._ranges[id] = _listed(id, found)
+        for id in parts_first([root], self._parts, self._ranges):
+            self._ranges[id] = self._leaf(id) or _listed(id, self._narrowest(id))
         return self._ranges[root]
+
+    def _parts(self, id: Id) -> Sequence[Id]:
+        node = self.graph[id]
+        own = (node.value,) if isinstance(node, nodes.Pick) else operands(node)
+        return () if self._leaf(id) else (*own, *self.choices(id))
+
+    def _narrowest(self, id: Id) -> Range:
+        found = self._range(id)
+        if id in self._choices and (found.table is None or found.table.source == id):
+            return self._union(id, [self._ranges[choice] for choice in self._choices[id]])
+        return found
 
     def _range(self, id: Id) -> Range:
         """Of any other kind of node, nothing is known."""

@@ -11,8 +11,9 @@ from typing import TypeAlias
 from gmpy2 import mpq
 
 from uhatsmt.exact.numbers import ONE, ZERO
+from uhatsmt.languages.invariants import conjuncts
 from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE, Graph, Program
-from uhatsmt.programs.nodes import And, Id, Node, Not, Positive, Product, Relu, Variable
+from uhatsmt.programs.nodes import Id, Node, Not, Positive, Product, Relu, Variable
 from uhatsmt.programs.unroll import Scoring, Selector, evaluate
 from uhatsmt.rewriting.bounds import UNBOUNDED, Bounds
 from uhatsmt.rewriting.encoder import Encoder
@@ -114,7 +115,7 @@ def implied_box(program: Program, length: int, dimension: int) -> Box | None:
 
 def _limits(graph: Encoder, goal: Id) -> Iterator[list[Id]]:
     """Forms that the goal keeps at or below zero."""
-    for id in graph.cone([goal], stop=lambda id: not isinstance(graph[id], And)):
+    for id in conjuncts(graph, goal):
         match graph[id]:
             case Positive(operand):
                 yield _without_relus(graph, graph.scaled(operand, -ONE))

@@ -25,7 +25,7 @@ from uhatsmt.decide.strings.circuit import (
     undelayed,
     wire_of,
 )
-from uhatsmt.decide.strings.recursion import recursively
+from uhatsmt.walks import recursively
 
 _LAST = -1
 _NEAR = 16  # what is so close to the last position is worked out from there

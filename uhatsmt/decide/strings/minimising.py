@@ -7,6 +7,7 @@ its number. So a state changes class at most log n times, as in Hopcroft's algor
 from collections import defaultdict
 
 from uhatsmt.decide.strings.acceptors import Acceptor, Move, Tests
+from uhatsmt.walks import reached
 
 
 def minimal(acceptor: Acceptor) -> Acceptor:
@@ -61,10 +62,5 @@ class _Sources:
 
     def of(self, states: list[int]) -> list[int]:
         """The states with a move to one of these."""
-        seen, pending = set(states), list(states)
-        for move in pending:
-            for test in self._tests_above.get(move, ()):
-                if test not in seen:
-                    seen.add(test)
-                    pending.append(test)
-        return [state for move in pending for state in self._states_with_root.get(move, ())]
+        moves = reached(states, self._tests_above.__getitem__)
+        return [state for move in moves for state in self._states_with_root.get(move, ())]

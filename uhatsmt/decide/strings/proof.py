@@ -17,8 +17,8 @@ from typing import Any, TypeAlias
 
 from uhatsmt.decide.strings.clauses import Clauses, initial_state, sat_solver, sources_of, state_after
 from uhatsmt.decide.strings.machine import TRUE, BitMachine, Clause, Literal, Logic, evaluated
-from uhatsmt.decide.strings.recursion import recursively
 from uhatsmt.errors import InternalError
+from uhatsmt.walks import recursively
 
 _SAT_BITS = 20_000  # a list of states with more bits than this is checked by evaluation
 _CHUNK_BITS = 1 << 26  # in all the signals of the states that are checked at once

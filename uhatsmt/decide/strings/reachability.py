@@ -9,7 +9,7 @@ from uhatsmt.decide.strings.diagrams import Diagram, in_halves, new_manager, wit
 from uhatsmt.decide.strings.events import Clear, Event, Safe, Trace
 from uhatsmt.decide.strings.machine import FALSE, TRUE, BitMachine, Literal, Logic
 from uhatsmt.decide.strings.proof import Stages, extensible
-from uhatsmt.decide.strings.recursion import recursively
+from uhatsmt.walks import recursively
 
 _CLUSTER_NODES = 5000
 

@@ -22,7 +22,8 @@ from uhatsmt.decide.tokens.balls import Array, Balls
 from uhatsmt.decide.tokens.columns import Columns, Seen
 from uhatsmt.decide.tokens.cubes import in_whole_runs
 from uhatsmt.decide.tokens.rounds import candidates_of
-from uhatsmt.decide.tokens.steps import Apply, Attend, Input, Step, Sum, Turn, in_order, sources
+from uhatsmt.decide.tokens.steps import Apply, Attend, Input, Step, Sum, Turn, sources
+from uhatsmt.walks import parts_first
 
 COLUMNS_AT_ONCE = 2048  # fewer would fit the cache better, but pay more for Python
 # Once it has freed a block of this many bytes, glibc stops giving smaller ones back to the system after each step.
@@ -54,7 +55,7 @@ class Forward:
         self.reads, self.table = cache(self._reads), cache(self._table)
         self.table_of_singles = cache(lambda step, position: self.table(step, position).as_singles())
         np.empty(_LARGEST_REUSED, np.uint8)
-        steps = in_order(last)
+        steps = list(parts_first([last], sources))
         uses = Counter(source for step in steps for source in sources(step))
         attended = {source for step in steps if isinstance(step, Attend) for source in (step.value, *step.scoring[1:])}
         self.kept = attended | {step for step in steps if uses[step] > 1}

@@ -99,18 +99,6 @@ def sources(step: Step) -> tuple[Step, ...]:
     assert_never(step)
 
 
-def in_order(last: Step) -> list[Step]:
-    """The steps that it depends on, each after its sources, and then itself."""
-    found: dict[Step, None] = {}
-    pending = [last]
-    while pending:
-        if missing := [source for source in sources(pending[-1]) if source not in found]:
-            pending += missing
-        else:
-            found[pending.pop()] = None
-    return list(found)
-
-
 @dataclass(eq=False)
 class _Form:
     """One coordinate, as a sum of rows of steps. Its copies are the same object."""

@@ -16,6 +16,7 @@ from uhatsmt.decide.strings.clauses import sat_solver, truths_of
 from uhatsmt.decide.strings.diagrams import Diagram, in_halves, new_manager
 from uhatsmt.decide.strings.machine import FALSE, TRUE, Clause, Literal, Logic
 from uhatsmt.errors import UndecidedError
+from uhatsmt.walks import reached
 
 MAX_GATES = 1 << 22
 
@@ -52,14 +53,8 @@ class Gates(Logic):
         return None
 
     def _conjuncts(self, literal: Literal) -> list[Literal]:
-        found, seen, pending = [], {literal}, [literal]
-        while pending:
-            if (part := pending.pop()) > 0 and self.operands[part]:
-                pending += [operand for operand in self.operands[part] if operand not in seen]
-                seen.update(self.operands[part])
-            else:
-                found.append(part)
-        return sorted(found, key=abs)
+        parts = reached([literal], lambda part: self.operands[part] if part > 0 else ())
+        return sorted((part for part in parts if part < 0 or not self.operands[part]), key=abs)
 
     def _clauses(self, roots: Sequence[Literal], encoded: bytearray) -> Iterator[Clause]:
         pending = list(map(abs, roots))

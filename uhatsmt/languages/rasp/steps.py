@@ -13,6 +13,7 @@ from gmpy2 import mpq, mpz
 
 from uhatsmt.errors import InputError
 from uhatsmt.languages.names import cut
+from uhatsmt.walks import reached
 
 OUTPUT = "y"
 
@@ -63,13 +64,7 @@ class Step:
 
 def needed_for(steps: Sequence[Step], root: int, sort: Sort | None = None) -> list[int]:
     """The steps that a step is computed from, and then itself. With a sort, only those reached through that sort."""
-    needed, pending = {root}, [root]
-    while pending:
-        for operand in steps[pending.pop()].operands:
-            if operand not in needed and sort in (None, steps[operand].sort):
-                needed.add(operand)
-                pending.append(operand)
-    return sorted(needed)
+    return sorted(reached([root], lambda step: (k for k in steps[step].operands if sort in (None, steps[k].sort))))
 
 
 def token_number(symbol: str, is_whole: bool) -> mpq:

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from itertools import chain, islice
 from typing import Any
 
-from uhatsmt.certifying.lemmas import everything_in, generic
+from uhatsmt.certifying.lemmas import conjuncts, everything_in, generic
 from uhatsmt.certifying.lemmas import replace as replace_terms
 from uhatsmt.checker.certificate import read
 from uhatsmt.checker.columns import ONE, ZERO, Best, Column, I, J, N
@@ -15,7 +15,6 @@ from uhatsmt.checker.statement import Statement
 from uhatsmt.checker.terms import (
     FALSE,
     TRUE,
-    And,
     Application,
     If,
     Not,
@@ -97,7 +96,7 @@ class _Reader:
         equalities, choices, steps = list[str](), list[str](), list[Step]()
         for lemma in lemmas:
             if self._is_about_a_head(lemma.claim):
-                tidied = _conjuncts(self._tidied(lemma.claim))
+                tidied = conjuncts(self._tidied(lemma.claim))
                 choices += [self.notation.text(part) for part in tidied if self._is_about_a_head(part)]
             elif lemma.claim.free == {I}:
                 equalities += self._equalities(lemma.claim)
@@ -144,7 +143,7 @@ class _Reader:
     def _equalities(self, claim: Term) -> Iterator[str]:
         """Those about a column of the user's."""
         notation = self.notation
-        for equality in _conjuncts(self._tidied(claim)):
+        for equality in conjuncts(self._tidied(claim)):
             sides = [pair for pair in _sides(equality) if pair[0] in self.given and notation.has_label(pair[0])]
             if sides and isinstance(column := sides[-1][0], Column):
                 image = sides[-1][1]
@@ -164,15 +163,15 @@ class _Reader:
     def _invariant_lines(self, invariants: Sequence[Term]) -> list[str]:
         """A simple one is mostly a fact about counts. The last of the others are the nearest to the theorem."""
         text, lines = self.notation.text, list[str]()
-        split = [_conjuncts(self._tidied(_opened(invariant, self.given))) for invariant in invariants]
+        split = [conjuncts(self._tidied(_opened(invariant, self.given))) for invariant in invariants]
         simple, compound = (
             [text(each[0]) for each in split if len(each) == 1],
             [each for each in split if len(each) > 1],
         )
-        for conjuncts in compound[-_MOST_INVARIANTS:]:
-            later = [part for part in conjuncts if replace_terms(part, {I > 1: TRUE}) is not TRUE] or conjuncts
+        for clauses in compound[-_MOST_INVARIANTS:]:
+            later = [part for part in clauses if replace_terms(part, {I > 1: TRUE}) is not TRUE] or clauses
             first, *rest = _shortened([text(part, Binding.AND) for part in later])
-            rest += [f"and {len(conjuncts) - len(later)} about the start"] * (len(later) < len(conjuncts))
+            rest += [f"and {len(clauses) - len(later)} about the start"] * (len(later) < len(clauses))
             lines += [first, *(f"  {line}" if line.startswith("and ") else f"  & {line}" for line in rest)]
         return _shortened(simple, _MOST_STEPS) + lines + _more(len(compound) - _MOST_INVARIANTS)
 
@@ -205,10 +204,6 @@ def _more(count: int) -> list[str]:
     return [f"and {count} more"] if count > 0 else []
 
 
-def _conjuncts(term: Term) -> list[Term]:
-    return [part for arg in term.args for part in _conjuncts(arg)] if isinstance(term, And) else [term]
-
-
 def _opened(term: Term, given: set[Term]) -> Term:
     """With the definitions of those of its conjuncts that the certificate has made up."""
     own = _own_columns(term, given)
@@ -216,7 +211,7 @@ def _opened(term: Term, given: set[Term]) -> Term:
 
 
 def _own_columns(term: Term, given: set[Term]) -> list[Column]:
-    return [part for part in _conjuncts(term) if isinstance(part, Column) and generic(part) not in given]
+    return [part for part in conjuncts(term) if isinstance(part, Column) and generic(part) not in given]
 
 
 def _is_worth_telling(claim: Term, invariants: set[Column]) -> bool:
