@@ -1,7 +1,7 @@
 """The value of the checker's terms on one word, with given values for its arbitrary numbers."""
 
+from uhatsmt.certifying import valuation
 from uhatsmt.checker.columns import Arbitrary
-from uhatsmt.decide.lemmas import valuation
 
 
 class Valuation(valuation.Valuation):

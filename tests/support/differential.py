@@ -20,10 +20,10 @@ from support.random_models import (
 )
 from support.shrinking import Random
 from uhatsmt import Refuted, Unknown, Word, compile_formula, formula
+from uhatsmt.certifying.valuation import Valuation
 from uhatsmt.decide.asking import ask
 from uhatsmt.decide.encoding.formulas import encode
 from uhatsmt.decide.lemmas.columns import acceptance
-from uhatsmt.decide.lemmas.valuation import Valuation
 from uhatsmt.decide.settings import Settings
 from uhatsmt.evidence.question import Relation
 from uhatsmt.exact.numbers import ONE

@@ -9,12 +9,12 @@ from support.random_idioms import idiom, idiom_formula
 from support.shrinking import Random
 from support.string_engines import machine_accepts
 from uhatsmt import InputError, UndecidedError, compile_formula, run
+from uhatsmt.certifying.valuation import Valuation
 from uhatsmt.decide.counters.deciding import count_by_states
 from uhatsmt.decide.counters.goal import goal_of
 from uhatsmt.decide.encoding.formulas import encode
 from uhatsmt.decide.findings import Counted
 from uhatsmt.decide.lemmas.columns import acceptance
-from uhatsmt.decide.lemmas.valuation import Valuation
 from uhatsmt.decide.settings import Settings
 from uhatsmt.decide.strings.layers.determinising import determinise
 from uhatsmt.decide.strings.query import query_for

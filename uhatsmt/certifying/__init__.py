@@ -12,11 +12,11 @@ It works on the checker's own terms. The claim is first simplified column by col
 What is left goes to the methods, which take turns in proving.py:
 
     instantiation.py  the axioms at a few positions, with theory.py and polarity.py
-    refinement.py     just those of laws.py that a solver's model breaks; candidates.py reads that model
+    refinement.py     just those instances that a solver's model breaks
     machines.py       the goal as a transition system
     invariants.py     an invariant of that
     unrolling.py      one length at a time
     boxes.py          bounds over a box
 
-confirming.py asks Z3 about single lemmas, and writing.py turns them into a certificate.
+valuation.py evaluates terms, confirming.py asks Z3 about single lemmas, and writing.py makes them a certificate.
 """

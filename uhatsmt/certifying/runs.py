@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import reduce
 
 import numpy as np
 from gmpy2 import mpq
 
 from uhatsmt.certifying.lemmas import generic
+from uhatsmt.certifying.valuation import operation
 from uhatsmt.checker.columns import (
     Best,
     Call,
@@ -23,19 +23,7 @@ from uhatsmt.checker.columns import (
     Symbol,
     System,
 )
-from uhatsmt.checker.terms import (
-    And,
-    If,
-    Mod,
-    Not,
-    Positive,
-    Product,
-    Sum,
-    Term,
-    Zero,
-    linear,
-    subterms,
-)
+from uhatsmt.checker.terms import Application, If, Term, linear, subterms
 from uhatsmt.invariants.arrays import Array
 
 _NOISE, _MAX_DENOMINATOR = 1e-6, 1000
@@ -68,22 +56,8 @@ class Runs:
 
     def _value(self, term: Term, given: list[Array]) -> Array:
         match term:
-            case Sum():
-                return sum((float(w) * part for w, part in zip(term.weights, given, strict=True)), float(term.constant))
-            case Product():
-                return reduce(np.multiply, given)
-            case Mod():
-                return given[0] % term.modulus
-            case And():
-                return reduce(np.logical_and, given, True)
-            case Not():
-                return ~given[0]
             case If():
                 return np.where(*given)
-            case Positive():
-                return given[0] > 0
-            case Zero():
-                return given[0] == 0
             case Length():
                 return float(self.length)
             case Call("/"):
@@ -94,7 +68,9 @@ class Runs:
                 return float(term.low)
             case Defined() | Letter() | Symbol():
                 return self._table(term) if generic(term) is term else self._applied(generic(term), given)
-        return 0.0  # the provers know next to nothing of it
+            case Application():
+                return 0.0  # the provers know next to nothing of it
+        return operation(term, given, float)
 
     def _applied(self, function: Term, given: list[Array]) -> Array:
         table, arguments = self._of(function, self._values), dict(zip(function.args, given, strict=True))

@@ -8,10 +8,10 @@ from math import prod
 import numpy as np
 from gmpy2 import mpq
 
+from uhatsmt.certifying.valuation import Valuation
 from uhatsmt.checker.columns import I
 from uhatsmt.decide.counters.machine import CounterMachine
 from uhatsmt.decide.counters.prospects import hopeful
-from uhatsmt.decide.lemmas.valuation import Valuation
 from uhatsmt.decide.letters import spelt
 from uhatsmt.decide.rows import grouped
 from uhatsmt.errors import UndecidedError

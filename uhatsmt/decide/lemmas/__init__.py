@@ -1,6 +1,5 @@
 """Proofs for all lengths by the prover of lemmas, which is also what writes certificates.
 
-deciding.py   the two strategies: one starts from the user's statement, and one from the normal form
-columns.py    a normal form as the checker's terms
-valuation.py  the value of such terms on a word, for the net
+deciding.py  the two strategies: one starts from the user's statement, and one from the normal form
+columns.py   a normal form as the checker's terms
 """

@@ -13,6 +13,7 @@ from uhatsmt.certifying.arguments import Method, WrittenProof
 from uhatsmt.certifying.confirming import follows
 from uhatsmt.certifying.lemmas import Lemma, needed_for, written
 from uhatsmt.certifying.proving import Prover
+from uhatsmt.certifying.valuation import Valuation
 from uhatsmt.certifying.writing import main_claim, proving
 from uhatsmt.checker.columns import N
 from uhatsmt.checker.statement import Statement
@@ -20,7 +21,6 @@ from uhatsmt.checker.terms import TRUE, RejectedError, Term
 from uhatsmt.decide import net
 from uhatsmt.decide.findings import Finding, Proved
 from uhatsmt.decide.lemmas.columns import acceptance
-from uhatsmt.decide.lemmas.valuation import Valuation
 from uhatsmt.decide.letters import spelt
 from uhatsmt.decide.search.stretching import stretched
 from uhatsmt.decide.strings.argument import FiniteState
