@@ -142,7 +142,7 @@ def test_operators_bind_as_for_the_authors_and_a_hint_says_so(expression, expect
         ("s = full_s;", "it defines no sequence"),
         ('y = __import__("os");', "line 1: unknown name __import__"),
         ("def f(k) { return f(k + 1); }\ny = f(0);", "line 1: calls and expressions nest deeper than the limit"),
-        ("y = " + "(" * 100 + "1" + ")" * 100 + ";", "line 1: this nests deeper than the limit"),
+        ("y = " + "(" * 100 + "1" + ")" * 100 + ";", "line 1: this is nested deeper than the limit"),
         ("y = range(10^12);", "line 1: this has more than the limit"),
         ('s = "a";\nfor k in range(99) { s = s + s; }', "line 2: this has more than the limit"),
         ("k = 2;\nfor _ in range(99) { k = k * k; }", "line 2: this number has more than the limit"),

@@ -4,18 +4,16 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, NoReturn
 
-from uhatsmt.errors import InputError
+from uhatsmt.formats.cursor import END, Cursor
 from uhatsmt.languages.crasp import CONDITIONS, Term
-from uhatsmt.languages.names import checked_name, cut
+from uhatsmt.languages.names import checked_name
 
-MAX_NESTING = 60
 MAX_DIGITS = 1000
 MAX_WINDOW = 1_000_000
 
 _TOKEN = re.compile(r"\w+|<=|>=|!=|==|\S")
 _LETTER = re.compile(r"[a-z][a-z0-9_]*")
 _NAME = re.compile(r"[A-Z_][A-Za-z0-9_]*")
-_END = "the end of the file"
 _ADVICE = {
     ">": "write b < a for a > b",
     ">=": "write b <= a for a >= b",
@@ -31,12 +29,9 @@ class Rule(NamedTuple):
     line: int
 
 
-class Parser:
+class Parser(Cursor):
     def __init__(self, text: str) -> None:
-        found = [(token, line) for line, part in enumerate(text.split("\n"), 1) for token in _TOKEN.findall(part)]
-        self.tokens = [*(token for token, _ in found), _END]
-        self.lines = [line for _, line in found] + [found[-1][1] if found else 1]
-        self.place = self.depth = 0
+        super().__init__(text, _TOKEN.findall)
 
     def alphabet(self) -> tuple[str, ...]:
         if not (self._skip("ALPHABET") and self._skip(":")):
@@ -49,10 +44,10 @@ class Parser:
         return tuple(letters)
 
     def rules(self) -> Iterator[Rule]:
-        while self._next != _END:
+        while self._next != END:
             if not _NAME.fullmatch(self._next):
                 self._expected("a rule, whose name begins with a capital letter")
-            line, name = self.lines[self.place], checked_name(self._take())
+            line, name = self._line, checked_name(self._take())
             self._need("=")
             yield Rule(name, self._body(), line)
 
@@ -156,33 +151,7 @@ class Parser:
             self._fail(f"a number has at most {MAX_DIGITS} digits")
         return sign * int(self._take())
 
-    def _nested(self, part: Callable[[], Term]) -> Term:
-        if self.depth == MAX_NESTING:
-            self._fail(f"this is nested deeper than the limit of {MAX_NESTING}")
-        self.depth += 1
-        term = part()
-        self.depth -= 1
-        return term
-
-    @property
-    def _next(self) -> str:
-        return self.tokens[self.place]
-
-    def _take(self) -> str:
-        self.place += 1
-        return self.tokens[self.place - 1]
-
-    def _skip(self, token: str) -> bool:
-        return self._next == token and bool(self._take())
-
-    def _need(self, token: str) -> None:
-        if not self._skip(token):
-            self._expected(token)
-
     def _expected(self, what: str) -> NoReturn:
         if self._next in _ADVICE:
             self._fail(f"C-RASP has no {self._next}; {_ADVICE[self._next]}")
-        self._fail(f"expected {what}, but found {_END if self._next == _END else repr(cut(self._next))}")
-
-    def _fail(self, message: str) -> NoReturn:
-        raise InputError(f"line {self.lines[self.place]}: {message}")
+        super()._expected(what)

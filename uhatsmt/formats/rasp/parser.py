@@ -6,17 +6,16 @@ Operators bind as in the authors' grammar, which is not always as in Python. Whe
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, NoReturn, TypeVar
+from typing import NamedTuple, TypeVar
 
 from uhatsmt.errors import InputError
+from uhatsmt.formats.cursor import END, Cursor
 from uhatsmt.languages.names import checked_name, cut
 from uhatsmt.languages.rasp.steps import SIGNS
 
 T = TypeVar("T")
 
-MAX_NESTING = 60
 
-_END = "the end of the file"
 _TOKEN = re.compile(r'#.*|"[^"]*"|[0-9]+(?:\.[0-9]+)?|[A-Za-z_][A-Za-z_0-9]*|[<>=!]=|\S')
 _NAME = re.compile(r"[A-Za-z_][A-Za-z_0-9]*")
 _KEYWORDS = frozenset(["if", "else", "not", "and", "or", "def", "return", "for", "in"])
@@ -50,20 +49,15 @@ class Tree(NamedTuple):
     names: tuple[str, ...] = ()  # those that it binds
 
 
-class Parser:
+class Parser(Cursor):
+    advice = _ADVICE
+
     def __init__(self, text: str) -> None:
-        self.tokens, self.lines = list[str](), list[int]()
-        for line, part in enumerate(text.split("\n"), 1):
-            found = [token for token in _TOKEN.findall(part) if token[0] != "#"]
-            self.tokens += found
-            self.lines += [line] * len(found)
-        self.tokens.append(_END)
-        self.lines.append(self.lines[-1] if self.lines else 1)
-        self.place = self.depth = 0
+        super().__init__(text, lambda line: [token for token in _TOKEN.findall(line) if token[0] != "#"])
         self.hints: list[str] = []
 
     def statements(self) -> Iterator[Tree]:
-        while self._next != _END and not self._is_exit():
+        while self._next != END and not self._is_exit():
             if not self._skip_command():
                 yield self._statement()
 
@@ -72,7 +66,7 @@ class Parser:
         if self._next not in ("exit", "quit") or self._is_assignment():
             return False
         rest = self.tokens[self.place + 1 : bisect_right(self.lines, self._line)]
-        return [token for token in rest if token != _END] in ([], ["(", ")"])
+        return [token for token in rest if token != END] in ([], ["(", ")"])
 
     def _skip_command(self) -> bool:
         ahead = self.tokens[self.place : self.place + _LONGEST_COMMAND]
@@ -119,7 +113,7 @@ class Parser:
     def _statements_until(self, end: str) -> list[Tree]:
         statements = []
         while not self._skip(end):
-            if self._next in ("}", _END):
+            if self._next in ("}", END):
                 self._expected(end)
             statements.append(self._statement())
         return statements
@@ -237,27 +231,6 @@ class Parser:
 
     # Tokens
 
-    @property
-    def _next(self) -> str:
-        return self.tokens[self.place]
-
-    @property
-    def _line(self) -> int:
-        return self.lines[self.place]
-
-    def _take(self) -> str:
-        self.place += 1
-        return self.tokens[self.place - 1]
-
-    def _skip(self, token: str) -> bool:
-        if found := self._next == token:
-            self.place += 1
-        return found
-
-    def _need(self, token: str) -> None:
-        if not self._skip(token):
-            self._expected(token)
-
     def _name(self, role: str = "a name") -> str:
         if not _NAME.fullmatch(self._next) or self._next in _KEYWORDS:
             self._expected(role)
@@ -270,7 +243,7 @@ class Parser:
         if len(self._next) < 2:
             self._expected("a string")
         if not self._next.isprintable():  # as in an alphabet, since a string may be output and shown
-            raise InputError(f"line {self._line}: the string {cut(self._next[1:-1])!r} is not all visible text")
+            self._fail(f"the string {cut(self._next[1:-1])!r} is not all visible text")
         return self._take()[1:-1]
 
     def _separated(self, item: Callable[[], T]) -> tuple[T, ...]:
@@ -283,16 +256,3 @@ class Parser:
         items = () if self._next == end else self._separated(item)
         self._need(end)
         return items
-
-    def _nested(self, part: Callable[[], T]) -> T:
-        self.depth += 1
-        if self.depth > MAX_NESTING:
-            raise InputError(f"line {self._line}: this nests deeper than the limit of {MAX_NESTING}")
-        result = part()
-        self.depth -= 1
-        return result
-
-    def _expected(self, what: str) -> NoReturn:
-        found = self._next if self._next == _END else repr(cut(self._next))
-        advice = f"; {_ADVICE[self._next]}" if self._next in _ADVICE else ""
-        raise InputError(f"line {self._line}: expected {what}, but found {found}{advice}")
