@@ -10,10 +10,11 @@ import z3
 from gmpy2 import mpq
 
 from uhatsmt.certifying.lemmas import Instance, Lemma
-from uhatsmt.certifying.z3_terms import Effort, context, numeral_of, refutes, text_of
+from uhatsmt.certifying.z3_terms import Effort, numeral_of, refutes, text_of
 from uhatsmt.checker import queries
 from uhatsmt.checker.terms import Product, Sort, Term, all_of, implies, subterms, variable
 from uhatsmt.errors import UndecidedError
+from uhatsmt.solvers.z3_solver import context
 
 _QUICK_STEPS = 100_000  # of Z3, which most lemmas need a hundredth of
 _SECONDS = 1.0  # for any other, before the checker is asked

@@ -10,7 +10,7 @@ from uhatsmt.certifying.confirming import sufficient
 from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use, generic
 from uhatsmt.certifying.polarity import EITHER, LARGE, SMALL, Copies, Copy, extreme
 from uhatsmt.certifying.theory import RULES, Theory, applications
-from uhatsmt.certifying.z3_terms import OLDER_SIMPLEX, Effort, ForeignTermError, context, refutes, term_of, text_of
+from uhatsmt.certifying.z3_terms import Effort, ForeignTermError, refutes, term_of, text_of
 from uhatsmt.checker.columns import ONE, Best, Column, I, J, N, State, eligible, found
 from uhatsmt.checker.queries import domain
 from uhatsmt.checker.terms import (
@@ -25,6 +25,7 @@ from uhatsmt.checker.terms import (
     implies,
     substitute,
 )
+from uhatsmt.solvers.z3_solver import OLDER_SIMPLEX, context
 
 _MAX_SHIFTS = 2
 _LINEAR, _PRODUCTS = 1 / 3, 2  # how much of the effort an attempt takes; there are many, and most succeed at once

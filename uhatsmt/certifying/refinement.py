@@ -22,7 +22,7 @@ from uhatsmt.certifying.lemmas import Axiom, Instance, Lemma, Use, bindings_of, 
 from uhatsmt.certifying.ratios import is_inverse
 from uhatsmt.certifying.theory import RULES, Theory, rise_of
 from uhatsmt.certifying.valuation import Evaluator, Value
-from uhatsmt.certifying.z3_terms import OLDER_SIMPLEX, Effort, refutes
+from uhatsmt.certifying.z3_terms import Effort, refutes
 from uhatsmt.checker.columns import ONE, ZERO, Best, Column, I, J, Letter, N, State, Symbol, best
 from uhatsmt.checker.terms import (
     And,
@@ -39,6 +39,7 @@ from uhatsmt.checker.terms import (
     subterms,
 )
 from uhatsmt.errors import InputError
+from uhatsmt.solvers.z3_solver import OLDER_SIMPLEX
 
 _LAST_GENERATION = 8
 _PATIENCE = 0.3  # seconds for one answer of the solver, at first

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Mapping
-from functools import cache
 from typing import Any, NamedTuple
 
 import z3
@@ -27,8 +26,6 @@ from uhatsmt.checker.terms import (
     subterms,
 )
 from uhatsmt.solvers.interruption import interrupted_after
-
-OLDER_SIMPLEX = {"arith.solver": 2}  # it is many times quicker on instances, but knows little of products
 
 
 class ForeignTermError(Exception):
@@ -118,9 +115,3 @@ def term_of(expression: Any, functions: Mapping[str, Term]) -> Term:
         raise ForeignTermError
 
     return convert(expression)
-
-
-@cache
-def context(has_proofs: bool = False) -> z3.Context:
-    """Making one takes longer than a small query does."""
-    return z3.Context(proof=has_proofs)

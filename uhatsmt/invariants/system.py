@@ -7,7 +7,7 @@ from functools import cached_property
 from gmpy2 import mpq
 
 from uhatsmt.programs.graph import Graph
-from uhatsmt.programs.nodes import Constant, Id, Leaf, Linear, Node, Not, Variable, operands
+from uhatsmt.programs.nodes import Constant, Id, Linear, Node, Variable, operands
 from uhatsmt.rewriting.affine import AffineForms
 from uhatsmt.solvers import smtlib
 
@@ -58,19 +58,14 @@ class System:
         return self._within_lets([id], "{}")
 
     def _within_lets(self, roots: Sequence[Id], body: str) -> str:
-        """`body`, in which each {} stands for one of the roots. Z3 converts an integer that stands among reals."""
-        names, whole, lets = dict[Id, str](), set[Id](), []
-        for id in self.graph.cone(roots):
-            node = self.graph[id]
-            if self.has_integers and _keeps_integers(node) and whole.issuperset(operands(node)):
+        """Z3 converts an integer that stands among reals."""
+        cone, whole, not_real = self.graph.cone(roots), set[Id](), set[Id]()
+        for id in cone if self.has_integers else ():
+            if _keeps_integers(node := self.graph[id]) and not_real.issuperset(operands(node)):
                 whole.add(id)
-            names[id] = smtlib.application(node, names.__getitem__, id in whole)
-            if self.graph.is_truth(id):
-                whole.add(id)
-            if not isinstance(node, Leaf | Not):
-                lets.append(f"(let ((t{id} {names[id]}))\n")
-                names[id] = f"t{id}"
-        return "".join(lets) + body.format(*(names[root] for root in roots)) + ")" * len(lets)
+            if id in whole or self.graph.is_truth(id):
+                not_real.add(id)
+        return smtlib.within_lets(self.graph, cone, roots, body, whole)
 
     @cached_property
     def definitions(self) -> str:

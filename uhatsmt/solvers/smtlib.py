@@ -1,6 +1,6 @@
 """Formulas as standard SMT-LIB text, which also is the quickest way into Z3."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import TYPE_CHECKING, assert_never
 
 from gmpy2 import mpq
@@ -26,7 +26,7 @@ def integer(value: mpq) -> str:
     return f"(- {-value})" if value < 0 else str(value)
 
 
-def application(node: Node, name: Callable[[Id], str], is_whole: bool = False) -> str:
+def _application(node: Node, name: Callable[[Id], str], is_whole: bool) -> str:
     """A pointwise node, given the text of its operands. Its numbers are reals, or with `is_whole` integers."""
     numeral, zero = (integer, "0") if is_whole else (rational, "0.0")
     if is_whole and isinstance(node, nodes.Call) and node.function == "%":
@@ -61,20 +61,23 @@ def application(node: Node, name: Callable[[Id], str], is_whole: bool = False) -
     assert_never(node)
 
 
-def term(graph: Graph, root: Id, cone: Iterable[Id] | None = None) -> str:
-    """One closed chain of lets. An irrational constant with id K appears as `real_K`, which the caller declares."""
+def within_lets(graph: Graph, cone: Iterable[Id], roots: Sequence[Id], body: str, whole: Container[Id] = ()) -> str:
+    """`body`, in which each {} stands for one of the roots, inside a chain of lets for their cone.
+
+    The `whole` nodes are written as integers. An irrational constant with id K is `real_K`, which the caller declares.
+    """
     names: dict[Id, str] = {}
     lets = []
-    for id in graph.cone([root]) if cone is None else cone:
+    for id in cone:
         node = graph[id]
         if isinstance(node, nodes.Constant) and not isinstance(node.value, mpq):
             names[id] = f"real_{id}"
         elif isinstance(node, nodes.Leaf | nodes.Not):
-            names[id] = application(node, names.__getitem__)
+            names[id] = _application(node, names.__getitem__, id in whole)
         else:
             names[id] = f"t{id}"
-            lets.append(f"(let ((t{id} {application(node, names.__getitem__)}))\n")
-    return "".join(lets) + names[root] + ")" * len(lets)
+            lets.append(f"(let ((t{id} {_application(node, names.__getitem__, id in whole)}))\n")
+    return "".join(lets) + body.format(*(names[root] for root in roots)) + ")" * len(lets)
 
 
 def logic(graph: Graph, cone: Sequence[Id]) -> str:
@@ -103,7 +106,7 @@ def script(graph: Graph, goal: Id, declared: Iterable[Id] = (), precision: int =
     """A whole script that is satisfiable when `goal` is. `declared` variables appear even if unused."""
     cone = graph.cone([goal])
     lines = [f"(set-logic {logic(graph, cone)})", *declarations(graph, sorted({*cone, *declared}), precision)]
-    return "\n".join([*lines, f"(assert {term(graph, goal, cone)})", "(check-sat)", ""])
+    return "\n".join([*lines, f"(assert {within_lets(graph, cone, [goal], '{}')})", "(check-sat)", ""])
 
 
 def irrational_definition(name: str, value: "Real", precision: int) -> list[str]:

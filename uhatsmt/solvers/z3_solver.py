@@ -15,14 +15,15 @@ from uhatsmt.solvers.interruption import interrupted_after
 from uhatsmt.solvers.protocol import Root, Solution
 
 _STEPS_PER_SECOND = 5_000_000
-_OLDER_SIMPLEX, _NEWER_SIMPLEX = 2, 6  # the one is quicker on chains of maxima, and the other on long sums
+OLDER_SIMPLEX = {"arith.solver": 2}  # quicker on chains of maxima and on instances, but it knows little of products
+_NEWER_SIMPLEX = {"arith.solver": 6}  # quicker on long sums
 _LONG_SUM = 24  # terms
 
 
 @cache
-def context() -> z3.Context:
+def context(has_proofs: bool = False) -> z3.Context:
     """Our own, as the caller may use Z3 too. Making it takes longer than a small query does."""
-    return z3.Context()
+    return z3.Context(proof=has_proofs)
 
 
 @contextmanager
@@ -42,14 +43,14 @@ def solve(
     if goal == FALSE:
         return Solution("unsat")
     has_long_sums = any(type(node) is Linear and len(node.terms) >= _LONG_SUM for node in graph.nodes)
-    options = {"arith.solver": _NEWER_SIMPLEX} if has_long_sums else {}
+    options = _NEWER_SIMPLEX if has_long_sums else {}
     return solve_script(smtlib.script(graph, goal, precision=precision), seconds=seconds, options=options)
 
 
 def solve_script(script: str, *, seconds: float | None = None, options: dict[str, Any] | None = None) -> Solution:
     logic = script.partition(")")[0].removeprefix("(set-logic ") if script.startswith("(set-logic ") else ""
     solver = z3.SolverFor(logic, context()) if logic == "QF_NRA" else z3.SimpleSolver(context())
-    tuning = {"arith.solver": _OLDER_SIMPLEX} if logic == "QF_LRA" else {}
+    tuning = OLDER_SIMPLEX if logic == "QF_LRA" else {}
     solver.set(ctrl_c=False, **tuning | (options or {}))
     with memory_errors():
         solver.from_string(script)
