@@ -120,11 +120,7 @@ class Forms:
 
     def replaced(self, term: Term, images: Mapping[Term, Term]) -> Term:
         """With subterms that equal these."""
-        done = dict(images)
-        for part in subterms([term], lambda part: () if part in images else part.args):
-            if part not in images and any(arg in done for arg in part.args):
-                done[part] = self.rebuilt(part, [done.get(arg, arg) for arg in part.args])
-        return done.get(term, term)
+        return replace(term, images, self.rebuilt)
 
     def folded(self, term: Term) -> Term:
         """An application as what its axiom says, where that is simpler."""

@@ -1,6 +1,6 @@
 """Lemmas, the instances that prove them, and how both are written down."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -128,7 +128,7 @@ def conjuncts(term: Term) -> list[Term]:
     return [part for part in parts if not isinstance(part, And)]
 
 
-def replace(term: Term, images: Mapping[Term, Term]) -> Term:
+def replace(term: Term, images: Mapping[Term, Term], rebuild: Callable[[Term, list[Term]], Term] = rebuild) -> Term:
     """Of any subterms, outside definitions."""
     done = dict(images)
     for part in subterms([term], lambda part: () if part in images else part.args):

@@ -6,13 +6,13 @@ A number is a linear form whose weights may be fractions, but whose atoms are wh
 from collections.abc import Sequence
 from functools import reduce
 
-from gmpy2 import gcd, lcm, mpq
+from gmpy2 import mpq
 
 from uhatsmt.checker import terms
 from uhatsmt.checker.columns import Call
 from uhatsmt.checker.terms import Sort, Term
 from uhatsmt.errors import UndecidedError
-from uhatsmt.exact.numbers import ONE
+from uhatsmt.exact.numbers import ONE, common_step
 from uhatsmt.programs import nodes
 from uhatsmt.programs.graph import NOUGHT, TRUE, UNIT
 from uhatsmt.programs.nodes import Id
@@ -34,9 +34,7 @@ class WholeNumbers(AffineForms):
 
     def whole(self, *numbers: Id) -> tuple[mpq, list[Id]]:
         """The largest unit of which all are whole multiples, and those multiples."""
-        weights = [weight for number in numbers for _, weight in self.monomials(number)]
-        top, bottom = reduce(gcd, [w.numerator for w in weights], 0), reduce(lcm, [w.denominator for w in weights], 1)
-        unit = mpq(top or 1, bottom)
+        unit = common_step([weight for number in numbers for _, weight in self.monomials(number)]) or ONE
         return unit, [self.scaled(number, 1 / unit) for number in numbers]
 
     def operation(self, term: Term, given: Sequence[Id]) -> Id:

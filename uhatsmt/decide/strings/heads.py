@@ -6,7 +6,6 @@ picks from the nearest winner: one `since` or `until` for each rank, and one for
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import pairwise
 from operator import add
 from typing import TypeAlias
 
@@ -16,7 +15,7 @@ from uhatsmt.decide.strings.circuit import OFF, ON, Wire, negated
 from uhatsmt.decide.strings.positions import Positions
 from uhatsmt.decide.strings.tables import Move, Table, Tables
 from uhatsmt.errors import UndecidedError
-from uhatsmt.exact.numbers import ZERO, Number
+from uhatsmt.exact.numbers import ZERO, Number, ranks
 from uhatsmt.programs.nodes import Head
 
 Sparse: TypeAlias = tuple[tuple[int, Number], ...]
@@ -91,5 +90,5 @@ def _ranking(
     for coordinate, weight in query:
         for key, value in holders.get(coordinate, ()):
             scores[key] += weight * value
-    order = sorted(keys, key=scores.__getitem__)
-    return tuple(frozenset(order[k:]) for k, (low, high) in enumerate(pairwise(order), 1) if scores[high] > scores[low])
+    found = dict(zip(scores, ranks(list(scores.values())), strict=True))
+    return tuple(frozenset(key for key in keys if found[key] > rank) for rank in range(max(found.values())))

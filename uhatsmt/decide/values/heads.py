@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeAlias, cast
 from uhatsmt.decide.strings.machine import FALSE, TRUE, Literal
 from uhatsmt.decide.values.partitions import Partition, Table, Truth, places
 from uhatsmt.decide.values.sums import Sum, Sums
-from uhatsmt.exact.numbers import ONE, ZERO, Number
+from uhatsmt.exact.numbers import ONE, ZERO, Number, ranks
 from uhatsmt.programs.unroll import Scoring
 
 Vector: TypeAlias = tuple[Number, ...]
@@ -57,13 +57,10 @@ class Attention:
 
     def _ranked(self, query: Vector) -> list[tuple[int, ...]]:
         """The numbers of the keys, in groups of equal score, best first."""
-        scores = [sum(map(mul, query, key), ZERO) for key in self.keys]
-        order, groups = sorted(range(len(scores)), key=scores.__getitem__, reverse=True), list[list[int]]()
-        for place, key in enumerate(order):
-            if not place or scores[key] < scores[order[place - 1]]:  # equal irrationals need not be `==`
-                groups.append([])
-            groups[-1].append(key)
-        return list(map(tuple, groups))
+        groups: dict[int, list[int]] = {}
+        for number, rank in enumerate(ranks([sum(map(mul, query, key), ZERO) for key in self.keys])):
+            groups.setdefault(rank, []).append(number)
+        return [tuple(groups[rank]) for rank in sorted(groups, reverse=True)]
 
     def _visible(self, keys: tuple[int, ...], allowed: range) -> _Level:
         cells: dict[int, int] = {}

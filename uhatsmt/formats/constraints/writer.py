@@ -14,6 +14,7 @@ from uhatsmt.exact.numbers import Number
 from uhatsmt.files import PathLike, write_file
 from uhatsmt.formats.constants import constant
 from uhatsmt.formats.grammar.parsing import is_name
+from uhatsmt.formats.grammar.tokens import quoted
 from uhatsmt.languages.formula_lowering import RESERVED
 from uhatsmt.programs.plain import letter_name
 from uhatsmt.semialgebraic.constraints.graphs import (
@@ -129,7 +130,7 @@ def _term(monomial: Monomial, c: Number, inputs: Sequence[str]) -> str:
 
 
 def _quoted(name: str) -> str:
-    return name if is_name(name) and name not in RESERVED else f"'{name}'" if '"' in name else f'"{name}"'
+    return name if is_name(name) and name not in RESERVED else quoted(name)
 
 
 # A standard SMT-LIB script, with a definition for each shared gate.

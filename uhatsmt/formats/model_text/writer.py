@@ -9,6 +9,7 @@ from uhatsmt.constructions.printing import printed, printed_sum
 from uhatsmt.errors import InputError
 from uhatsmt.exact.numbers import ONE, Number
 from uhatsmt.formats.grammar.parsing import is_name
+from uhatsmt.formats.grammar.tokens import quoted
 from uhatsmt.languages.answers import VERDICT, Kind
 from uhatsmt.languages.expression import Expression
 from uhatsmt.languages.transformer import LIVE, Empty, Read, Transformer
@@ -23,7 +24,7 @@ def write_model_text(model: Transformer) -> str:
 def _quoted(name: str) -> str:
     if '"' in name and "'" in name:
         raise InputError(f"the name {name} has both kinds of quote, which the text form cannot write")
-    return name if is_name(name) else f"'{name}'" if '"' in name else f'"{name}"'
+    return name if is_name(name) else quoted(name)
 
 
 class _Writer:
