@@ -1,8 +1,7 @@
 """Faults to plant in what simplifies a question for the machine with counters."""
 
 from uhatsmt.certifying import signs
-from uhatsmt.certifying.heads import Head
-from uhatsmt.certifying.searches import Case
+from uhatsmt.certifying.heads import Case, Head
 from uhatsmt.checker.terms import TRUE, number
 
 

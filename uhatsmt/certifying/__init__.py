@@ -3,7 +3,7 @@
 It works on the checker's own terms. The claim is first simplified column by column, with a lemma for each:
 
     simplifying.py  each column and sum, parts first
-    heads.py        a head as fixed positions and running searches, with searches.py
+    heads.py        a head as fixed positions and running searches
     forms.py        one form for each comparison and ReLU; sums.py, ratios.py, thresholds.py and signs.py add to it
     tables.py       a comparison of counts that two letters choose
     means.py        the laws of a mean of free numbers

@@ -114,7 +114,7 @@ class Laws:
     """Those that a candidate may break, about the atoms on which it rests."""
 
     def __init__(self, theory: Theory, generations: Mapping[Term, int]) -> None:
-        self.theory, self.forms, self.generations = theory, theory.simplifier.forms, generations
+        self.forms, self.generations = theory.simplifier.forms, generations
         # The same laws are proposed for one candidate after another, and making a term is slow.
         self._of_one, self._of_two = cache(products.laws_of), cache(products.laws_between)
         self._of_inverses, self._moved = cache(products.of_inverses), cache(operator.sub)

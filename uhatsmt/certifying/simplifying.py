@@ -13,7 +13,7 @@ from uhatsmt.certifying.confirming import is_confirmed
 from uhatsmt.certifying.counts import Counts
 from uhatsmt.certifying.diagrams import TooLargeError
 from uhatsmt.certifying.forms import relu_operand
-from uhatsmt.certifying.heads import Head
+from uhatsmt.certifying.heads import Case, Head, Search
 from uhatsmt.certifying.induction import by_induction, on, with_symbols
 from uhatsmt.certifying.lemmas import (
     Axiom,
@@ -29,7 +29,6 @@ from uhatsmt.certifying.lemmas import (
 from uhatsmt.certifying.means import MeanOfTies, Ties
 from uhatsmt.certifying.polarity import winners_in
 from uhatsmt.certifying.ratios import is_inverse
-from uhatsmt.certifying.searches import Case, Search
 from uhatsmt.certifying.sums import summand_of
 from uhatsmt.certifying.tables import joint_tests, tabulated
 from uhatsmt.checker.columns import IN_WORD, ZERO, Best, Call, Column, I, J, N, State, at, eligible, found, pick

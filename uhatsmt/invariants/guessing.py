@@ -18,7 +18,7 @@ from gmpy2 import is_prime, mpq
 from uhatsmt.invariants.arrays import Array, Evaluator
 from uhatsmt.invariants.invariant import Steps
 from uhatsmt.invariants.regions import Region, Vocabulary
-from uhatsmt.invariants.system import System
+from uhatsmt.invariants.system import Enclosure, System, may_hold
 from uhatsmt.programs.graph import FALSE, TRUE
 from uhatsmt.programs.nodes import And, Id, Not, Positive
 
@@ -147,16 +147,12 @@ def _hopes(steps: Steps, hints: Hints) -> list[Id]:
     cone = graph.cone(hints.goals, stop=lambda id: not isinstance(graph[id], And | Not))
     leaves = [id for id in cone if not isinstance(graph[id], And | Not)]
     lasting = _lasting(steps, hints.started, [*leaves, *map(graph.negation, leaves)])
-    must, may = dict[Id, Id](), dict[Id, Id]()  # what the state now shows of the value in the last state
-    for id in cone:
-        match node := graph[id]:
-            case And():
-                must[id], may[id] = (graph.conjunction(side[part] for part in node.parts) for side in (must, may))
-            case Not():
-                must[id], may[id] = graph.negation(may[node.operand]), graph.negation(must[node.operand])
-            case _:
-                must[id], may[id] = id if id in lasting else FALSE, id if graph.negation(id) in lasting else TRUE
-    return list(dict.fromkeys(graph.conjunction([hints.started, may[goal]]) for goal in hints.goals))
+
+    def leaf(id: Id) -> Enclosure:
+        return id if id in lasting else FALSE, id if graph.negation(id) in lasting else TRUE
+
+    hopes = [may_hold(graph, goal, leaf, (And, Not)) for goal in hints.goals]
+    return list(dict.fromkeys(graph.conjunction([hints.started, hope]) for hope in hopes))
 
 
 def _lasting(steps: Steps, started: Id, literals: Sequence[Id]) -> set[Id]:

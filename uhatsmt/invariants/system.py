@@ -1,15 +1,19 @@
 """A transition system that reads a word one letter at a time, as formulas over its state and the inputs of a step."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeAlias
 
 from gmpy2 import mpq
 
 from uhatsmt.programs.graph import Graph
-from uhatsmt.programs.nodes import Constant, Id, Linear, Node, Variable, operands
+from uhatsmt.programs.nodes import And, Constant, Id, Linear, Node, Not, Positive, Variable, operands
 from uhatsmt.rewriting.affine import AffineForms
 from uhatsmt.solvers import smtlib
+
+# Formulas about a state that enclose a value in the last state. For a truth value: whether it must hold, and may.
+Enclosure: TypeAlias = tuple[Id, Id]
 
 
 @dataclass(frozen=True)
@@ -102,6 +106,23 @@ def _keeps_integers(node: Node) -> bool:
         case Linear():
             return all(number.denominator == 1 for number in (node.constant, *(weight for _, weight in node.terms)))
     return True
+
+
+def may_hold(
+    graph: Graph, goal: Id, leaf: Callable[[Id], Enclosure], opened: tuple[type, ...] = (And, Not, Positive, Linear)
+) -> Id:
+    """It holds of each state that may lead to the goal. `leaf` encloses each node that is not of an `opened` kind."""
+    found = dict[Id, Enclosure]()
+    for id in graph.cone([goal], stop=lambda id: not isinstance(graph[id], opened)):
+        if not isinstance(graph[id], opened):
+            found[id] = leaf(id)
+            continue
+        node, given = graph[id], [found[operand] for operand in operands(graph[id])]
+        if isinstance(node, Linear):
+            given = [ends if weight > 0 else ends[::-1] for ends, (_, weight) in zip(given, node.terms, strict=True)]
+        low, high = (graph.rebuild(node, side) for side in zip(*given, strict=True))
+        found[id] = (high, low) if isinstance(node, Not) else (low, high)
+    return found[goal][1]
 
 
 def same(graph: Graph, left: Id, right: Id) -> Id:

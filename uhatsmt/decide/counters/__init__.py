@@ -13,6 +13,6 @@ It refuses the size of a mean of means, and a question in which each position re
 goal.py         the question as such a term, for a word that is read from either end
 definitions.py  what each function in it is at one position, given the neighbouring ones
 machine.py      the registers that this needs, and the step from one letter to the next, with arithmetic.py
-sweep.py        all states of that machine, letter by letter; prospects.py drops those that cannot accept
+sweep.py        all states of that machine, letter by letter, without those that cannot accept
 deciding.py     the strategy, which decides and counts
 """

@@ -1,7 +1,11 @@
-"""All the states of a machine after one letter, after two, and so on. Words that lead to one state are treated once."""
+"""All the states of a machine after one letter, after two, and so on. Words that lead to one state are treated once.
+
+A state is dropped once its word can no longer be accepted, however it goes on.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import compress, pairwise
 from math import prod
 
@@ -10,14 +14,13 @@ from gmpy2 import mpq
 
 from uhatsmt.certifying.valuation import Valuation
 from uhatsmt.checker.columns import I
-from uhatsmt.decide.counters.machine import CounterMachine
-from uhatsmt.decide.counters.prospects import hopeful
+from uhatsmt.decide.counters.machine import FIXED, CounterMachine
 from uhatsmt.decide.letters import spelt
 from uhatsmt.decide.rows import grouped
 from uhatsmt.errors import UndecidedError
 from uhatsmt.invariants.arrays import Array, Evaluator
-from uhatsmt.invariants.system import same
-from uhatsmt.programs.graph import TRUE
+from uhatsmt.invariants.system import Enclosure, may_hold, same
+from uhatsmt.programs.graph import FALSE, TRUE
 from uhatsmt.programs.nodes import Id
 
 MAX_ROWS = 1 << 23  # states times moves, in one step
@@ -48,7 +51,9 @@ class Sweep:
         kept = [same(graph, each.variable, each.outcome) for each in registers if each.outcome is not None]
         goal = graph.conjunction([goal, *kept])
         updates = {each.variable: each.update for each in registers}
-        (hope,) = graph.copy(graph, [hopeful(machine, goal, not self.serves_shorter)], updates)
+        (hope,) = graph.copy(
+            graph, [may_hold(graph, goal, partial(_prospect, machine, not self.serves_shorter))], updates
+        )
         is_checked = graph.conjunction([each.check for each in registers])
         goes_on = graph.conjunction([hope, is_checked])
         for root in (goal, *observed, goes_on, *updates.values()):
@@ -151,3 +156,21 @@ class Sweep:
     def at_the_end(self, step: Step) -> list[Array]:
         """If the word ends here: in which states the goal holds and each guess was right, and what is observed."""
         return self._end(step.values, (len(step.starts),))
+
+
+def _prospect(machine: CounterMachine, is_last_length: bool, id: Id) -> Enclosure:
+    """What it may be after the last letter: at the machine's length, or else at that or a shorter one."""
+    graph, length = machine.graph, machine.graph.constant(mpq(machine.length))
+    gains = register.gains if (register := machine.registers.get(id)) else None
+    if id == machine.position:
+        return length if is_last_length else id, length
+    if id in (FALSE, TRUE) or gains == FIXED:
+        return id, id
+    if graph.is_truth(id):
+        return FALSE if gains is None else id, TRUE
+    if gains is None:
+        low, high = map(graph.constant, graph.extent(id))
+        return low, high
+    least, most = gains if is_last_length else (min(gains[0], mpq(0)), max(gains[1], mpq(0)))
+    remaining = graph.difference(length, machine.position)
+    return graph.total([id, graph.scaled(remaining, least)]), graph.total([id, graph.scaled(remaining, most)])
