@@ -23,13 +23,13 @@ from uhatsmt.formats.weights.files import read_tensors
 
 WEIGHTS = ENCODINGS / "trained" / "weather.safetensors"
 LETTERS, WINDOWS, SECONDS = 16, 100, 10
-COLUMNS = ["holds", "refuted", "unknown", "median s", "longest s", "total s", "total CPU s"]
+COLUMNS = ["holds", "refuted", "unknown", "median s", "longest s", "total s"]
 
 
 def row(runs: Sequence[Measured]) -> list[object]:
     """Of measured verdicts."""
     counts, seconds = Counter(run.answer for run in runs), [run.seconds for run in runs]
-    times = median(seconds), max(seconds), sum(seconds), sum(run.cpu_seconds for run in runs)
+    times = median(seconds), max(seconds), sum(seconds)
     return [*(counts[verdict] for verdict in COLUMNS[:3]), *(f"{time:.2f}" for time in times)]
 
 

@@ -3,7 +3,7 @@
     python -m scripts.bench_tokens [--seconds 10] [--held-out FOLDER]
     python -m scripts.bench_tokens --libraries [PATH ...]
 
-Time is CPU time, and the ratio is in words. Wherever both have a count, the two must agree.
+Both sides get one core. Time is CPU time, and the ratio is in words. Wherever both have a count, the two must agree.
 scripts/train_tokens.py makes held-out models.
 
 With --libraries, the enumeration is the model's own forward pass in PyTorch. A path is a Hugging Face folder or the
@@ -12,6 +12,7 @@ the deep-factor.safetensors of train_tokens.py. The default is the softmax model
 """
 
 import argparse
+import os
 import tempfile
 import time
 from collections.abc import Callable
@@ -102,6 +103,7 @@ def main() -> None:
     parser.add_argument("--held-out", type=Path, metavar="FOLDER")
     parser.add_argument("--libraries", type=Path, nargs="*", metavar="PATH")
     arguments = parser.parse_args()
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     if arguments.libraries is not None:
         paths = arguments.libraries or [ENCODINGS / "trained" / name for name in _SOFTMAX]
         header = ["model", "layers", "tokens", "PyTorch", "CPU s", "uhatsmt", "CPU s", "ratio", "per second"]
