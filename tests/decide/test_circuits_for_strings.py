@@ -6,16 +6,23 @@ from dataclasses import replace
 import pytest
 
 import uhatsmt
+from scripts.strings import held_out
 from support.paths import outside_data
 from support.random_models import as_transformer
 from support.shrinking import Random
 from support.string_cases import finite_case, proposition_case
-from support.string_engines import automaton_agrees_with_oracle, circuit_agrees_with_oracle, engines_agree
+from support.string_engines import (
+    automaton_agrees_with_oracle,
+    circuit_agrees_with_oracle,
+    engines_agree,
+    machine_accepts,
+)
 from uhatsmt.decide.settings import Settings
 from uhatsmt.decide.strings import explicit, proof, signal_merging
 from uhatsmt.decide.strings.circuit import OFF, Circuit
+from uhatsmt.decide.strings.clauses import Clauses, sat_solver
 from uhatsmt.decide.strings.deciding import by_merging
-from uhatsmt.decide.strings.events import Safe, Trace
+from uhatsmt.decide.strings.events import Clear, Safe, Trace
 from uhatsmt.decide.strings.ic3 import find_invariant
 from uhatsmt.decide.strings.machine import FALSE, TRUE, BitMachine
 from uhatsmt.decide.strings.product import count_by_automata
@@ -55,6 +62,49 @@ def test_windows_are_one_wire_however_they_are_written():
     windows = ["O[1,6] p", " | ".join(f"Y^{k} p" for k in range(1, 7)), "Y(p | Y(p | Y O[0,3] p))"]
     for window in windows[1:]:
         assert query_for(pose(Relation.EQUIV, [f"F(last & ({text}))" for text in (windows[0], window)])).goal == OFF
+
+
+def bracketed(rng, summands):
+    """Their sum modulo 2, in a random order. Negations come in pairs."""
+    if len(summands) == 1:
+        return summands[0]
+    summands, cut = rng.sample(summands, len(summands)), rng.randrange(1, len(summands))
+    shape = rng.choice(["({} xor {})", "!({} <-> {})", "(!{} <-> {})", "(!{} xor !{})"])
+    return shape.format(bracketed(rng, summands[:cut]), bracketed(rng, summands[cut:]))
+
+
+def test_parities_are_one_wire_however_they_are_bracketed():
+    rng, summands = Random(0), [f"(Y^{k} {name})" for name in "pq" for k in range(1, 30)]
+    sides = [f"F(last & {bracketed(rng, summands)})" for _ in range(2)]
+    assert query_for(pose(Relation.EQUIV, sides)).goal == OFF
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_parities_that_differ_are_kept_apart(seed):
+    rng, atoms = Random(seed), ["p", "q", "(Y p)", "(Y !p)", "(Y^2 q)", "(Y (p xor q))", "(Y (p <-> Y q))", "(O q)"]
+    sums = [bracketed(rng, rng.choices(atoms[: 3 + seed], k=rng.randint(2, 4))) for _ in range(30)]
+    query = query_for(pose(Relation.EMPTY, [formula := f"F(last & {bracketed(rng, ['p', 'q', *sums])})"]))
+    for length in range(1, 5):
+        words = [[rng.choices([0, 1], k=2) for _ in range(length)] for _ in range(6)]
+        assert machine_accepts(query, words) == [uhatsmt.run(formula, word) for word in words]
+
+
+def test_a_pipeline_is_proved_without_frames():
+    (program,) = held_out.handshake(12).programs
+    machine = query_for(pose(Relation.EMPTY, [read_brasp(program.text(), "pipeline")])).machine
+    events = list(find_invariant(machine, 1))
+    assert events[-1].proof.checked()
+    assert not any(isinstance(event, Clear) for event in events)
+
+
+@pytest.mark.parametrize("width", [16, 17, 300])
+def test_a_wide_gate_needs_each_of_its_operands(width):
+    with sat_solver() as solver:
+        clauses = Clauses(solver.add_clause)
+        gate = clauses.all_of(operands := [clauses.fresh() for _ in range(width)])
+        assert solver.solve([gate])
+        assert not solver.solve([-gate, *operands])
+        assert not any(solver.solve([gate, -operand]) for operand in operands)
 
 
 def test_the_ways_to_build_an_automaton_agree():

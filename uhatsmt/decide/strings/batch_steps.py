@@ -1,12 +1,11 @@
 """One step of a large machine for many states and inputs at once, a level of gates at a time."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from uhatsmt.decide.strings.machine import TRUE, BitMachine, Input, Literal
+from uhatsmt.decide.strings.machine import TRUE, BitMachine, Literal
 
 _BATCH_BYTES = 1 << 23
 _Bits = NDArray[np.uint8]
@@ -15,11 +14,11 @@ _Bits = NDArray[np.uint8]
 class BatchStepper:
     """A row of the table is a signal, and a bit of that row one pair of a state and an input."""
 
-    def __init__(self, machine: BitMachine, inputs: Sequence[Input]) -> None:
+    def __init__(self, machine: BitMachine) -> None:
         self.registers = list(machine.registers)
         self.start = bytes(len(self.registers) + 7 >> 3)
-        self._count = len(inputs)
-        self._inputs = np.array([[*machine.values_of(given).values(), True] for given in inputs], np.uint8)
+        self._inputs = np.pad(machine.input_table(), ((0, 0), (0, 1)), constant_values=1)  # the last column is TRUE
+        self._count = len(self._inputs)
         levels, pairs = _in_pairs(machine)
         order = [*self.registers, *machine.inputs, TRUE, *(gate for level in levels for gate in level)]
         self._size = size = len(order)

@@ -8,7 +8,8 @@ Only the loops that run for each operand of each gate spell them out, as a call 
 Every node has a value before the word begins too, the same at all those positions, so a delay is a plain shift in time
 and commutes with everything. Each node is made with the least delay of its operands taken out. A long delay is then no
 node at all, and programs that differ in where they delay come out the same. Tests of one symbol are merged into a set
-of symbols, and tests of one wire at neighbouring delays into a window.
+of symbols, and tests of one wire at neighbouring delays into a window. Parities of the same wires are one gate, however
+they are bracketed, since a SAT solver takes exponential time to see that.
 """
 
 from collections.abc import Iterable, Sequence
@@ -17,6 +18,7 @@ from itertools import groupby
 from typing import TypeAlias
 
 Wire: TypeAlias = int
+_Sum: TypeAlias = frozenset[tuple[Wire, int]]  # modulo 2, of wires: each with a bit for every delay at which it counts
 
 STEP = 1 << 32  # added to a wire, it delays it by one position
 OFF, ON, STARTED = 0, 1, 2  # never; always, even before the word; at every position of the word
@@ -24,6 +26,7 @@ PAST_FIRST = STARTED + STEP  # at every position of the word but the first
 FIRST_STEP = PAST_FIRST ^ 1  # at the first position, and before it
 _START = 1  # the node of STARTED
 _WIDEST = 1 << 17
+_MAX_SUMMANDS, _MAX_SUM_DELAY = 64, 1 << 14
 
 
 class Kind(IntEnum):
@@ -91,6 +94,8 @@ class Circuit:
         self._wires: dict[tuple[Kind, tuple[int, ...]], Wire] = {self.nodes[1]: STARTED}
         self._chains: dict[Wire, list[Wire]] = {}  # for a wire: that it held at the last 1, 2, 3, ... positions
         self._windows: dict[Wire, tuple[Wire, int]] = {}  # the other way round
+        self._sums: dict[Wire, _Sum] = {}  # of the gates that are parities. ON stands for the constant 1
+        self._parities: dict[_Sum, Wire] = {}  # the other way round
         self._nexts: dict[Wire, Wire] = {}
         self._untils: dict[tuple[Wire, Wire], Wire] = {}
 
@@ -145,8 +150,36 @@ class Circuit:
         """The least delay of the operands is taken out of the node, and put on its wire."""
         if shift := ordered[0] - undelayed(ordered[0]):
             ordered = [part - shift for part in ordered]
+        total = self._sum_of(*ordered) if len(ordered) == 2 else None
+        if total is not None and total in self._parities:
+            return self._parities[total] + shift
         early = self.early.issuperset(ordered if ordered[-1] < STEP else [undelayed(part) for part in ordered])
-        return self._add(Kind.AND, tuple(ordered), early) + shift
+        wire = self._add(Kind.AND, tuple(ordered), early)
+        if total is not None:
+            self._sums[wire], self._parities[total] = total, wire
+            self._parities[total ^ {(ON, 1)}] = negated(wire)
+        return wire + shift
+
+    def _sum_of(self, first: Wire, second: Wire) -> _Sum | None:
+        """If these are `not (x and y)` and `not (not x and not y)`, both hold just when x + y is odd."""
+        if not (is_negated(first) and is_negated(second)):
+            return None
+        (kind, pair), (other_kind, other_pair) = self.nodes[node_of(first)], self.nodes[node_of(second)]
+        if not (kind is other_kind is Kind.AND and len(pair) == len(other_pair) == 2):
+            return None
+        summands = {delayed(part, delay_of(first)) for part in pair}
+        if summands != {negated(delayed(part, delay_of(second))) for part in other_pair}:
+            return None
+        if delay_of(max(summands)) > _MAX_SUM_DELAY:
+            return None
+        total: dict[Wire, int] = {}
+        for summand in summands:
+            plain = unsigned(undelayed(summand))
+            for wire, delays in [*self._sums.get(plain, [(plain, 1)]), (ON, is_negated(summand))]:
+                total[wire] = total.get(wire, 0) ^ (delays if wire == ON else delays << delay_of(summand))
+        if len(total) > _MAX_SUMMANDS or max(total.values()) >> _MAX_SUM_DELAY:
+            return None
+        return frozenset((wire, delays) for wire, delays in total.items() if delays)
 
     def any_of(self, wires: Iterable[Wire]) -> Wire:
         return self.all_of([wire ^ 1 for wire in wires]) ^ 1

@@ -5,6 +5,8 @@ from typing import Any
 
 from uhatsmt.decide.strings.machine import FALSE, TRUE, BitMachine, Clause, Literal, Logic
 
+_WIDEST = 16  # operands of one gate
+
 
 def sat_solver(for_hard_queries: bool = False) -> Any:
     """MiniSat costs the least for each call, and CaDiCaL does the most in one."""
@@ -26,11 +28,17 @@ class Clauses(Logic):
         return self.variables
 
     def _define(self, operands: Clause) -> int:
-        gate, add = self.fresh(), self.add
+        self.define(gate := self.fresh(), operands)
+        return gate
+
+    def define(self, gate: int, operands: Sequence[Literal]) -> None:
+        """A wide gate becomes a tree, since MiniSat takes quadratic time to falsify a long clause."""
+        add = self.add
+        while len(operands) > _WIDEST:
+            operands = [self.all_of(operands[k : k + _WIDEST]) for k in range(0, len(operands), _WIDEST)]
         for operand in operands:
             add((-gate, operand))
         add([gate, *[-operand for operand in operands]])
-        return gate
 
     def step(
         self,

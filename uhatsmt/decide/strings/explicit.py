@@ -101,7 +101,7 @@ def _stepper(machine: BitMachine, inputs: list[Input]) -> Stepper:
         return _CompiledStepper(machine, inputs)
     from uhatsmt.decide.strings.batch_steps import BatchStepper
 
-    return BatchStepper(machine, inputs)
+    return BatchStepper(machine)
 
 
 # Steps of a small machine. Those of a large one need NumPy, and are in batch_steps.py.

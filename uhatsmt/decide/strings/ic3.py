@@ -3,24 +3,29 @@
 Frame k is a set of clauses that hold after up to k steps. A state that leads to a bad step is traced back until it is
 shown unreachable, and is then ruled out with as many others as may be. Once a frame keeps all its clauses for one more
 step, they are an invariant.
+
+Along a pipeline of k stages that takes k frames of k clauses each. So a first attempt does without frames, and lets
+random words say which states are unreachable. It is given up as soon as one of those guesses is seen to be wrong.
 """
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import count
 from typing import Any
 
-from uhatsmt.decide.strings.clauses import sat_solver
+from uhatsmt.decide.strings.clauses import Clauses, sat_solver
 from uhatsmt.decide.strings.events import Busy, Clear, Event, Safe, Trace
 from uhatsmt.decide.strings.machine import BitMachine, Input, Literal
 from uhatsmt.decide.strings.proof import Induction
+from uhatsmt.decide.strings.simulation import Batch, batches
 
 # The states in which these literals of registers hold. If none is positive, the start is among them.
 _Cube = frozenset[Literal]
 
 _RECYCLE = 500  # a solver is made afresh after so many clauses that served one query each
+_GUESSES = 2  # for each register, in the first attempt
 _MAX_FAILURES = 8  # in a row, when trying to drop literals
 
 
@@ -38,7 +43,28 @@ class _Obligation:
 
 
 def find_invariant(machine: BitMachine, start: int) -> Iterator[Event]:
-    return _Ic3(machine).run()
+    search = _Ic3(machine)
+    for event in search.guess(list(batches(machine))):
+        yield event
+        if isinstance(event, Safe):
+            return
+    yield from search.run()
+
+
+def _never_seen(cube: _Cube, samples: Sequence[Batch]) -> _Cube | None:
+    """A least part of the cube in which no sampled state lies, if there is one."""
+    kept, rest = list[Literal](), sorted(cube, key=abs)
+
+    def is_unseen(taken: int) -> bool:
+        return not any(batch.has([*kept, *rest[:taken]]) for batch in samples)
+
+    if not is_unseen(len(rest)):
+        return None
+    # The last literal of the shortest prefix that will do is needed, and those after it are not.
+    while taken := bisect_left(range(len(rest)), True, key=is_unseen):
+        kept.append(rest[taken - 1])
+        del rest[taken - 1 :]
+    return frozenset(kept)
 
 
 class _Ic3:
@@ -48,18 +74,21 @@ class _Ic3:
         self.machine, self.frames = machine, [set[_Cube]()]  # each cube is in the last frame that excludes it
         self.after = {sign * r: sign * source for r, source in machine.registers.items() for sign in (1, -1)}
         self.ends = machine.stop, machine.bad  # a merged machine means nothing after either
-        self.activity = Counter[Literal]()
-        self._step: list[Sequence[Literal]] = [(1,), *machine.facts, (len(machine.gates), -len(machine.gates))]
+        self.activity = [0] * (2 * len(machine.gates))  # by literal: how many cubes have had it
+        self._step: list[Sequence[Literal]] = [*machine.facts, (len(machine.gates), -len(machine.gates))]
+        clauses = Clauses(self._step.append)
+        clauses.variables = len(machine.gates)
         for gate, operands in enumerate(machine.gates):
             if operands:
-                self._step += [*((-gate, operand) for operand in operands), (gate, *(-k for k in operands))]
+                clauses.define(gate, operands)
+        self._step_variables = clauses.variables
         self._restart()
 
     def _restart(self) -> None:
         self.solver, self.lifter = sat_solver(), sat_solver()
         self.solver.append_formula(self._step)
         self.lifter.append_formula(self._step)
-        self._variables, self._spent, self.switches = len(self.machine.gates), 0, list[int]()
+        self._variables, self._spent, self.switches = self._step_variables, 0, list[int]()
         for level, cubes in enumerate(self.frames):
             self._add_switch()
             for cube in cubes:
@@ -72,6 +101,30 @@ class _Ic3:
         if self.switches:
             self.solver.add_clause([-self.switches[-1], self._variables])
         self.switches.append(self._variables)
+
+    def guess(self, samples: Sequence[Batch]) -> Iterator[Event]:
+        """Rules out each state that leads to a bad step or to a state that is ruled out, until there is none."""
+        machine, cubes = self.machine, list[_Cube]()
+        self._variables += 1
+        switch, pending = self._variables, [[machine.bad]]
+        while pending and len(cubes) <= _GUESSES * len(machine.registers):
+            if not self.solver.solve([switch, *pending[-1]]):
+                pending.pop()
+                continue
+            escapes = [-literal for literal in pending[-1]]
+            if (cube := _never_seen(self._lifted(escapes, None).cube, samples)) is None:
+                break
+            cubes.append(cube)
+            self.solver.add_clause([-switch, *(-literal for literal in cube)])
+            pending.append([*(-end for end in self.ends), *(self.after[literal] for literal in cube)])
+            yield Busy()
+        if not pending:
+            yield self._safe(cubes)
+        self.solver.add_clause([-switch])
+
+    def _safe(self, cubes: Iterable[_Cube]) -> Safe:
+        clauses = [tuple(-literal for literal in cube) for cube in cubes]
+        return Safe(Induction(self.machine, [*clauses, (-self.machine.bad,)]))
 
     def run(self) -> Iterator[Event]:
         machine = self.machine
@@ -89,8 +142,7 @@ class _Ic3:
                     if cube in self.frames[level] and (core := self._unreachable(cube, level + 1, False)) is not None:
                         self._exclude(core, level + 1, first=level if core == cube else 1)
                 if not self.frames[level]:
-                    clauses = [tuple(-literal for literal in cube) for cubes in self.frames[level:] for cube in cubes]
-                    yield Safe(Induction(machine, [*clauses, (-machine.bad,)]))
+                    yield self._safe(cube for cubes in self.frames[level:] for cube in cubes)
                     return
 
     def _block(self, first: _Obligation, top: int) -> Trace | None:
@@ -188,5 +240,6 @@ class _Ic3:
         for cubes in self.frames[first : level + 1]:
             cubes.difference_update([known for known in cubes if cube <= known])
         self.frames[level].add(cube)
-        self.activity.update(cube)
+        for literal in cube:
+            self.activity[literal] += 1
         self.solver.add_clause([-self.switches[level], *(-literal for literal in cube)])

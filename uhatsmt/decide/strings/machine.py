@@ -7,15 +7,22 @@ step reads one position. The symbol comes in as a ladder of bits, one for each c
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import neg
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
+
+from gmpy2 import mpz
 
 from uhatsmt.decide.strings.circuit import ON, Wire, negated_if
 from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.languages.language import Signature
 from uhatsmt.languages.word import Word
 
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
 Literal: TypeAlias = int
 Clause: TypeAlias = tuple[Literal, ...]
+Bits = TypeVar("Bits", int, mpz)
 
 TRUE, FALSE = 1, -1
 MAX_INPUTS = 1 << 12  # that are tried one by one
@@ -68,6 +75,14 @@ class BitMachine:
     def every_input(self) -> list[Input]:
         """Symbols between the same two cuts are alike to the machine, so the first stands for them all."""
         return [Input(symbol, bits) for symbol in (0, *self.ladder) for bits in range(1 << len(self.free))]
+
+    def input_table(self) -> "NDArray[np.uint8]":
+        """`values_of` each of `every_input`, as a row."""
+        import numpy as np
+
+        symbols, bits = np.array(self.every_input()).T[:, :, None]
+        rungs = symbols >= np.array(list(self.ladder), np.int64)
+        return np.hstack([rungs, bits >> np.arange(len(self.free)) & 1]).astype(np.uint8)
 
     def earliest(self) -> list[int]:
         """For each literal, a step before which it cannot hold, from 0. Negations index the list from its end."""
@@ -124,6 +139,8 @@ class BitMachine:
                 result.wires[abs(image)] = negated_if(image < 0, wire)
         kept = [register for register in self.registers if register in needed and register not in equals]
         result.registers = {images[register]: images[self.registers[register]] for register in kept}
+        sinces = [(register, *self.sinces[register]) for register in kept if register in self.sinces]
+        result.sinces = {images[r]: (images[a], images[b]) for r, a, b in sinces if a in images and b in images}
         result.ladder = {cut: images[variable] for cut, variable in self.ladder.items()}
         result.free = [images[variable] for variable in self.free]
         result.propositions = {images[variable]: number for variable, number in self.propositions.items()}
@@ -133,14 +150,14 @@ class BitMachine:
         return result
 
 
-def evaluated(machine: BitMachine, given: dict[int, int]) -> list[int]:
-    """Each literal's value in one step, for many cases at once: a case is one bit of each number."""
-    values = [0] * (2 * len(machine.gates))
+def evaluated(machine: BitMachine, given: Mapping[int, Bits], every: Bits) -> list[Bits]:
+    """Each literal's value in one step, for many cases at once. A case is one of the bits that `every` has."""
+    values = [every] * (2 * len(machine.gates))
     for variable, operands in enumerate(machine.gates[1:], 1):
-        value = given.get(variable, -1)
-        for operand in operands:
+        value = values[operands[0]] if operands else given.get(variable, every)
+        for operand in operands[1:]:
             value &= values[operand]
-        values[variable], values[-variable] = value, ~value
+        values[variable], values[-variable] = value, every ^ value
     return values
 
 

@@ -15,13 +15,15 @@ from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import Any, TypeAlias
 
+from gmpy2 import mpz
+
 from uhatsmt.decide.strings.clauses import Clauses, initial_state, sat_solver, sources_of, state_after
 from uhatsmt.decide.strings.machine import TRUE, BitMachine, Clause, Literal, Logic, evaluated
 from uhatsmt.errors import InternalError
 from uhatsmt.walks import recursively
 
 _SAT_BITS = 20_000  # a list of states with more bits than this is checked by evaluation
-_CHUNK_BITS = 1 << 26  # in all the signals of the states that are checked at once
+_CHUNK_BITS = 1 << 27  # in all the signals of the states that are checked at once
 _FAILED = "an invariant of the circuit fails its check"
 
 
@@ -223,35 +225,32 @@ class Reached:
     def _steps(self, states: Sequence[bytes]) -> Iterator[tuple[bool, Iterable[tuple[bytes, bytes]]]]:
         """For some states at a time: whether any step from them is bad, and where those lead that do not stop.
 
-        A case is a state with an input. Each signal is one integer, with a bit for each case.
+        A case is a state with an input. Each signal is one integer, with a bit for each case. The inputs are repeated
+        until they fill whole bytes, so that a register is the same in all the bits of a byte.
         """
         import numpy as np
 
         machine, width = self.machine, len(self.registers) + 7 >> 3
-        every_input = [machine.values_of(given) for given in machine.every_input()]
-        inputs = np.array([[values[variable] for variable in machine.inputs] for values in every_input], np.uint8)
-
-        def as_integers(table: Any) -> list[int]:
-            return [int.from_bytes(row, "little") for row in np.packbits(table, axis=1, bitorder="little")]
-
-        def as_table(rows: Iterable[bytes], count: int, bits: int) -> Any:
-            packed = np.frombuffer(b"".join(rows), np.uint8).reshape(count, bits + 7 >> 3)
-            return np.unpackbits(packed, axis=1, count=bits, bitorder="little")
-
-        size = max(1, _CHUNK_BITS // len(machine.gates) // len(inputs))
+        inputs = machine.input_table()
+        stride = len(inputs) + 7 >> 3  # bytes for each state
+        lanes = np.packbits(inputs[np.arange(8 * stride) % len(inputs)].T, axis=1, bitorder="little")
+        literals = [machine.bad, machine.stop, *(machine.registers[register] for register in self.registers)]
+        size = max(1, _CHUNK_BITS // len(machine.gates) // (8 * stride))
         for chunk in (states[k : k + size] for k in range(0, len(states), size)):
-            cases = len(chunk) * len(inputs)
-            held = as_table(chunk, len(chunk), len(self.registers)).T.repeat(len(inputs), axis=1)
-            given = [*as_integers(held), *as_integers(np.tile(inputs.T, len(chunk)))]
-            values = evaluated(machine, dict(zip([*self.registers, *machine.inputs], given, strict=True)))
-            literals = [machine.bad, machine.stop, *(machine.registers[register] for register in self.registers)]
-            every = (1 << cases) - 1
-            rows = [(values[literal] & every).to_bytes(cases + 7 >> 3, "little") for literal in literals]
-            table = as_table(rows, len(rows), cases)
-            going = np.flatnonzero(table[1] == 0)
-            afters = np.packbits(table[2:].take(going, axis=1).T, axis=1, bitorder="little").tobytes()
-            sources = enumerate((going // len(inputs)).tolist())
-            yield table[0].any(), [(chunk[source], afters[k * width : (k + 1) * width]) for k, source in sources]
+            packed = np.frombuffer(b"".join(chunk), np.uint8).reshape(len(chunk), width)
+            held = np.unpackbits(packed, axis=1, count=len(self.registers), bitorder="little")
+            sources = [*(255 * held).T.repeat(stride, axis=1), *np.tile(lanes, len(chunk))]
+            given = [mpz.from_bytes(row.tobytes(), "little") for row in sources]
+            length, variables = len(chunk) * stride, [*self.registers, *machine.inputs]
+            values = evaluated(machine, dict(zip(variables, given, strict=True)), every=(mpz(1) << 8 * length) - 1)
+            rows = [values[literal].to_bytes(length, "little") for literal in literals]
+            table = np.frombuffer(b"".join(rows), np.uint8).reshape(len(rows), length)
+            going = np.flatnonzero(np.unpackbits(table[1], bitorder="little") == 0)
+            going = going[going % (8 * stride) < len(inputs)]
+            bits = table[2:].T[going >> 3] >> (going & 7).astype(np.uint8)[:, None] & 1
+            afters = np.packbits(bits, axis=1, bitorder="little").tobytes()
+            origins = enumerate((going // (8 * stride)).tolist())
+            yield table[0].any(), [(chunk[origin], afters[k * width : (k + 1) * width]) for k, origin in origins]
 
 
 Step: TypeAlias = Induction | Equalities | Window | Stages | Reached

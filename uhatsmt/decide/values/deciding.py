@@ -100,8 +100,8 @@ def _answers_of_gates(question: Question, length: int) -> Answers:
 
     def answers(codes: Sequence[int]) -> list[bool]:
         spelled = [code >> k & 1 for code in codes for k in range(spelling.width)]
-        values = evaluated(BitMachine(gates.operands), dict(zip(bits, spelled, strict=True)))
-        return [bool(values[literal] & 1) for literal in accepts]
+        values = evaluated(BitMachine(gates.operands), dict(zip(bits, spelled, strict=True)), every=1)
+        return [bool(values[literal]) for literal in accepts]
 
     return answers
 
