@@ -11,7 +11,7 @@ from uhatsmt.decide.settings import Settings
 from uhatsmt.decide.strategy import Reach, Strategy
 from uhatsmt.decide.strings import deciding
 from uhatsmt.decide.task import Task
-from uhatsmt.decide.turns import Turn
+from uhatsmt.decide.turns import Standing, Turn
 from uhatsmt.evidence.question import Relation
 from uhatsmt.queries.compare import pose
 from uhatsmt.rewriting.attention.positional import Positional
@@ -63,7 +63,7 @@ def test_a_large_program_gives_each_strategy_longer_before_its_share_is_cut():
     def share(formula):
         task = Task(pose(Relation.EMPTY, [formula]), range(1, 101), Settings())
         (merging,) = strategies.named_strategies(["signal merging"])
-        return Turn(merging, earlier_work=3.0).share(task, shares.Kind.LOGIC, 1, 0, has_prover=True)
+        return Turn(merging, earlier_work=3.0).share(task, shares.Kind.LOGIC, Standing(1))
 
     assert share(" | ".join(f"(p{k} & X q{k})" for k in range(2000))) == shares.CUT * share("p & X q")
 
@@ -74,11 +74,23 @@ def test_a_strategy_that_is_far_ahead_gets_more_until_it_stalls():
     turn.reach(1000)
 
     def share(runner_up):
-        return turn.share(task, shares.Kind.LOGIC, 1001, runner_up, has_prover=True)
+        return turn.share(task, shares.Kind.LOGIC, Standing(1001, runner_up))
 
     assert share(20) == shares.CUT * share(500)
     turn.latest_work = 1.0
     assert share(20) == share(500)
+
+
+def test_a_witness_cuts_the_share_of_a_prover_unless_it_goes_length_by_length():
+    task = Task(pose(Relation.EMPTY, ["p & X q"]), range(1, 101), Settings())
+    turn = Turn(*strategies.named_strategies(["IC3"]), has_started=True)
+
+    def share(has_witness):
+        return turn.share(task, shares.Kind.LOGIC, Standing(2, has_witness=has_witness))
+
+    assert share(True) < share(False)
+    turn.reach(1)
+    assert share(True) == share(False)
 
 
 def test_each_strategy_has_a_share():

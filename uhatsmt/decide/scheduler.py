@@ -19,7 +19,7 @@ from uhatsmt.decide.ledger import Ledger
 from uhatsmt.decide.spare_workers import SpareWorkers
 from uhatsmt.decide.strategy import Reach, Strategy
 from uhatsmt.decide.task import Product, Task
-from uhatsmt.decide.turns import Turn
+from uhatsmt.decide.turns import Standing, Turn
 from uhatsmt.evidence.verdicts import Effort, Witness
 from uhatsmt.processes.usage import cores
 from uhatsmt.processes.workers import Budget, Ended, Workers, forks_for_a_caller
@@ -106,9 +106,11 @@ class Scheduler:
         return [turn for turn in self._alive() if not self._is_waiting(turn)]
 
     def _shares(self, turns: list[Turn]) -> dict[Turn, float]:
-        open_length, has_prover = self.ledger.first_open() or 1, self._may_prove_all()
+        has_witness = self.ledger.witness is not None
         _, runner_up = nlargest(2, [0, 0, *(turn.reached for turn in self.turns)])
-        return {turn: turn.share(self.task, self.kind, open_length, runner_up, has_prover) for turn in turns}
+        has_prover = self._may_prove_all() and not has_witness
+        standing = Standing(self.ledger.first_open() or 1, runner_up, has_prover, has_witness)
+        return {turn: turn.share(self.task, self.kind, standing) for turn in turns}
 
     def _free_cores(self) -> int:
         """Spare workers take theirs first. They leave one for a proof, and a part of one for a quicker count."""

@@ -58,7 +58,7 @@ TABLE = {
     "counter states":         Row((1/2,   1/2,   1/2,   12,    1/16,  0,     0,     0)),
     "case splitting":         Row((0,     0,     0,     0,     0,     1,     2,     16)),
     "sampling":               Row((1/8,   1/4,   1/4,   1/2,   1/8,   2,     8,     1),      prime=0.6),
-    "forced values":          Row((0,     0,     0,     0,     0,     2,     0,     0)),
+    "forced values":          Row((0,     0,     0,     0,     0,     16,    0,     0),      prime=0.5),
     "short words":            Row((1/8,   1/4,   1/4,   1/4,   1/16,  4,     1,     1/4),    prime=0.6),
 }
 # fmt: on

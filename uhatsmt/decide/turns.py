@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from uhatsmt.decide import net, shares
 from uhatsmt.decide.findings import Finding, Proved
@@ -11,6 +12,15 @@ from uhatsmt.errors import InputError, UndecidedError
 from uhatsmt.evidence.verdicts import Witness
 from uhatsmt.processes.limits import leave_process_group
 from uhatsmt.processes.workers import Child
+
+
+class Standing(NamedTuple):
+    """How far all the strategies have got."""
+
+    open_length: int  # the shortest that is not settled
+    runner_up: int = 0  # the second longest length that a strategy has reached
+    has_prover: bool = True  # a proof for all lengths may still come
+    has_witness: bool = False  # so all that is left is to settle the shorter lengths
 
 
 @dataclass(eq=False)
@@ -44,24 +54,25 @@ class Turn:
     def counts(self, task: Task) -> bool:
         return task.counts and self.strategy.count is not None
 
-    def share(self, task: Task, kind: shares.Kind, open_length: int, runner_up: int, has_prover: bool) -> float:
+    def share(self, task: Task, kind: shares.Kind, standing: Standing) -> float:
         """Its share in the table, cut for each reason to expect less. Strategies that the user named are equals.
 
-        `runner_up` is the second longest length that a strategy has reached. One that is far ahead of it gets more.
+        One that has reached a far longer length than any other gets more.
         """
         if task.settings.picks_strategies:
             return 1.0
         share = shares.TABLE[self.strategy.name].shares[kind]
-        if reasons := sum(self._reasons_to_expect_less(task, kind, open_length, has_prover)):
+        if reasons := sum(self._reasons_to_expect_less(task, kind, standing)):
             return share / float(shares.CUT**reasons)
-        is_far_ahead = self.reached > shares.FAR_AHEAD * max(runner_up, shares.TELLING)
+        is_far_ahead = self.reached > shares.FAR_AHEAD * max(standing.runner_up, shares.TELLING)
         if is_far_ahead and not self.has_stalled(shares.scale_of(task)):
             return share * shares.CUT
         return share
 
-    def _reasons_to_expect_less(self, task: Task, kind: shares.Kind, open_length: int, has_prover: bool) -> list[bool]:
+    def _reasons_to_expect_less(self, task: Task, kind: shares.Kind, standing: Standing) -> list[bool]:
         """Whether each of them holds."""
         strategy, row, scale = self.strategy, shares.TABLE[self.strategy.name], shares.scale_of(task)
+        open_length = standing.open_length
         is_past_its_prime = self.work > row.prime * scale
         is_past_its_lengths = open_length > row.longest
         may_start_in_vain = strategy.restarts_with is not None and not self.has_started and scale > shares.LARGE
@@ -69,12 +80,14 @@ class Turn:
         reasons = [is_past_its_prime, is_past_its_lengths, may_start_in_vain, cannot_count]
         if strategy.reach is Reach.SOME_LENGTHS:
             is_behind = open_length > shares.TELLING and 0 < self.reached < open_length / shares.FAR_AHEAD
-            is_late_to_refute = task.endless and has_prover and self.work > shares.SEARCH_PRIME * scale
+            is_late_to_refute = task.endless and standing.has_prover and self.work > shares.SEARCH_PRIME * scale
             reasons += [is_behind, is_late_to_refute]
         elif strategy.reach is Reach.ALL_LENGTHS and strategy.makes is None:
             short = shares.SHORT_WITH_COUNTS if kind is shares.Kind.COUNTS else shares.SHORT
             proves_more_than_asked = task.lengths[-1] <= short
             reasons += [self.has_stalled(scale), proves_more_than_asked]
+            if standing.has_witness and self.has_started and not self.reached:
+                reasons += [True, True]  # it can prove nothing now, and seldom finds a shorter witness
         return reasons
 
     def findings(self, task: Task) -> "Work":
