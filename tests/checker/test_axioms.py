@@ -82,6 +82,12 @@ def test_what_is_known_of_an_irrational_function_is_true(function):
 
 
 HEAD, LAST = (best(ONE, N, TRUE, THERE, leftmost) for leftmost in (True, False))
+
+
+def test_an_undefined_call_has_no_value():
+    assert axiom(call("/", ONE, ZERO)) is axiom(call("log", ZERO)) is TRUE
+
+
 ROOT, POWER, TOTAL = call("sqrt", X), power(mpq(2), I), running_sum(THERE)
 CONSTANT = irrational("c", mpq(1), mpq(2))
 IS_TIED = (I >= 1) & (I <= N) & equal(HERE, at(HERE, HEAD)) & equal(HERE, at(HERE, LAST))

@@ -30,6 +30,7 @@ from uhatsmt.checker.terms import (
     value_of,
     variable,
 )
+from uhatsmt.errors import InputError
 from uhatsmt.exact import functions
 from uhatsmt.exact.numbers import Number
 
@@ -339,10 +340,13 @@ def _law(term: Call) -> Term:
 
 
 def _value(term: Call) -> Term:
-    """On numerals the function is computed. That raises an input error where it is undefined."""
+    """On numerals the function is computed. Where it is undefined, as 1/i is before the word, nothing is said."""
     numerals = [value for arg in term.args if (value := value_of(arg)) is not None]
     if len(numerals) < len(term.args):
         return TRUE
-    result = functions.apply(term.function, *numerals)
+    try:
+        result = functions.apply(term.function, *numerals)
+    except InputError:
+        return TRUE
     low, high = (result, result) if isinstance(result, mpq) else result.enclosure(_PRECISION)
     return (term >= low) & (term <= high)
