@@ -24,7 +24,7 @@ from uhatsmt.languages.mismatches import Disagreement, Violation
 from uhatsmt.processes.workers import Budget, confined
 from uhatsmt.programs.definedness import check_position_rules, doubtful_rules
 
-_BAR = 20  # characters
+_BAR = 10  # characters; the bounds must still fit in a line of 80
 
 MAX_PROPOSITIONS = 16
 
@@ -102,11 +102,9 @@ class Tally(Ledger):
         if (length := self.first_open()) is None or not (reports := self._progress.get(length)):
             return super().progress(strategies)
         leader = max(reports, key=lambda strategy: reports[strategy].done)
-        done, (low, high) = (
-            reports[leader].done,
-            (percent(bound, self.strings(length)) for bound in self.bounds(length)),
-        )
-        return f"[{'#' * int(_BAR * done):-<{_BAR}}] {done:4.0%} of length {length}, by {leader}: from {low} to {high}"
+        low, high = (percent(bound, self.strings(length)) for bound in self.bounds(length))
+        done = reports[leader].done
+        return f"[{'#' * int(_BAR * done):-<{_BAR}}] {done:4.0%} of length {length}: from {low} to {high}, by {leader}"
 
 
 # The count
