@@ -18,6 +18,7 @@ from support import (
     answers,
     any_query,
     counting,
+    damaged_files,
     differential,
     machines,
     strategies,
@@ -49,7 +50,6 @@ CHECKS = [
     counting.counts_agree_with_naive,
     counting.proofs_agree_with_sweeps,
     counting.compiled_counts_agree_with_naive,
-    counting.damaged_crasp_is_read_or_refused,
     string_engines.circuit_agrees_with_oracle,
     string_engines.engines_agree,
     value_tables.tables_agree_with_naive,
@@ -61,6 +61,7 @@ CHECKS = [
     translations.idioms_keep_their_answers,
     translations.compiled_idioms_keep_their_language,
     *(partial(strategies.strategy_agrees_with_naive, strategy.name) for strategy in STRATEGIES),
+    *(partial(damaged_files.damaged_file_is_read_or_refused, suffix) for suffix in damaged_files.SUFFIXES),
 ]
 
 

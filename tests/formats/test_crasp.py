@@ -77,11 +77,6 @@ def test_a_long_chain_of_rules_needs_no_recursion():
     assert uhatsmt.run(program(f"{rules}\nC3000 = #a\nOut = C0 = 3002"), "aba")
 
 
-def test_damaged_files_are_read_or_refused():
-    for seed in range(1500):
-        counting.damaged_crasp_is_read_or_refused(seed)
-
-
 def test_a_trace_shows_conditions_and_counts():
     trace = uhatsmt.explain(program("Depth = #a - #b\nOut = Depth = 0"), "aab").to_json()[0]
     assert (trace["values"], trace["truths"][0]["holds"]) == ({"Depth": ["1", "2", "1"]}, [False] * 3)

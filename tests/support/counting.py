@@ -199,20 +199,6 @@ def compiled_counts_agree_with_naive(seed):
     return True
 
 
-def damaged_crasp_is_read_or_refused(seed):
-    rng = Random(seed)
-    text = crasp_text(rng, ["a", "b"])
-    for _ in range(rng.randint(1, 3)):
-        place, noise = rng.randint(0, len(text)), ["", "", *"#<()=,?:%!&|-\n9aRé٣", "/*", "*/", "//", "min", "Out"]
-        text = text[:place] + rng.choice(noise) + text[place + rng.randint(0, 3) :]
-    try:
-        program = read_crasp(text, "damaged")
-    except uhatsmt.InputError as error:
-        assert str(error).startswith("damaged: ")
-    else:
-        assert uhatsmt.run(program, [program.symbols[0]] * 3) in (True, False)
-
-
 def proofs_agree_with_sweeps(seed):
     """Returns whether a proof was found; None if there is a short counterexample, or the counters do not apply."""
     rng, symbols = Random(seed), ["a", "b"]
