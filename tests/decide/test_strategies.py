@@ -142,7 +142,7 @@ def sums_without_their_terms(patch):
 
 
 def no_state_is_hopeful(patch):
-    patch.setattr(sweep, "hopeful", lambda *arguments: FALSE)
+    patch.setattr(sweep, "may_hold", lambda *arguments: FALSE)
 
 
 def only_the_word_itself(patch):
