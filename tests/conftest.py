@@ -1,7 +1,12 @@
+import gc
+import importlib
 import json
+import os
 import threading
+from collections import defaultdict
 from dataclasses import dataclass
 from random import Random
+from unittest import mock
 
 import pytest
 
@@ -9,11 +14,13 @@ from uhatsmt.__main__ import cli as commands
 from uhatsmt.cli.main import execute
 from uhatsmt.decide import asking, net, shares
 from uhatsmt.decide.ledger import Ledger
-from uhatsmt.processes import child, workers
+from uhatsmt.processes import child, limits, workers
 from uhatsmt.queries.robustness import radius
 
 # Its `recheck` claims name no query. stored/test_released_formats.py runs it, and expects those to be refused.
 collect_ignore = ["stored/0.2.0/new_commands.claims.toml"]
+
+QUICK_SEEDS = 3
 
 
 def pytest_addoption(parser):
@@ -25,8 +32,39 @@ def pytest_configure(config):
     """A test's own thread forks its workers, whatever threads pytest has, so they inherit what it monkeypatches."""
     config.addinivalue_line("markers", "drops: it plants a fault, for the net to catch")
     config.addinivalue_line("markers", "certifies: a verdict gets its certificate by default, as it does for users")
+    config.addinivalue_line("markers", "slow: it is left to `scripts/test --slow`")
+    config.addinivalue_line("markers", "slow_after(number): so are its cases, but for the first few")
+    limits.collect_rarely()
+    with mock.patch.dict(os.environ, limits.ONE_THREAD):  # workers inherit it as they would have loaded it
+        importlib.import_module("numpy")
     forks = not config.getoption("--fork-server")
     workers.may_fork = lambda: child.is_worker or (forks and threading.current_thread() is threading.main_thread())
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test with the parameter `seed` needs no mark: all its seeds but the first few are slow."""
+    cases = defaultdict(list)
+    for item in items:
+        if hasattr(item, "callspec"):
+            cases[item.function].append(item)
+    for first, *others in cases.values():
+        if mark := first.get_closest_marker("slow_after"):
+            slow = [first, *others][mark.args[0] :]
+        else:
+            seeds = list(dict.fromkeys(item.callspec.params.get("seed") for item in [first, *others]))
+            slow = [item for item in others if item.callspec.params.get("seed") in seeds[QUICK_SEEDS:]]
+        for item in slow:
+            item.add_marker("slow")
+
+
+def pytest_collection_finish():
+    limits.collect_rarely()  # again, so that the collector skips all that the tests have imported
+
+
+def pytest_runtest_logfinish():
+    """A test's garbage may hold a solver or a table of diagrams, which would slow every later fork."""
+    gc.collect(1)
 
 
 @pytest.fixture(autouse=True)

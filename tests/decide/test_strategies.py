@@ -174,6 +174,15 @@ FAULTS = {
     "neighbours": only_the_word_itself,
     "case splitting": bounds_too_low,
 }
+# Few cases show these faults, so one that does is tried first.
+TELLING_SEEDS = {
+    "simplified encoding": [64],
+    "plain encoding": [24],
+    "lemmas after rewriting": [20],
+    "tokens": [78],
+    "counter states": [75],
+    "neighbours": [24],
+}
 
 each_strategy = pytest.mark.parametrize("strategy", STRATEGIES, ids=lambda strategy: strategy.name)
 
@@ -212,7 +221,7 @@ def test_it_agrees_with_the_naive_evaluators(strategy):
 def test_a_planted_fault_is_caught(strategy, monkeypatch):
     (wrong_comparisons if strategy.reach is Reach.NOTHING else FAULTS[strategy.name])(monkeypatch)
     with pytest.raises(AssertionError, match=f"{strategy.name} (proves|refutes)"):
-        for seed in range(100):
+        for seed in [*TELLING_SEEDS.get(strategy.name, []), *range(100)]:
             strategy_agrees_with_naive(strategy.name, seed)
 
 

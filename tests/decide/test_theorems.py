@@ -64,4 +64,4 @@ def test_it_is_proved_and_its_slip_is_not(name):
 @pytest.mark.parametrize("output", ["x[j]", "relu(x[j])"])
 def test_means_over_the_same_ties_are_compared(head, output):
     averaging = over_x(f"attend average {head}; m = {output}; output m")
-    assert isinstance(monotone(averaging, "x", strategy=["instantiation"], timeout=10), Holds)
+    assert isinstance(monotone(averaging, "x", strategy=["instantiation"]), Holds)

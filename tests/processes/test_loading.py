@@ -10,7 +10,7 @@ import click
 import pytest
 
 import uhatsmt
-from support.processes import eventually, interruptible, linux_only, living
+from support.processes import GROWING_TIMEOUTS, eventually, interruptible, linux_only, living
 from uhatsmt.cli.common import Command
 from uhatsmt.cli.main import cli
 
@@ -53,9 +53,12 @@ def test_a_command_keeps_its_memory_cap_while_loading(tmp_path):
 
 def test_a_command_at_its_deadline_reports_the_lengths_that_it_proved():
     arguments = ["equiv", "bundled:double.uhat", "bundled:double.json", "-n", "1..900", "--encoding", "plain"]
-    done = subprocess.run([*UHATSMT, *arguments, "--timeout", "2", "--json"], capture_output=True)
-    assert done.returncode == 3
-    assert 1 in json.loads(done.stdout)["lengths"]
+    for timeout in GROWING_TIMEOUTS:
+        done = subprocess.run([*UHATSMT, *arguments, "--timeout", str(timeout), "--json"], capture_output=True)
+        assert done.returncode == 3
+        if lengths := json.loads(done.stdout).get("lengths"):
+            break
+    assert 1 in lengths
 
 
 @linux_only

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from support.processes import eventually, interruptible, linux_only, living
+from support.processes import GROWING_TIMEOUTS, eventually, interruptible, linux_only, living
 from uhatsmt import InputError, InternalError, UndecidedError
 from uhatsmt.processes.workers import Budget, Workers, confined
 
@@ -20,12 +20,14 @@ def test_a_result_comes_back_whole():
 
 
 def test_the_deadline_kills_the_child():
-    with Workers(Budget(1)) as workers:
-        workers.start(lambda: (time.sleep(pause) or os.getpid() for pause in (0, 600)))
-        _, pid = workers.receive()
-        assert workers.receive() is None
+    for timeout in GROWING_TIMEOUTS:
+        with Workers(Budget(timeout)) as workers:
+            workers.start(lambda: (time.sleep(pause) or os.getpid() for pause in (0, 600)))
+            if received := workers.receive():
+                assert workers.receive() is None
+                break
     with pytest.raises(ProcessLookupError):
-        os.kill(pid, 0)
+        os.kill(received[1], 0)
 
 
 def test_the_memory_cap_is_an_unknown():

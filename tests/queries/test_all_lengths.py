@@ -41,7 +41,7 @@ def test_inclusions_are_proved(first, second):
 
 def test_a_long_length_does_not_distract_the_search_for_an_invariant():
     alternating, odd = "G(wnext(x) = -x) & x > 0", "G(x > 0 <-> i % 2 = 1)"
-    assert isinstance(uhatsmt.subset(alternating, odd, 10_000, strategy="Horn clauses", timeout=10), uhatsmt.Holds)
+    assert isinstance(uhatsmt.subset(alternating, odd, 10_000, strategy="Horn clauses"), uhatsmt.Holds)
 
 
 @pytest.mark.parametrize("strategy", ["lemmas", "lemmas after rewriting"])

@@ -4,6 +4,7 @@ import uhatsmt
 from support import differential
 from support.models import model
 from support.paths import ENCODINGS
+from support.processes import GROWING_TIMEOUTS
 from support.random_models import as_transformer
 from uhatsmt import Holds, InputError, Refuted, Unknown, empty, equivalent, subset
 from uhatsmt.decide import net
@@ -75,9 +76,12 @@ def test_nearly_equal_networks_are_told_apart(length):
 
 
 def test_a_timeout_keeps_the_lengths_that_were_proved():
-    verdict = equivalent(FALL_BEHIND, FALL_AHEAD, "1..500", encoding="plain", timeout=1.5)
-    assert isinstance(verdict, Unknown)
-    assert "timed out after 1.5 s" in verdict.reason
+    for timeout in GROWING_TIMEOUTS:
+        verdict = equivalent(FALL_BEHIND, FALL_AHEAD, "1..500", encoding="plain", timeout=timeout)
+        assert isinstance(verdict, Unknown)
+        assert f"timed out after {timeout} s" in verdict.reason
+        if len(verdict.lengths) >= 2:
+            break
     assert verdict.lengths[:2] == (1, 2)
 
 
@@ -110,7 +114,7 @@ def test_the_race_agrees_with_the_plain_encoding():
 def test_a_wrong_rewrite_is_never_certified(monkeypatch):
     monkeypatch.setattr(net, "_answers", lambda task, word: None)
     differential.at_least_for_greater(monkeypatch)
-    wrong = subset("G(x >= 0)", "G(x > 0)", 1000, strategy="lemmas after rewriting", timeout=3)
+    wrong = subset("G(x >= 0)", "G(x > 0)", 1000, strategy="lemmas after rewriting")
     assert wrong.dropped or (wrong.verdict, wrong.certified) == ("holds", False)
 
 

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from support.processes import GROWING_TIMEOUTS
 from uhatsmt import InputError, InternalError, UndecidedError, count
 from uhatsmt.decide import prefixes
 from uhatsmt.decide.counting import Tally
@@ -75,8 +76,11 @@ def test_an_unfinished_count_gives_bounds(cli, monkeypatch):
 
 def test_the_bounds_of_a_listing_enclose_the_count():
     lines = []
-    with pytest.raises(UndecidedError) as error:
-        count("F(p & X p)", 44, strategy="listing", timeout=2, progress=lines.append)
+    for timeout in GROWING_TIMEOUTS:
+        with pytest.raises(UndecidedError) as error:
+            count("F(p & X p)", 44, strategy="listing", timeout=timeout, progress=lines.append)
+        if lines and error.value.at_least:
+            break
     assert error.value.at_least <= count("F(p & X p)", 44).count <= error.value.at_most <= 2**44
     assert "length 44" in lines[-1]
 

@@ -6,6 +6,7 @@ import pickle
 import pytest
 
 import uhatsmt
+from support.processes import GROWING_TIMEOUTS
 from uhatsmt.advice import advice_for
 from uhatsmt.decide.obstacles import with_cause, with_likely_obstacle
 from uhatsmt.decide.settings import Settings
@@ -80,7 +81,10 @@ def test_at_a_given_length_only_what_stays_hard_is_blamed(name, text, expected):
 @pytest.mark.parametrize("command", ["empty", "count"])
 def test_a_timeout_at_a_given_length_names_its_likely_cause(cli, tmp_path, command):
     (path := tmp_path / "m.uhat").write_text(GELU.replace("g > 0", "g < -1"))
-    reason = cli(command, path, "-n", "30", "--strategy", "listing", "--timeout", "2", "--json").json["reason"]
+    for timeout in GROWING_TIMEOUTS:
+        reason = cli(command, path, "-n", "30", "--strategy", "listing", "--timeout", timeout, "--json").json["reason"]
+        if "(at length 30)" in reason:
+            break
     assert f"(at length 30); the likely cause is that {path}: line 3 (g) is layer norm or GELU" in reason
 
 

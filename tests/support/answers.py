@@ -177,8 +177,8 @@ def verdict_agrees_with_naive(seed):
     strings = rng.random() < 0.5
     question, refutes = rng.choice([comparison, specification])(rng, strings)
     provers = [strategy.name for strategy in STRATEGIES if strategy.reach is not Reach.NOTHING]
-    settings = Settings(timeout=1.5, strategy=rng.choice([(), rng.choice(provers)]))
-    verdict = ask(question, rng.choice(["1..4", "2..6", 3, None]), settings)
+    settings = Settings(strategy=rng.choice([(), rng.choice(provers)]))
+    verdict = ask(question, rng.choice(["1..4", "2..6", 3, None]), settings, work=1.5)
     if isinstance(verdict, uhatsmt.Refuted):
         word = verdict.witness.word
         assert refutes(word.symbols or [[Fraction(str(x)) for x in letter] for letter in word]), str(verdict)

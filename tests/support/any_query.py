@@ -69,11 +69,11 @@ def no_proved_length_has_a_witness(seed):
             languages, inputs = [random_string_model(rng), random_string_model(rng)], None
         case "box":
             assumption = "G(-1 <= x1 <= 1 & 0 <= x2 <= 1)"
-    settings = Settings(timeout=2, size=rng.choice([None, None, None, 4]))
+    settings = Settings(size=rng.choice([None, None, None, 4]))
     relation = rng.choice([Relation.EQUIV, Relation.SUBSET, Relation.EMPTY])
     try:
         question = pose(relation, languages[: 2 - (relation is Relation.EMPTY)], assumption, inputs)
-        verdict = ask(question, lengths, settings)
+        verdict = ask(question, lengths, settings, work=2)
     except uhatsmt.InputError as error:
         assert any(cause in str(error) for cause in ("no word satisfies", "position table", "reads strings")), error
         return False

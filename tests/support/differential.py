@@ -178,8 +178,8 @@ def verdicts_agree(seed):
     """The whole race against the plain encoding alone. Returns whether both gave an answer."""
     rng = Random(seed)
     question, lengths = random_pair(rng), rng.choice(["1..4", "2..5", "1..11", 10, "all"])
-    ours = ask(question, lengths, Settings(timeout=3))
-    plain = ask(question, "1..5" if lengths == "all" else lengths, Settings(timeout=1, encoding="plain"))
+    ours = ask(question, lengths, Settings(), work=3)
+    plain = ask(question, "1..5" if lengths == "all" else lengths, Settings(encoding="plain"), work=1)
     for first, second in ((ours, plain), (plain, ours)):
         if isinstance(first, Refuted):
             assert second.lengths != "all" and len(first.witness.word) not in second.lengths, f"{first}, but {second}"

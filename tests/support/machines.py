@@ -87,15 +87,15 @@ def cvc5_answers(script):
     return [cvc5_solver.solve_script(query).status for query in separate_queries(script)]
 
 
-def by_invariant(question, seconds=20):
-    return ask(question, "all", Settings(timeout=seconds, strategy="Horn clauses"))
+def by_invariant(question, work=20):
+    return ask(question, "all", Settings(timeout=120, strategy="Horn clauses"), work)
 
 
 def verdict_agrees_with_bounded(seed):
     """Returns the kind of verdict."""
     question = random_pair(Random(seed))
-    found = type(verdict := by_invariant(question, seconds=1))
+    found = type(verdict := by_invariant(question, work=1))
     assert not verdict.dropped, verdict
     if found is Holds:
-        assert not isinstance(ask(question, range(1, 5), Settings(encoding="plain", timeout=2)), Refuted)
+        assert not isinstance(ask(question, range(1, 5), Settings(encoding="plain"), work=2), Refuted)
     return found

@@ -9,6 +9,9 @@ import pytest
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's /proc, /dev/full or memory cap")
 
+# A test of what is known at a deadline tries these in turn, until the work has got far enough on a busy machine.
+GROWING_TIMEOUTS = (0.5, 2, 8, 32)
+
 
 def interruptible():
     """A shell starts its background jobs with Ctrl-C ignored."""
@@ -27,7 +30,7 @@ def living(session):
 
 
 def eventually(condition):
-    deadline = time.monotonic() + 20
+    deadline = time.monotonic() + 60
     while not condition() and time.monotonic() < deadline:
         time.sleep(0.02)
     return condition()

@@ -24,6 +24,7 @@ from uhatsmt.decide.strategy import Reach
 from uhatsmt.decide.task import Task
 from uhatsmt.evidence.question import Question, Relation
 from uhatsmt.languages.nearby import Nearby
+from uhatsmt.processes.workers import Budget
 from uhatsmt.queries.compare import pose
 
 VALUES = (-1, 0, 1, 2)
@@ -145,8 +146,8 @@ def strategy_agrees_with_naive(name, seed):
     if strategy.reach is Reach.NOTHING and found is None:  # it would only search until its time is up
         return False
     box = [[(mpq(VALUES[0]), mpq(VALUES[-1]))] * length] * len(case.letters[0]) if name == "gradients" else None
-    settings = Settings(timeout=0.5 if name.startswith("lemmas") and found else 3, strategy=name)
-    verdict = answer(Task(case.question, (length,), settings, box=box), settings.budget())
+    budget = Budget(work=0.5 if name.startswith("lemmas") and found else 3)
+    verdict = answer(Task(case.question, (length,), Settings(strategy=name), box=box), budget)
     assert not verdict.dropped, f"{name} proves that {case.text}, but {verdict.dropped}"
     if isinstance(verdict, uhatsmt.Refuted):
         word = [[Fraction(str(x)) for x in letter] for letter in verdict.witness.word]
