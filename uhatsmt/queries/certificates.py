@@ -18,6 +18,7 @@ from uhatsmt.decide.settings import Settings
 from uhatsmt.errors import InputError
 from uhatsmt.evidence.base_verdict import BaseVerdict, VerdictWord
 from uhatsmt.evidence.question import Question, Relation
+from uhatsmt.evidence.verdicts import Lengths, describe
 from uhatsmt.files import PathLike, read_bytes
 from uhatsmt.formats.loading import LanguageArgument
 from uhatsmt.formats.words import WordArgument
@@ -132,10 +133,14 @@ def _text(name: str) -> str:
 
 
 def _proved(statement: Statement) -> Rechecked:
-    runs, alphabet = statement.lengths, statement.signature.alphabet
+    lengths: Lengths = "all" if statement.lengths is None else tuple(statement.listed_lengths())
+    alphabet = statement.signature.alphabet
     answer = {True: "accepted", False: "rejected"}[statement.answer] if isinstance(statement.answer, bool) else None
     sources = [language.source for language in statement.languages]
-    parts = [_SENTENCES[statement.relation].format(*sources, answer=answer or statement.answer), _lengths(runs)]
+    parts = [
+        _SENTENCES[statement.relation].format(*sources, answer=answer or statement.answer),
+        f"for {describe(lengths)}",
+    ]
     parts += [f"on strings over {', '.join(map(visible, alphabet))}"] if alphabet else []
     assumptions = tuple(map(_assumed, statement.assumptions))
     parts += [f"assuming {text}" for text in assumptions]
@@ -143,15 +148,7 @@ def _proved(statement: Statement) -> Rechecked:
     for name, limits in zip(statement.signature.inputs, statement.box, strict=False):
         box[name] = [[str(low), str(high)] for low, high in limits]
         parts.append(f"with {name} in {' '.join(f'[{low}, {high}]' for low, high in limits)}")
-    lengths = "all" if runs is None else tuple(statement.listed_lengths())
-    return Rechecked("holds", "", ", ".join(parts), statement.relation, lengths, assumptions, alphabet, box)  # type: ignore[arg-type]
-
-
-def _lengths(runs: Sequence[tuple[int, int]] | None) -> str:
-    if runs is None:
-        return "for all lengths"
-    spans = ", ".join(f"{low}..{high}" if low < high else str(low) for low, high in runs)
-    return f"for {'length' if spans.isdigit() else 'lengths'} {spans}"
+    return Rechecked("holds", "", ", ".join(parts), statement.relation, lengths, assumptions, alphabet, box)
 
 
 def _assumed(language: Language) -> str:

@@ -4,13 +4,24 @@ It parses more than any one of them allows; the lowering refuses the rest.
 """
 
 import re
+from collections.abc import Iterator
 
 from uhatsmt.errors import InputError
 from uhatsmt.formats.grammar.steps import Parser
 from uhatsmt.formats.grammar.tokens import KEYWORDS, QUOTED, Tokens, unquoted
 from uhatsmt.languages.expression import Expression
 
-__all__ = ["KEYWORDS", "MAX_CHARACTERS", "QUOTED", "advance", "is_name", "parse", "parse_list", "unquoted"]
+__all__ = [
+    "KEYWORDS",
+    "MAX_CHARACTERS",
+    "QUOTED",
+    "advance",
+    "is_name",
+    "list_items",
+    "parse",
+    "parse_list",
+    "unquoted",
+]
 
 MAX_CHARACTERS = 1 << 24
 
@@ -24,14 +35,21 @@ def parse(text: str, line: int = 1, column: int = 1) -> Expression:
 
 def parse_list(text: str, line: int = 1, column: int = 1) -> list[Expression]:
     """One or more expressions with commas between them."""
-    expressions, start, depth = [], 0, 0
+    expressions = []
+    for start, end in list_items(text):
+        expressions.append(parse(text[start:end], line, column))
+        line, column = advance(text[start : end + 1], line, column)
+    return expressions
+
+
+def list_items(text: str) -> Iterator[tuple[int, int]]:
+    """Where each starts and ends. A comma inside brackets, quotes or a comment separates nothing."""
+    start, depth = 0, 0
     for mark in re.finditer(rf"{QUOTED}|#.*|[][(),]|\Z", text):
         depth += (mark[0] in ("(", "[")) - (mark[0] in (")", "]"))
         if not mark[0] or (mark[0] == "," and depth == 0):
-            expressions.append(parse(text[start : mark.start()], line, column))
-            line, column = advance(text[start : mark.end()], line, column)
+            yield start, mark.start()
             start = mark.end()
-    return expressions
 
 
 def advance(text: str, line: int = 1, column: int = 1) -> tuple[int, int]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from uhatsmt.errors import InputError, located
 from uhatsmt.formats.decimals import excerpt
-from uhatsmt.formats.grammar.parsing import QUOTED, advance, parse_list, unquoted
+from uhatsmt.formats.grammar.parsing import QUOTED, advance, list_items, parse_list, unquoted
 from uhatsmt.formats.ltl import Statement
 from uhatsmt.formats.matrices.values import suggestion
 from uhatsmt.languages.expression import Expression
@@ -43,15 +43,13 @@ class Clause:
 
     def labelled(self) -> list[tuple[str, "Clause"]]:
         """The items of a list such as `a: x + 1, b: max(x, y)`, each with its label."""
-        items, start, depth = [], 0, 0
-        for mark in re.finditer(rf"{QUOTED}|#.*|[][(),]|\Z", self.text):
-            depth += (mark[0] in ("(", "[")) - (mark[0] in (")", "]"))
-            if not mark[0] or (mark[0] == "," and depth == 0):
-                item, start = self.after(start, mark.start()), mark.end()
-                with self.here():
-                    if (label := LABEL.match(item.text)) is None:
-                        raise InputError("expected a symbol before each score, as in argmax(a: x, b: y)")
-                    items.append((unquoted(label[1]), item.after(label.end())))
+        items = []
+        for start, end in list_items(self.text):
+            item = self.after(start, end)
+            with self.here():
+                if (label := LABEL.match(item.text)) is None:
+                    raise InputError("expected a symbol before each score, as in argmax(a: x, b: y)")
+                items.append((unquoted(label[1]), item.after(label.end())))
         return items
 
     def names(self) -> list[str]:

@@ -1,7 +1,7 @@
 """Heads that attend to the position nearest to a target, such as n + 1 - i or a value that was read from the word.
 
 Their score is a parabola in j that opens downwards, and the target is its vertex. The normal form is one head with the
-score target*j - j²/2, which provers and encoders know by `target_of` and treat without any product.
+score target*j - j²/2, which provers and encoders treat without any product.
 """
 
 from collections.abc import Sequence
@@ -11,9 +11,8 @@ from gmpy2 import mpq
 
 from uhatsmt.exact.numbers import ONE
 from uhatsmt.programs.graph import NOUGHT, TRUE, UNIT, Graph
-from uhatsmt.programs.nodes import Head, Id, Index, Length, Linear, Mask, Product, Tie
+from uhatsmt.programs.nodes import Head, Id, Index, Mask, Product, Tie
 from uhatsmt.rewriting.affine import INDEX, LENGTH
-from uhatsmt.rewriting.attention.fractions import Powers, column_of, fraction_of, is_positive, times, total
 from uhatsmt.rewriting.attention.scores import Score
 from uhatsmt.rewriting.cases import split
 from uhatsmt.rewriting.rewriter import Rewriter
@@ -47,41 +46,11 @@ def _parabola(graph: Rewriter, score: Score) -> tuple[Id, Id] | None:
     return slope, curvature
 
 
-def is_mirror(graph: Graph, head: Head) -> bool:
-    """Whether the head attends to n + 1 - i."""
-    if head.mask is not Mask.NONE or (target := target_of(graph, head)) is None:
-        return False
-    match graph[target]:
-        case Linear(terms, constant) if constant == 1:
-            return {graph[atom]: weight for atom, weight in terms} == {Index(): -ONE, Length(): ONE}
-    return False
-
-
 def vertex(graph: Rewriter, score: Score) -> Id | None:
-    """The target, if the score is a parabola whose curvature is negative, and constant or a factor of its slope."""
+    """The target, if the score is a parabola whose curvature is a negative constant."""
     if (found := _parabola(graph, score)) is None or (value := graph.number(found[1])) is None:
-        return _cancelled_vertex(graph, score)
+        return None
     return graph.scaled(found[0], _CURVATURE / value) if value < 0 else None
-
-
-def _cancelled_vertex(graph: Rewriter, score: Score) -> Id | None:
-    """For positions that are scaled by the length, as i/n is."""
-    terms: list[list[tuple[Powers, mpq]]] = [[], [], []]  # the factors of 1, j and j²
-    for query, (key, *end) in score:
-        if not _is_one_rule(graph, key, end):
-            return None
-        for powers, weight in fraction_of(graph, key).items():
-            degree, rest = dict(powers).get(INDEX, 0), frozenset(pair for pair in powers if pair[0] != INDEX)
-            if degree not in range(3) or not all(graph.is_uniform(column) for column, _ in rest):
-                return None
-            terms[degree] += times(fraction_of(graph, query), {rest: weight}).items()
-    slope, curvature = map(total, terms[1:])
-    if len(curvature) != 1:
-        return None
-    ((powers, weight),) = curvature.items()
-    if weight > 0 or not all(is_positive(graph, column) for column, _ in powers):
-        return None
-    return column_of(graph, times(slope, {frozenset((column, -k) for column, k in powers): _CURVATURE / weight}))
 
 
 def _is_one_rule(graph: Rewriter, key: Id, end: Sequence[Id]) -> bool:

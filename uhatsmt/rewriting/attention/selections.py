@@ -1,7 +1,7 @@
 """Ways to choose a position, and to combine such choices. A head in normal form is built from these."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, reduce
 from itertools import pairwise
 
@@ -10,8 +10,6 @@ from gmpy2 import mpq
 from uhatsmt.exact.numbers import ONE, ZERO
 from uhatsmt.programs.graph import FALSE, NOUGHT, TRUE, UNIT
 from uhatsmt.programs.nodes import Head, Id, Mask, Pick, Tie
-from uhatsmt.rewriting.affine import INDEX
-from uhatsmt.rewriting.attention.pointers import is_mirror
 from uhatsmt.rewriting.cases import cases_of
 from uhatsmt.rewriting.marker import Parts
 from uhatsmt.rewriting.rankings import Span
@@ -178,7 +176,7 @@ class Selections:
             rest = graph.linear([(value, ONE), (key, -ratio)])
             if not graph.is_uniform(rest):
                 return self._picked(graph.add(head), value)
-            maximum = self._pick_atom(graph.add(Head((UNIT,), (key,), among, mask, Tie.LEFTMOST)), key)
+            maximum = graph.add(Pick(graph.add(replace(head, tie=Tie.LEFTMOST)), key, NOUGHT))
             return graph.linear([(maximum, ratio), (rest, ONE)])
 
         return _Reader(lambda test: self._picked_truth(graph.add(head), test, exists), number)
@@ -238,13 +236,8 @@ class Selections:
     def _picked_truth(self, head: Id, test: Id, exists: Id) -> Id:
         if self.graph.is_uniform(test):
             return self.graph.conjunction([exists, test])
-        return self.graph.positive(self._pick_atom(head, self.graph.indicator(test)))
+        return self.graph.positive(self.graph.add(Pick(head, self.graph.indicator(test), NOUGHT)))
 
     def _picked(self, head: Id, value: Id) -> Id:
         scale, unit, offset = self.graph.decompose(value)
-        return self.graph.linear([(self._pick_atom(head, unit), scale)], offset)
-
-    def _pick_atom(self, head: Id, value: Id) -> Id:
-        if value == INDEX and isinstance(node := self.graph[head], Head) and is_mirror(self.graph, node):
-            return node.query[0]
-        return self.graph.add(Pick(head, value, NOUGHT))
+        return self.graph.linear([(self.graph.add(Pick(head, unit, NOUGHT)), scale)], offset)

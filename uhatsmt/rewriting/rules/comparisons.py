@@ -2,10 +2,8 @@
 
 from dataclasses import replace
 
-from uhatsmt.exact.numbers import ONE
 from uhatsmt.programs.graph import NOUGHT, UNIT
 from uhatsmt.programs.nodes import At, Choice, Head, Id, Pick, Positive, Relu, Shift
-from uhatsmt.rewriting.affine import INDEX
 from uhatsmt.rewriting.rewriter import Rewriter, limited
 
 _MAX_NESTING = 4
@@ -91,37 +89,3 @@ def some_exceeds(graph: Rewriter, node: Positive) -> Id | None:
     deciding = graph.exists(graph.conjunction([head.among, each if weight > 0 else graph.negation(each)]), head.mask)
     result = deciding if weight > 0 else graph.negation(deciding)
     return graph.either(graph.exists(head.among, head.mask), result, graph.positive(rest))
-
-
-def earlier_place(graph: Rewriter, test: Positive) -> Id | None:
-    """Which of two searches ends at the later position, as heads ask to break a tie. That needs no counter."""
-    terms, constant = graph.form(test.operand)
-    found = {
-        weight: head
-        for atom, weight in terms
-        if isinstance(pick := graph[atom], Pick) and (pick.value, pick.fallback) == (INDEX, NOUGHT)
-        if isinstance(head := graph[pick.head], Head) and not head.query
-    }
-    if (
-        constant
-        or len(terms) != 2
-        or found.keys() != {1, -1}
-        or replace(found[ONE], among=found[-ONE].among) != found[-ONE]
-    ):
-        return None
-    head, later, sooner = found[ONE], found[ONE].among, found[-ONE].among
-    winner, loser = (sooner, later)[:: head.tie.step]
-    leads = _found_first(graph, graph.conjunction([winner, graph.negation(loser)]), loser, head)
-    if leads is None or head.tie.step < 0:
-        return leads
-    is_alone = graph.negation(graph.exists(sooner, head.mask))  # a search that finds nothing gives 0
-    return graph.conjunction([graph.exists(later, head.mask), graph.disjunction([is_alone, leads])])
-
-
-def _found_first(graph: Rewriter, goal: Id, obstacle: Id, head: Head) -> Id | None:
-    """Whether the head's search meets the goal before any obstacle."""
-    step = head.tie.step
-    if head.mask.direction == -step:
-        return None
-    search = graph.until(graph.negation(obstacle), goal, step)
-    return graph.shift(search, step * head.mask.strict) if head.mask.direction else graph.at(search, -(step < 0))

@@ -15,13 +15,7 @@ POINTWISE = Rules(
 # For whole columns, where there are few nodes and each stands for n terms. There is no end marker here.
 COLUMNS = POINTWISE._replace(
     conjunction=[logic.clash_elsewhere, logic.merged],
-    comparison=[
-        positions.near_edge,
-        comparisons.opened_extremes,
-        comparisons.elsewhere,
-        comparisons.some_exceeds,
-        comparisons.earlier_place,
-    ],
+    comparison=[positions.near_edge, comparisons.opened_extremes, comparisons.elsewhere, comparisons.some_exceeds],
     relu=[positions.short_ramp, *POINTWISE.relu],
     call=[positions.split_power, positions.inverse_power, positions.alternating_sign, positions.remainder_cases],
     shift=[moves.shift_of_uniform, moves.shift_inwards],
