@@ -5,7 +5,7 @@ from math import inf
 import pytest
 
 import uhatsmt
-from scripts.strings import further, held_out, tuning
+from scripts.strings.circuit_peer import FAMILIES
 from support.paths import ENCODINGS
 from support.string_certificates import assert_accepted, checker_follows_the_machine, instances_settle_each_word, run_of
 from uhatsmt.certifying import writing
@@ -24,7 +24,6 @@ from uhatsmt.evidence.question import Relation
 from uhatsmt.formats.brasp import read_brasp
 from uhatsmt.queries.compare import pose
 
-FAMILIES = tuning.FAMILIES | held_out.FAMILIES | further.FAMILIES
 FLIP_FLOP = [ENCODINGS / "strings" / name for name in ("flip_flop.uhat", "flip_flop.ltl")]
 ALTERNATION = ["p & G(p -> wX q) & G(q -> wX p)", "G(p | q)"]
 
