@@ -102,7 +102,7 @@ def colouring(k: int) -> Member:
     nodes = [p.letters]
     for _ in range(k - 1):
         nodes.append([p.previous(colour) for colour in nodes[-1]])
-    clashes = []
+    clashes: list[str] = []
     while len(clashes) < 2 * k:
         u, v = random.sample(range(k), 2)
         if hidden[u] != hidden[v]:
