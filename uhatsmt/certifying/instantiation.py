@@ -96,7 +96,7 @@ class _Script:
         self.text = "\n".join([*self._declarations, *self._assertions])
 
     def _text(self, term: Term, way: int = EITHER) -> str:
-        return self._spelled(self._copies.biased(term, way))
+        return self._spelled(self._copies.polarised(term, way))
 
     def _spelled(self, term: Term) -> str:
         return text_of(term, self._function, {I: "i", J: "j"})
@@ -145,22 +145,22 @@ class _Script:
     def _extreme(self, column: Column, way: int, winner: Best, sign: int, fact: Instance) -> None:
         """Z3 is told what follows for the column, and needs to see the position only where that is of use."""
         low, high, score = winner.low, winner.high, winner.score
-        copy, biased, is_flag = self._copies.made[column, way], self._copies.biased, column.sort is Sort.BOOL
+        copy, polarised, is_flag = self._copies.made[column, way], self._copies.polarised, column.sort is Sort.BOOL
         inner, best = way * sign, copy if is_flag else copy * sign
         if inner != LARGE:
-            bound = implies(biased(eligible(winner, J), inner), copy if is_flag else best >= biased(score, inner))
+            bound = implies(polarised(eligible(winner, J), inner), copy if is_flag else best >= polarised(score, inner))
             for twin in self._twins.get(column, ()):
                 self._schema([fact.at({J: twin})], copy, told=self._spelled(substitute(bound, {J: twin})))
             if column not in self._twins:
                 self._schema([fact], copy, rival=True, told=self._spelled(bound))
         if inner != SMALL:
-            there, facts = biased(eligible(winner, winner), inner), [fact.at({J: low})]
+            there, facts = polarised(eligible(winner, winner), inner), [fact.at({J: low})]
             if not is_flag:
-                there &= equal(best, biased(substitute(score, {J: winner}), inner))
+                there &= equal(best, polarised(substitute(score, {J: winner}), inner))
             if len(self._offsets) > 1:  # the neighbour that would have won a tie is worse, which is an induction
                 rival = winner - 1 if winner.leftmost else winner + 1
-                worse = FALSE if is_flag else best > biased(substitute(score, {J: rival}), -inner)
-                there &= implies(biased(eligible(winner, rival), -inner), worse)
+                worse = FALSE if is_flag else best > polarised(substitute(score, {J: rival}), -inner)
+                there &= implies(polarised(eligible(winner, rival), -inner), worse)
                 facts.append(fact.at({J: rival}))
             exists = self._spelled(copy if is_flag else low <= high)
             self._schema(facts, copy, told=f"(=> {exists} (and {self._spelled(there)} {self._named(winner)}))")

@@ -62,33 +62,33 @@ class Copies:
         self.extremes = extremes
         self.made: dict[tuple[Term, int], Term] = {}
         self.pending: list[tuple[Column, int]] = []  # those that have no axioms yet
-        self.biased = cache(self._biased)
+        self.polarised = cache(self._polarised)
 
-    def _biased(self, term: Term, way: int) -> Term:
+    def _polarised(self, term: Term, way: int) -> Term:
         """The term, in a place where it helps the goal to be large, or small, or EITHER."""
-        biased = self.biased
+        polarised = self.polarised
         match term:
             case Column():
-                return rebuild(self._function(generic(term), way), [biased(arg, EITHER) for arg in term.args])
+                return rebuild(self._function(generic(term), way), [polarised(arg, EITHER) for arg in term.args])
             case Not():
-                return ~biased(term.args[0], -way)
+                return ~polarised(term.args[0], -way)
             case And() | Positive():
-                return rebuild(term, [biased(arg, way) for arg in term.args])
+                return rebuild(term, [polarised(arg, way) for arg in term.args])
             case Sum() if way and term.args and (inner := rectified(term.args[-1])) is not None:
-                off, on = (biased(replace(term, {term.args[-1]: branch}), way) for branch in (ZERO, inner))
+                off, on = (polarised(replace(term, {term.args[-1]: branch}), way) for branch in (ZERO, inner))
                 return choice(on > off if term.weights[-1] > 0 else on < off, on, off)  # a maximum or a minimum of two
             case Sum():
-                pairs = [(biased(atom, way if weight > 0 else -way), weight) for atom, weight in parts(term)[1]]
+                pairs = [(polarised(atom, way if weight > 0 else -way), weight) for atom, weight in parts(term)[1]]
                 return linear(pairs, term.constant)
             case If():
                 test, then, otherwise = term.args
                 rise = way and (1 if relu_operand(term) is not None else _rise(then, otherwise))
-                return choice(biased(test, way * rise), biased(then, way), biased(otherwise, way))
-        return rebuild(term, [biased(arg, EITHER) for arg in term.args]) if term.args else term
+                return choice(polarised(test, way * rise), polarised(then, way), polarised(otherwise, way))
+        return rebuild(term, [polarised(arg, EITHER) for arg in term.args]) if term.args else term
 
     def _function(self, function: Column, way: int) -> Term:
         if function not in self.extremes:
-            body = self.biased(function.body, way)
+            body = self.polarised(function.body, way)
             return shared(Column(function.args, body, args=function.args, sort=function.sort))
         if (function, way) not in self.made:
             self.made[function, way] = shared(Copy(function, way, args=function.args, sort=function.sort))
