@@ -71,6 +71,7 @@ def test_no_file_is_lost(cli, command, message):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+@pytest.mark.slow_after(2)
 @pytest.mark.parametrize(
     "command",
     [

@@ -8,6 +8,7 @@ from support.paths import ROOT
 from uhatsmt import count, import_weights
 
 
+@pytest.mark.slow
 def test_the_core_does_not_import_pytorch():
     code = "import sys, uhatsmt.decide.tokens.deciding; from uhatsmt import *; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

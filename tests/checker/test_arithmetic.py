@@ -86,6 +86,7 @@ def statement_for(relation, languages, assumption=None):
     return statement_of(pose(Relation(relation), languages, assumption), "all")
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("name", CASES)
 def test_it_is_certified(name):
     *query, role = CASES[name]
@@ -95,6 +96,7 @@ def test_it_is_certified(name):
     assert role in {lemma["name"].rpartition(" ")[0] for lemma in json.loads(text)["lemmas"]}
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     ("languages", "assumption"),
     [([MEANS, "G(m < top)"], None), ([MEANS, "G(m < k)"], "G(x <= y)"), ([COUNT, "G(y = count_past(a))"], None)],

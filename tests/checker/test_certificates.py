@@ -32,6 +32,7 @@ def rejection(document, languages=RISING):
     return str(caught.value)
 
 
+@pytest.mark.slow
 def test_from_the_files_to_the_verdict_and_back(cli, tmp_path):
     path = tmp_path / "proof.json"
     assert cli("equiv", MODEL, FORMULA, "--certificate", path, "--json").json["certified"] is True
@@ -154,6 +155,7 @@ def test_a_refutation_needs_none(cli, tmp_path):
     assert not (tmp_path / "c.json").exists()
 
 
+@pytest.mark.slow
 def test_check_requires_certificates_but_for_the_listed_claims(tmp_path):
     claims = {"plain": "empty 'x > x' -n 1", "rational": "empty 'x*x = 2' -n 1"}
     text = "".join(f'[[claim]]\nname = "{k}"\nquery = "{query}"\nexpect = "holds"\n' for k, query in claims.items())

@@ -115,6 +115,7 @@ def random_truth(rng, depth):
     return rng.choice([P, value > 0, value >= 0, equal(value, ZERO), ~equal(value, ZERO)])
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("splits", [0, 2, 1000])
 def test_what_has_a_solution_is_not_refuted(splits, monkeypatch):
     """Each fact is negated if need be, so that it holds at one point."""

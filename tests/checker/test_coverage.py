@@ -41,6 +41,7 @@ CASES = {
 }
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("name", CASES)
 def test_it_is_certified(name, cli, tmp_path, monkeypatch):
     command, languages, arguments, role = CASES[name]
@@ -62,16 +63,19 @@ def test_a_wider_box_is_rejected(tmp_path):
     assert uhatsmt.recheck(path, "robust", "G(x > 0)", [1, 2], "1/2").verdict == "refuted"
 
 
+@pytest.mark.slow
 def test_what_the_checker_does_not_know_is_named():
     assert "no statement for this kind" in uhatsmt.monotone("G(x > 0)", "x", certify=True).reason
 
 
+@pytest.mark.slow
 def test_every_lemma_of_a_simplification_follows_from_its_instances():
     roles = set().union(*map(lemmas_follow_from_their_instances, range(40)))
     assert roles >= {"sum", "sign of a count", "pointer", "running mean", "mean and extremes", "search from the left"}
     assert "threshold" in roles
 
 
+@pytest.mark.slow
 def test_programs_with_a_start_marker_may_differ_on_the_empty_word(tmp_path):
     (first := tmp_path / "pairs.brasp").write_text(
         "alphabet a b\nA = symbol a\nB = symbol b\nafter_a = rightmost(true, A@j)\nbad = A & after_a | B & !after_a\n"

@@ -35,6 +35,7 @@ def stated(*languages, **keys):
     return read(text(STATEMENT | keys, [], []), [as_language(each) for each in languages or ["x > 0"]])[0]
 
 
+@pytest.mark.slow_after(4)
 @pytest.mark.parametrize("name", QUERIES)
 def test_a_stored_certificate_is_accepted(name, monkeypatch):
     monkeypatch.chdir(STORED)

@@ -15,6 +15,7 @@ LETTER = at(symbol(3), J)
 RANGES = [(ONE, I), (ZERO, I - 1), (number(2), I + 1), (I, N), (I + 1, N + 1), (I - 2, N - 1)]
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("leftmost", [False, True])
 @pytest.mark.parametrize(("low", "high"), RANGES)
 def test_it_is_true_at_every_integer(low, high, leftmost):

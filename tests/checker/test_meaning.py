@@ -40,6 +40,7 @@ def all_strings(question, longest):
     return [question.signature.spell(string) for string in strings(question.signature.alphabet, longest) if string]
 
 
+@pytest.mark.slow
 def test_random_languages_over_numbers():
     for seed in range(120):
         rng = Random(seed)
@@ -47,6 +48,7 @@ def test_random_languages_over_numbers():
         agree(question, random_words(rng, question))
 
 
+@pytest.mark.slow
 def test_random_languages_over_strings():
     for seed in range(15):
         for language in (random_string_model(Random(seed)), read_brasp(random_brasp(Random(seed)), "random")):

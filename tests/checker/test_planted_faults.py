@@ -61,6 +61,7 @@ FAULTS = {
 }
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: fault.__name__)
 def test_a_wrong_verdict_gets_no_certificate(fault, monkeypatch, tmp_path):
     first, second, lengths, strategy = FAULTS[fault]

@@ -106,5 +106,6 @@ def test_a_proof_of_less_than_was_asked_certifies_nothing(monkeypatch):
     assert "covers only some lengths" in uhatsmt.subset("G(x > 1)", "G(x > 0)", certify=True).reason
 
 
+@pytest.mark.slow
 def test_a_certificate_is_about_the_size_that_was_asked(cli):
     assert cli("empty", "x*x = 2", "-n", "1", "-m", "4", "--certify", "--json").json["certified"]

@@ -24,6 +24,7 @@ def recheck(cli, monkeypatch):
     return lambda name, query: cli("recheck", f"certificates/{name}.json", *shlex.split(query))
 
 
+@pytest.mark.slow_after(11)
 @pytest.mark.parametrize(
     ("name", "query", "cause"),
     [

@@ -50,6 +50,7 @@ def model(text):
     return read_language(text.replace("; ", "\n"), "model.uhat")
 
 
+@pytest.mark.slow_after(2)
 @pytest.mark.parametrize(("kind", "depth"), [(random_tree, 0), (random_tree, 1), (random_tree, 2), (counting_tree, 1)])
 def test_random_formulas_at_every_position(kind, depth):
     rng = Random(depth)

@@ -16,6 +16,7 @@ def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("UHATSMT_CACHE", str(tmp_path / "cache"))
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     ("claims", "status"), [([HOLDS], 0), ([HOLDS, UNKNOWN], 3), ([FAILS, UNKNOWN], 1), ([FAILS, INVALID], 2)]
 )
@@ -23,6 +24,7 @@ def test_the_worst_result_is_the_exit_status(cli, tmp_path, claims, status):
     assert cli("check", write_claims(tmp_path / "a.toml", *claims)).status == status
 
 
+@pytest.mark.slow
 def test_the_table_keeps_the_order_and_explains_failures(cli, tmp_path):
     path = write_claims(tmp_path / "a.toml", HOLDS, FAILS | {"source": "Lemma 1"})
     cli("check", path, "-k", "c1")
@@ -34,6 +36,7 @@ def test_the_table_keeps_the_order_and_explains_failures(cli, tmp_path):
     assert "cached" not in cli("check", path, "--no-cache").out
 
 
+@pytest.mark.slow
 def test_json_and_junit(cli, tmp_path):
     path = write_claims(tmp_path / "a.toml", HOLDS | {"name": "a < b & c"}, FAILS, UNKNOWN, INVALID)
     data = cli("check", path, "--json", "--junit", tmp_path / "out.xml").json
@@ -45,6 +48,7 @@ def test_json_and_junit(cli, tmp_path):
     assert suite[0].get("name") == "a < b & c"
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("claim", [HOLDS, HOLDS | {"expect": "refuted"}])
 def test_hints_are_shown(cli, tmp_path, claim):
     path = write_claims(tmp_path / "a.toml", claim | {"query": "empty 'G(next(x) > x)'"})
@@ -54,6 +58,7 @@ def test_hints_are_shown(cli, tmp_path, claim):
         assert ElementTree.parse(tmp_path / "out.xml").findtext(".//system-out") == f"hint: {hint}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["closed pipe", "full disk"])
 def test_lost_output_does_not_lose_the_junit_file(tmp_path, fault):
     reading, writing = os.pipe()

@@ -13,6 +13,7 @@ def run_pytest(folder, *arguments):
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120)
 
 
+@pytest.mark.slow
 def test_claims_are_tests(tmp_path):
     write_claims(tmp_path / "a.toml", HOLDS, FAILS)
     output = run_pytest(tmp_path).stdout
@@ -49,6 +50,7 @@ def test_another_projects_claims_and_options_stay_its_own(tmp_path):
     assert (finished.returncode, "1 passed" in finished.stdout) == (0, True), finished.stdout + finished.stderr
 
 
+@pytest.mark.slow
 def test_options_and_hints(tmp_path):
     (project := tmp_path / "project").mkdir()
     (tmp_path / "a.ltl").write_text("G(next(x) > x)")
@@ -59,6 +61,7 @@ def test_options_and_hints(tmp_path):
     assert len(list((project / "kept").iterdir())) == 1
 
 
+@pytest.mark.slow
 def test_assertions_pass():
     assert assertions.assert_equivalent("G(x > 0)", "!F(x <= 0)", 3).lengths == (3,)
     assertions.assert_empty("x > 0 & x < 0", 1)

@@ -3,6 +3,8 @@
 import re
 from fnmatch import filter as matching
 
+import pytest
+
 from support.paths import ENCODINGS, ROOT
 from uhatsmt.claims.claim import load_claims
 from uhatsmt.processes.workers import Budget, confined
@@ -28,6 +30,7 @@ def test_each_slip_is_refuted_beside_its_correction():
         assert (expected[name], expected[name.removesuffix("-as-printed")]) == ("refuted", "holds")
 
 
+@pytest.mark.slow
 def test_the_scripts_have_the_status_that_they_state():
     scripts = {path.name: path.read_text("utf-8") for path in (ENCODINGS / "smt2").glob("*.smt2")}
     found = confined(lambda: {name: solve_script(text).status for name, text in scripts.items()}, Budget())

@@ -29,6 +29,7 @@ def outcome(tmp_path):
     return run
 
 
+@pytest.mark.slow_after(2)
 @pytest.mark.parametrize(
     ("claim", "result", "message"),
     [
@@ -99,6 +100,7 @@ def test_prepared_files_reach_the_query(outcome):
     assert [(found.passed, found.cached) for found in (outcome(claim), outcome(claim))] == [(True, False), (True, True)]
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("keys", [{"assume": "a.ltl"}, {"query": "empty 'x > 0' --assume=a.ltl"}])
 def test_the_cache_follows_content_not_dates(tmp_path, outcome, keys):
     claim, path = {"query": "empty 'x > 0'", "lengths": 1, "expect": "holds"} | keys, tmp_path / "a.ltl"
@@ -111,6 +113,7 @@ def test_the_cache_follows_content_not_dates(tmp_path, outcome, keys):
     assert outcome(claim).result == "failed"
 
 
+@pytest.mark.slow
 def test_the_cache_follows_the_product_and_the_options(tmp_path, outcome, monkeypatch):
     outcome(HOLDS)
     assert outcome(HOLDS).cached
@@ -127,6 +130,7 @@ def test_the_cache_follows_the_product_and_the_options(tmp_path, outcome, monkey
         cache.product_digest.cache_clear()
 
 
+@pytest.mark.slow
 def test_a_file_that_changes_during_the_run_is_not_vouched_for(tmp_path, outcome, monkeypatch):
     (tmp_path / "a.ltl").write_text("false")
     confined = attempt.confined
@@ -141,6 +145,7 @@ def test_a_file_that_changes_during_the_run_is_not_vouched_for(tmp_path, outcome
     assert [outcome(claim).result, outcome(claim).result] == ["passed", "failed"]
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_resumes(tmp_path):
     path = write_claims(tmp_path / "a.toml", HOLDS, FAILS)
 
@@ -152,6 +157,7 @@ def test_an_interrupted_run_resumes(tmp_path):
     assert [outcome.cached for outcome in check(path, cache=tmp_path / "cache").outcomes] == [True, False]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("threads", [False, True])
 def test_a_dying_claim_costs_only_itself(tmp_path, threads):
     os.mkfifo(tmp_path / "slow.ltl")
@@ -170,6 +176,7 @@ def test_a_killed_claim_is_unknown(outcome, monkeypatch):
     assert outcome(HOLDS).result == "unknown"
 
 
+@pytest.mark.slow
 def test_the_deadline_holds_when_the_last_worker_dies(tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr(runner, "_GRACE_SECONDS", 0.2)
@@ -186,6 +193,7 @@ def test_the_deadline_holds_when_the_last_worker_dies(tmp_path, monkeypatch):
     assert report.result == "unknown"
 
 
+@pytest.mark.slow
 def test_changing_one_weight_fails_the_bundled_claim_with_a_witness(tmp_path):
     shutil.copytree(ENCODINGS, tmp_path / "encodings")
     shutil.copytree(ROOT / "problems", tmp_path / "problems")

@@ -36,6 +36,7 @@ def test_a_claim_writes_only_in_its_scratch_folder(project, target):
     assert contents(project) == before
 
 
+@pytest.mark.slow_after(4)
 @pytest.mark.parametrize(
     "keys",
     [
@@ -59,6 +60,7 @@ def test_a_claim_reads_only_its_project(project, keys):
     assert "secret" not in str(found.to_json())
 
 
+@pytest.mark.slow
 def test_a_root_widens_reading_and_the_cache_does_not(project, cli):
     (project / "near.ltl").write_text("x > 1")
     (project.parent / "far.ltl").write_text("x > 0")

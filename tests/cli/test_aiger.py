@@ -11,6 +11,7 @@ ABC = shutil.which("berkeley-abc") or shutil.which("abc")
 PARITY = ["equiv", STRINGS / "parity_wrong.uhat", STRINGS / "parity.sfa"]
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.skipif(ABC is None, reason="needs ABC")
 @pytest.mark.parametrize(
     "query",

@@ -23,6 +23,7 @@ def test_refuted_says_who_accepts(cli):
     assert f"rejected by {DOUBLE}" in outcome.out
 
 
+@pytest.mark.slow
 def test_an_irrational_model_is_no_witness(cli):
     outcome = cli("empty", "x*x + y*y == 3", "-n", "1", "--json", "--timeout", "10")
     assert (outcome.status, outcome.json["verdict"]) == (3, "unknown")
@@ -70,6 +71,7 @@ def test_bad_input_names_its_cause_and_leaves_the_output_whole(cli, tmp_path, ar
     assert cause in outcome.json["error"]
 
 
+@pytest.mark.slow
 def test_a_terminal_sees_progress():
     ours, theirs = pty.openpty()
     arguments = [
@@ -100,6 +102,7 @@ def test_the_list_of_commands_loads_no_numpy():
     assert "uhatsmt.cli.describe" in printed and "numpy" not in printed
 
 
+@pytest.mark.slow
 def test_a_rational_query_loads_no_heavy_library():
     code = f"import sys, uhatsmt; uhatsmt.equivalent({str(DOUBLE)!r}, {NEIGHBOURS!r}); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()

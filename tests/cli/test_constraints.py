@@ -33,6 +33,7 @@ def test_a_cell_drops_what_is_implied(cli):
     assert data["inequalities"] == ["x[0] > 0", "x[1] > x[0]", "x[2] > x[1]"]
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(("name", "options"), [("r.smt2", []), ("r.json", ["--weights"]), ("r.uhat", ["--weights"])])
 def test_a_rational_copy_is_right_up_to_its_size_only(cli, tmp_path, name, options):
     path = tmp_path / name
@@ -41,6 +42,7 @@ def test_a_rational_copy_is_right_up_to_its_size_only(cli, tmp_path, name, optio
     assert [cli("equiv", path, REMARK, "-n", 1, *bound).status for bound in (["-m", 10], [])] == [0, 1]
 
 
+@pytest.mark.slow
 def test_no_file_is_written_without_a_result(cli, tmp_path):
     path = tmp_path / "r.json"
     outcome = cli("rationalize", REMARK, "-n", 1, "--weights", "-o", path, "--json")

@@ -9,6 +9,7 @@ from uhatsmt.formats import saving
 from uhatsmt.programs.nodes import Linear
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [[], ["--masked"], ["--inputs", "y,x"], ["--alphabet", "x,y,z"]])
 @pytest.mark.parametrize("name", ["m.json", "m.uhat"])
 def test_compile_writes_a_model_equal_to_the_formula(cli, tmp_path, name, options):
@@ -62,6 +63,7 @@ WINDOWS = {
 TRANSLATIONS = [("compile", name) for name in WINDOWS] + [("convert", name) for name in WINDOWS if "crasp" in name]
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(("command", "name"), TRANSLATIONS)
 def test_a_window_over_a_constant_keeps_its_language(cli, tmp_path, command, name):
     (source := tmp_path / name).write_text(WINDOWS[name])

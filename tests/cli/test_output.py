@@ -22,6 +22,7 @@ def _files(tmp_path, monkeypatch):
         (tmp_path / name).write_text(text, "utf-8")
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     "line",
     [

@@ -26,6 +26,7 @@ def test_random_programs_keep_their_language(seed):
         assert accepts(program, signature.spell(word)) == reference.accepts(word), (text, word)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(("command", "name"), [("convert", "m.uhat"), ("convert", "m.json"), ("compile", "m.uhat")])
 def test_the_written_transformer_is_proved_equal(cli, tmp_path, command, name):
     (path := tmp_path / "p.brasp").write_text(PROGRAM)
@@ -34,6 +35,7 @@ def test_the_written_transformer_is_proved_equal(cli, tmp_path, command, name):
     assert cli("equiv", path, tmp_path / name).out.startswith("holds for all lengths")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("symbols", [["pi", "live"], ['" "', '","', '"a b"'], list(map(chr, range(0x7B, 0xB0)))])
 def test_odd_symbols_survive_in_each_kind_of_file(tmp_path, symbols):
     lines = [f"alphabet {' '.join(symbols)}", f"x = symbol {symbols[0]}", f"y = symbol {symbols[-1]}"]

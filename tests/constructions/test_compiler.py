@@ -37,6 +37,7 @@ def test_random_formulas_agree_on_words_full_of_ties(seed, masked):
         assert all((a.mask, a.tie) == ("none", "leftmost") for a in model.layers if isinstance(a, Attention))
 
 
+@pytest.mark.slow
 @both_modes
 @pytest.mark.parametrize("seed", range(100, 115))
 def test_random_formulas_are_proved_equal(seed, masked):
@@ -44,6 +45,7 @@ def test_random_formulas_are_proved_equal(seed, masked):
     assert proved(compile_formula(text, masked), text)
 
 
+@pytest.mark.slow
 @both_modes
 @pytest.mark.parametrize(
     "text",
@@ -94,6 +96,7 @@ def test_subformulas_are_shared():
     assert len(model.layers) < 40 * 6
 
 
+@pytest.mark.slow
 def test_long_and_deep_formulas_stay_narrow():
     wide = compile_formula("G(" + " & ".join(f"x != {k}" for k in range(300)) + ")")
     deep = compile_formula("X F " * 1000 + "p", masked=True)
@@ -123,6 +126,7 @@ def test_refusals(formula, options, message):
         compile_formula(formula, **options)
 
 
+@pytest.mark.slow_after(2)
 @both_modes
 @pytest.mark.parametrize(
     "rule",
@@ -140,6 +144,7 @@ def test_a_window_of_a_constant_counts_the_letters_in_it(rule, masked):
     assert all(uhatsmt.run(model, word) == uhatsmt.run(program, word) for word in strings("ab", 6))
 
 
+@pytest.mark.slow_after(2)
 @both_modes
 @pytest.mark.parametrize(
     "rule", ["1 < (%3=1 ? 2 : 0)", "((%3=1 & !(%2=0)) ? 2 : 0) = #a", "(%3=0 ? 1 : 2) = (%4=1 ? 2 : 0)"]
@@ -150,6 +155,7 @@ def test_a_choice_that_depends_on_the_position_alone(rule, masked):
     assert all(uhatsmt.run(model, word) == uhatsmt.run(program, word) for word in strings("ab", 6))
 
 
+@pytest.mark.slow_after(4)
 @both_modes
 @pytest.mark.parametrize("value", ["1", "2", "1/2", "-1", "sqrt(2)"])
 def test_a_window_keeps_the_weight_of_its_constant(value, masked):

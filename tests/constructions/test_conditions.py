@@ -68,6 +68,7 @@ def test_random_models_mean_what_they_say(seed):
         assert outputs(model, word) == expected, (lines, word)
 
 
+@pytest.mark.slow_after(5)
 @pytest.mark.parametrize(
     ("lines", "formula"),
     [

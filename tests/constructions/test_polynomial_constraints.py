@@ -150,6 +150,7 @@ def test_a_cell_keeps_the_attention_and_the_answer(seed):
             assert not cell.attention or build_cell(language, signature, word).attention == cell.attention
 
 
+@pytest.mark.slow
 def test_the_views_of_a_masked_head_share_their_comparisons(monkeypatch):
     length = 100
     monkeypatch.setattr(guards, "MAX_ENTRIES", 10 * length**2)

@@ -62,6 +62,7 @@ def holds(verdict):
     return isinstance(verdict, uhatsmt.Holds)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("seed", range(20))
 def test_runs_files_and_composition(seed):
     rng = random.Random(seed)
@@ -75,6 +76,7 @@ def test_runs_files_and_composition(seed):
             assert spelling(form, word) == second(first(word))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strategy", ["tokens", "listing", "value tables", "plain encoding"])
 @pytest.mark.parametrize("seed", range(6))
 def test_questions_at_a_length(seed, strategy):
@@ -93,6 +95,7 @@ def test_questions_at_a_length(seed, strategy):
         assert holds(uhatsmt.ties(model, 3, **options)) == is_alike
 
 
+@pytest.mark.slow_after(2)
 @pytest.mark.parametrize("strategy", [None, "tokens", "listing"])
 def test_symbols_are_matched_by_name_and_not_by_place(strategy):
     options = {"strategy": strategy} if strategy else {}
@@ -102,6 +105,7 @@ def test_symbols_are_matched_by_name_and_not_by_place(strategy):
     assert not holds(uhatsmt.equivalent(read(COPY), shifted, 3, **options))
 
 
+@pytest.mark.slow
 @pytest.mark.certifies
 def test_proofs_for_all_lengths_are_certified(tmp_path):
     delay = read(DELAY)
@@ -114,6 +118,7 @@ def test_proofs_for_all_lengths_are_certified(tmp_path):
     assert not holds(uhatsmt.equivalent(read(COPY), program, alphabet=["a", "b"]))
 
 
+@pytest.mark.slow
 def test_robustness():
     sign = read("inputs x; output y = argmax(up: x, down: -x)")
     assert holds(uhatsmt.robust(sign, [[2], [-3]], radius=1))

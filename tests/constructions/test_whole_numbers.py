@@ -180,6 +180,7 @@ def test_the_builder_makes_the_same_model():
         assert outputs(model, word) == outputs(text, word)
 
 
+@pytest.mark.slow
 @pytest.mark.certifies
 @pytest.mark.parametrize(
     ("lines", "formula"),

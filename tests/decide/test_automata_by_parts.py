@@ -64,6 +64,7 @@ def test_guards_that_are_cut_in_two_read_back(seed, monkeypatch):
     assert_agrees(exported(language), language, rng)
 
 
+@pytest.mark.slow
 def test_the_whole_is_built_if_a_part_is_too_large():
     assert uhatsmt.minimal_dfa("G !p & G(p -> X^40 q) & F(q & X^40 last & p)").states == 1
 

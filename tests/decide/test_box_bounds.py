@@ -101,11 +101,13 @@ def check_thresholds(scale, count):
     return proved
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("scale", SCALES)
 def test_no_rounding_proves_a_threshold_that_a_word_reaches(scale):
     assert check_thresholds(scale, 40) >= (0 if scale == "overflowing" else 10)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("room", [1, 150, 400])
 def test_it_is_sound_without_room_for_every_variable(room, monkeypatch):
     monkeypatch.setattr(enclosure, "_COEFFICIENTS", room)
@@ -154,6 +156,7 @@ def test_the_bound_holds_exactly_for_any_multipliers():
             )
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("dimension", [2, 8])
 def test_splitting_relus_finds_the_maximum(dimension):
     """Just above the largest value that it finds there is a proof, and at that value there is none."""

@@ -22,6 +22,7 @@ def value_at(graph, goal, letters, columns):
     return result == TRUE
 
 
+@pytest.mark.slow
 def test_the_encoding_has_the_models_answers_inside_the_box_and_none_outside():
     rng, answers = random.Random(1), set()
     for _ in range(150):
@@ -73,6 +74,7 @@ def test_the_box_of_an_assumption(text, expected):
     assert implied_box(assumption.program(Signature(assumption.inputs)), 2, len(assumption.inputs)) == expected
 
 
+@pytest.mark.slow
 def test_a_box_holds_every_word_of_its_assumption():
     rng, checked = random.Random(3), 0
     terms = ["x", "-x", "x - 2*y", "abs(x)", "-abs(y)", "max(x, y)", "min(x, y)", "x*y", "y", "sqrt(2)*y"]

@@ -44,6 +44,7 @@ def forever(*_):
         pass
 
 
+@pytest.mark.slow
 def test_holds_is_certified_unless_that_is_declined(cli, searches):
     assert cli("subset", *QUERY, "--no-certify").out == "holds for all lengths\n"
     assert uhatsmt.subset(*QUERY, certify=False).to_json()["certified"] is False
@@ -56,6 +57,7 @@ def test_no_certificate_cannot_be_written(cli, tmp_path):
     assert cli("subset", *QUERY, "--no-certify", "--certificate", tmp_path / "proof.json").status == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("step", "doing"), [("theorems", "finding"), ("check_against", "checking")])
 def test_past_its_budget_the_verdict_stays(monkeypatch, cli, step, doing):
     monkeypatch.setattr(proofs, "LEAST_WORK", 0.3)
@@ -74,6 +76,7 @@ def test_the_timeout_covers_the_certificate(monkeypatch):
     assert str(verdict).startswith("holds for all lengths\n  not certified: timed out after 0.2 s")
 
 
+@pytest.mark.slow
 def test_a_fault_in_the_search_for_a_certificate_costs_no_verdict(monkeypatch):
     monkeypatch.setattr(certification, "theorems", lambda *_: 1 / 0)
     assert "a fault in uhatsmt" in uhatsmt.subset(*QUERY).why_uncertified
@@ -81,6 +84,7 @@ def test_a_fault_in_the_search_for_a_certificate_costs_no_verdict(monkeypatch):
         uhatsmt.subset(*QUERY, certify=True)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     ("ask", "why"),
     [
@@ -97,6 +101,7 @@ def test_what_can_have_no_certificate_says_so_without_a_search(monkeypatch, ask,
     assert why in verdict.why_uncertified and "--certify" not in verdict.why_uncertified
 
 
+@pytest.mark.slow
 def test_a_large_box_is_certified_only_on_request(monkeypatch):
     monkeypatch.setattr(proofs, "_LARGE_BOX", 2)
     assert uhatsmt.robust("G(x > 0)", [1, 2], "1/2").certified
@@ -104,6 +109,7 @@ def test_a_large_box_is_certified_only_on_request(monkeypatch):
     assert uhatsmt.robust("G(x > 0)", [1, 2, 3], "1/2", certify=True).certified
 
 
+@pytest.mark.slow
 def test_only_the_verdict_that_is_shown_pays(searches):
     assert uhatsmt.subset(*QUERY, assume="F(x > 5)").certified
     assert [each.relation for each in searches] == ["subset"]
@@ -113,6 +119,7 @@ def test_only_the_verdict_that_is_shown_pays(searches):
     assert uhatsmt.certified_share("G(x > 0)", [[1], [2]], "1/2").to_json()["certified"] is False
 
 
+@pytest.mark.slow
 def test_check_keeps_each_way_of_certifying_apart_in_its_cache(tmp_path):
     claim = {"name": "weaker", "query": ["subset", *QUERY], "expect": "holds"}
     write_claims(tmp_path / "claims.toml", claim)
@@ -126,6 +133,7 @@ def test_check_keeps_each_way_of_certifying_apart_in_its_cache(tmp_path):
     assert outcome() == ("holds for all lengths; certified", True, True)
 
 
+@pytest.mark.slow
 def test_a_stored_claim_may_still_ask_to_check_rewrites(tmp_path):
     claim = {"name": "old", "query": ["subset", *QUERY, "--check-rewrites"], "expect": "holds"}
     write_claims(tmp_path / "claims.toml", claim, claim | {"name": "counted", "values": {"rewrites": {"open": 0}}})
@@ -161,6 +169,7 @@ def plant(monkeypatch, *findings):
     monkeypatch.setattr(deciding, "prove_the_statement", lambda task: findings)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.drops
 @pytest.mark.parametrize("certify", [None, True])
 def test_a_rejected_argument_is_dropped_and_the_others_go_on(monkeypatch, tmp_path, certify):
@@ -184,6 +193,7 @@ def test_a_rejected_argument_is_dropped_and_the_others_go_on(monkeypatch, tmp_pa
     assert (verdict.witness.word.columns[0][0], verdict.dropped) == (1234567, alone.dropped)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.drops
 @pytest.mark.parametrize("options", [["--radius", 1], ["--radius", 5], ["--radius", 1, "--window", 1], []])
 def test_robust_reports_what_was_dropped(cli, monkeypatch, options):
@@ -194,6 +204,7 @@ def test_robust_reports_what_was_dropped(cli, monkeypatch, options):
     assert cli(*query, "--json").json["dropped"] == ["gradients: a slip"]
 
 
+@pytest.mark.slow
 def test_many_words_are_called_certified_only_if_they_were_checked(cli):
     query = ["robust", "G(x > 0)", "[3, 4]", "--radius", 1, "--window", 1]
     tally = "holds: 2 of 2 proved robust (100%); 0 refuted, 0 unknown\n"
@@ -201,6 +212,7 @@ def test_many_words_are_called_certified_only_if_they_were_checked(cli):
     assert cli(*query, "--certify").out.startswith(f"{tally}  certified: ")
 
 
+@pytest.mark.slow_after(2)
 @pytest.mark.drops
 @pytest.mark.parametrize("argument", [None, FiniteState()])
 @pytest.mark.parametrize(

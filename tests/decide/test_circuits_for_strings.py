@@ -36,10 +36,12 @@ from uhatsmt.formats.loading import as_language
 from uhatsmt.queries.compare import pose
 
 
+@pytest.mark.slow
 def test_a_circuit_accepts_just_the_counterexamples_in_both_directions():
     assert sum(map(circuit_agrees_with_oracle, range(50))) > 20
 
 
+@pytest.mark.slow
 def test_the_engines_agree():
     assert {0, 1, 2, 3, 4} <= set(map(engines_agree, range(60, 130)))
 
@@ -107,6 +109,7 @@ def test_a_wide_gate_needs_each_of_its_operands(width):
         assert not any(solver.solve([gate, -operand]) for operand in operands)
 
 
+@pytest.mark.slow
 def test_the_ways_to_build_an_automaton_agree():
     assert max(automaton_agrees_with_oracle(seed) or 0 for seed in range(60)) > 8
 
@@ -226,6 +229,7 @@ def test_the_peers_pairs_get_their_published_verdicts():
         assert not shortest or (len(verdict.witness.word), verdict.shortest) == (int(shortest), True)
 
 
+@pytest.mark.slow
 def test_a_deep_witness_is_found_and_known_to_be_shortest():
     lines = ["alphabet a b", "is0 = symbol a", "is1 = symbol b", "v0 = is0"]
     for k in range(1, 3000):

@@ -51,6 +51,7 @@ def refutation(*claim):
     return Refinement(Theory(simplifier, goal), last_generation=2).attempt(Effort(600, inf))
 
 
+@pytest.mark.slow
 def test_a_count_is_recognised_in_the_layers_that_compute_it():
     *_, lemma = simplified(f"{COUNT}output k", "G(k = count_past(a))")
     assert "conjecture" in {each.role for each in needed_for([lemma])}
@@ -65,11 +66,13 @@ def test_a_guess_that_only_short_words_bear_out_is_not_used():
     assert Refinement(Theory(simplifier, goal), last_generation=1).attempt(Effort(600, inf)) is None
 
 
+@pytest.mark.slow
 def test_the_double_histogram_needs_a_table_and_a_count_of_first_occurrences():
     *_, lemma = simplified(THEOREMS / "constructions" / "rasp_hist2.uhat", "y > 0")
     assert {"best score", "conjecture"} <= {each.role for each in needed_for([lemma])}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "true", "false", "assume"),
     [
@@ -87,6 +90,7 @@ def test_laws_on_demand_prove_what_is_true_and_no_more(model, true, false, assum
     assert Refinement(Theory(simplifier, goal), last_generation=1).attempt(Effort(600, inf)) is None
 
 
+@pytest.mark.slow
 def test_a_root_of_an_equation_between_counts_is_a_counterexample():
     model = THEOREMS / "constructions" / "cp_pell13.uhat"
     assert len(uhatsmt.empty(model, 829, assume="F b", strategy="lemmas").witness.word) == 829
@@ -98,6 +102,7 @@ def test_a_guess_about_the_whole_word_needs_no_position():
     assert "conjecture" in {each.role for each in needed_for([lemma])}
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     ("lines", "formula"),
     [

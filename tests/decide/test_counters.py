@@ -46,19 +46,23 @@ def assert_sweep_counts_as_listing(monkeypatch, formula, reading, lengths):
     assert [row.count for row in swept.by_length] == [row.count for row in listed.by_length]
 
 
+@pytest.mark.slow
 def test_runs_agree_with_the_naive_evaluators():
     for seed in range(150):
         counting.runs_agree_with_naive(seed)
 
 
+@pytest.mark.slow
 def test_counts_agree_with_the_naive_evaluators():
     assert sum(map(counting.counts_agree_with_naive, range(30))) > 24
 
 
+@pytest.mark.slow
 def test_compiled_counts_agree_with_the_naive_evaluators():
     assert sum(map(counting.compiled_counts_agree_with_naive, range(60))) > 45
 
 
+@pytest.mark.slow
 def test_long_strings_are_counted_without_listing():
     assert uhatsmt.count(DYCK, 400).count == comb(400, 200) // 201
     assert uhatsmt.count("bundled:gallery/anbncn.uhat", "1..60").count == 20
@@ -71,11 +75,13 @@ def test_a_count_of_any_size_is_printed(cli):
     assert f'"count": 1{"0" * 4399}, "total": 1{"0" * 4400},' in outcome.out
 
 
+@pytest.mark.slow
 def test_a_head_may_point_to_a_count():
     verdict = uhatsmt.equivalent(model(PARITY), "bundled:strings/parity.sfa", strategy="counter invariants")
     assert isinstance(verdict, uhatsmt.Holds) and verdict.lengths == "all"
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("tie", ["leftmost", "rightmost"])
 @pytest.mark.parametrize("mask", ["", "< i", ">= i"])
 def test_a_target_between_two_positions_is_rounded_by_the_tie_rule(tie, mask):
@@ -85,11 +91,13 @@ def test_a_target_between_two_positions_is_rounded_by_the_tie_rule(tie, mask):
     assert counted[0] == counted[1] > 0
 
 
+@pytest.mark.slow
 def test_a_deep_counterexample_is_the_shortest():
     verdict = uhatsmt.equivalent("count(a) = 2*count(b) & count(b) < 40", "count(a) = 2*count(b)", **AB)
     assert (len(verdict.witness.word), verdict.shortest) == (120, True)
 
 
+@pytest.mark.slow
 def test_counts_from_both_sides_meet():
     formula = "G(count_past(a) + count_future(a) = count(a) + a)"
     assert uhatsmt.equivalent(formula, "true", **AB).lengths == "all"
@@ -102,6 +110,7 @@ def test_a_count_of_a_wide_test_is_proved():
     assert uhatsmt.subset(f"count({any_of}) > 2", "count(true) > 2", strategy="lemmas").lengths == "all"
 
 
+@pytest.mark.slow
 def test_counts_over_numbers_go_to_the_other_strategies():
     assert uhatsmt.subset("count(x > 1) >= 3", "count(x > 0) >= 3").lengths == "all"
     assert uhatsmt.subset("count(x > 0) >= 3", "count(x > 1) >= 3", "1..5").verdict == "refuted"
@@ -113,6 +122,7 @@ def test_the_size_of_a_mean_of_means_is_not_guessed():
     assert uhatsmt.count(twice, 5).count == sum(uhatsmt.run(twice, word) for word in counting.strings("ab", 5)[-32:])
 
 
+@pytest.mark.slow
 @pytest.mark.drops
 def test_a_proof_without_its_lemmas_is_not_reported(monkeypatch):
     right = invariants.by_invariant
@@ -155,6 +165,7 @@ def test_the_compiler_says_what_it_cannot_do(formula, message):
         uhatsmt.compile_formula(formula, **AB)
 
 
+@pytest.mark.slow
 def test_a_compiled_formula_is_proved_equal():
     formula = "G(count_past(a) >= count_past(b)) & F(2*i = count(a) + 1) & X(count_future(b) = 2)"
     assert uhatsmt.equivalent(uhatsmt.compile_formula(formula, True, **AB), formula).lengths == "all"
@@ -167,11 +178,13 @@ def histogram(size, head="average j"):
     return model("\n".join([*lines, "accept abs(mark[j] - 1/4) <= 0"])), symbols
 
 
+@pytest.mark.slow
 def test_a_histogram_over_many_symbols():
     counter, symbols = histogram(12)
     assert uhatsmt.equivalent(counter, " | ".join(f"({s} & count({s}) = 3)" for s in symbols)).lengths == "all"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("tie", "mask"), [("average", ""), ("average", "> i"), ("leftmost", "<= i")])
 def test_scores_that_depend_on_both_letters(tie, mask):
     symbols = range(9)
@@ -188,6 +201,7 @@ def test_scores_that_depend_on_both_letters(tie, mask):
     assert counted[0] == counted[1] > 0
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("reading", [1, -1])
 @pytest.mark.parametrize(
     "formula",
@@ -204,6 +218,7 @@ def test_each_word_has_one_run_whatever_is_guessed(monkeypatch, formula, reading
     assert_sweep_counts_as_listing(monkeypatch, formula, reading, "1..7")
 
 
+@pytest.mark.slow
 def test_a_pointer_to_a_count_reads_a_running_count():
     text = PARITY.replace("attend average j\n", "attend average j <= i\nearly = b[j]\nattend average j\n")
     pointing = model(text.replace("odd[j] > 0", "early[j] > 1/2"))
@@ -211,11 +226,13 @@ def test_a_pointer_to_a_count_reads_a_running_count():
     assert counted[0] == counted[1] > 0
 
 
+@pytest.mark.slow
 def test_a_mean_of_means_is_certified():
     nested = model("alphabet a, b\nattend average j <= i\nm = a[j]\nattend average j >= i\naccept m[j] > 0")
     assert uhatsmt.equivalent(nested, "F a", certify=True).certified
 
 
+@pytest.mark.slow
 def test_a_penalty_that_only_rises_is_kept_apart_from_the_counts():
     text = """alphabet a, b, c
 attend rightmost j < i else zero
@@ -252,6 +269,7 @@ accept mark[j] > 0"""
         assert accepts(normal, word) == accepts(question.programs[0], word)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sign", ["", "-"])
 @pytest.mark.parametrize("mask", ["<= i", ""])
 def test_a_mean_of_means_that_may_equal_its_bound_is_not_above_it(sign, mask):
@@ -268,6 +286,7 @@ accept {sign}v[j] > 0""")
     assert uhatsmt.count(nested, 3, strategy="counter states").count == 7
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     ("mask", "target", "read", "strategy"),
     [("> i", "1 + share", "last", "counter states"), ("< i", "-share", "first", ())],
@@ -286,6 +305,7 @@ accept b[j] > 0""")
     assert uhatsmt.equivalent(pointing, "F(last & b)").witness.word.symbols == ("b",)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("reading", [1, -1])
 @pytest.mark.parametrize(
     "formula",
@@ -313,11 +333,13 @@ def test_a_late_comparison_keeps_its_outcomes_and_not_its_counts():
     assert counted.count == 2**200
 
 
+@pytest.mark.slow
 def test_a_late_count_needs_no_more_room_than_the_count():
     formula = "F(last & at(count_past(a), n - 8) + 8 = count(a))"
     assert uhatsmt.count(formula, 110, strategy="counter states", **AB).count == 2**102
 
 
+@pytest.mark.slow
 def test_a_count_that_is_read_too_far_in_is_refused():
     verdict = uhatsmt.empty("at(count_past(a), 900) > 1", 6, strategy="counter states", **AB)
     assert "too large or too deep" in verdict.reason

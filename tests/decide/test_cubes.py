@@ -37,6 +37,7 @@ def test_an_easy_question_needs_no_spare_worker(monkeypatch):
     assert uhatsmt.subset(*TRUE_CLAIM, "1..8", jobs=2).lengths == tuple(range(1, 9))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"encoding": "plain"}, {"executor": "threads"}])
 def test_lengths_are_spread(options):
     with ThreadPoolExecutor(3) as pool:
@@ -51,11 +52,13 @@ def test_a_longer_witness_that_comes_first_does_not_win(monkeypatch):
     assert (len(verdict.witness.word), verdict.shortest, verdict.lengths) == (4, True, (1, 2, 3))
 
 
+@pytest.mark.slow
 def test_one_length_is_split_into_cases():
     assert uhatsmt.subset(*TRUE_CLAIM, 5, **ALONE).methods == ("cube and conquer",)
     assert isinstance(uhatsmt.subset(*FALSE_CLAIM, 5, **ALONE), Refuted)
 
 
+@pytest.mark.slow
 def test_a_slow_length_is_split(monkeypatch):
     solve = Task.solve
 
@@ -75,6 +78,7 @@ def test_a_killed_task_leaves_only_its_own_length_open(monkeypatch):
     assert not uhatsmt.subset(*FALSE_CLAIM, "1..8", **ALONE).shortest
 
 
+@pytest.mark.slow
 def test_a_killed_case_is_not_taken_as_proved(monkeypatch):
     case = cubes.Split.case
     monkeypatch.setattr(cubes.Split, "case", lambda cases, number: die() if number == 1 else case(cases, number))

@@ -11,6 +11,7 @@ from uhatsmt.decide.tokens import neighbours
 PATTERNS = ["[abc]*ab[abc]*", "([bc]*a[bc]*a)*[bc]*", "[abc]*(abc|cba)[abc]*", "(a|bc*b|c)*", "[abc]*a[abc]{3}"]
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("seed", range(20))
 def test_it_agrees_with_listing(seed, monkeypatch):
     rng = Random(seed)
@@ -26,6 +27,7 @@ def test_it_agrees_with_listing(seed, monkeypatch):
         assert bool(re.fullmatch(pattern, "".join(found.witness.word.symbols))) != bool(re.fullmatch(pattern, word))
 
 
+@pytest.mark.slow
 def test_a_long_string_is_robust_just_while_a_factor_is_left():
     word, options = "aab" * 3 + "a" * 2000, {"alphabet": ["a", "b"], "strategy": "neighbours"}
     assert isinstance(uhatsmt.robust("regex:.*ab.*", word, changes=2, **options), uhatsmt.Holds)

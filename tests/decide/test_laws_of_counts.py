@@ -30,6 +30,7 @@ SLIPS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SLIPS)
 def test_it_is_certified_and_its_slip_is_refuted(name, cli, tmp_path):
     file = THEOREMS / name

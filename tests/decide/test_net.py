@@ -43,6 +43,7 @@ attend j maximizing 2*(1 + share)*t[j] - tt[j]
 accept b[j] > 0"""
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("lengths", ["all", 1000])
 @pytest.mark.parametrize(
     ("plant", "text", "other"),
@@ -65,6 +66,7 @@ def test_no_count_rests_on_a_lemma_that_does_not_follow(monkeypatch):
     assert verdict.dropped == ("counter states: a lemma of the kind 'pointer' does not follow from its instances",)
 
 
+@pytest.mark.slow
 def test_the_others_then_give_the_right_answer(monkeypatch):
     above_for_at_least(monkeypatch)
     nested, both = read_model_text(NESTED, "model"), ["counter states", "value diagrams"]
@@ -86,6 +88,7 @@ def test_a_proof_for_all_lengths_is_tested_on_short_words_too(monkeypatch):
     assert "lemmas after rewriting was dropped" in verdict.reason
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("mistaken_for", ["G(x >= 0)", "G(x > 1) | F(0 <= x <= 1)"])
 def test_nothing_rests_on_a_normal_form_that_a_late_word_contradicts(monkeypatch, mistaken_for):
     """The word contradicts the normal form's own proof, or that of a prover which starts from it."""

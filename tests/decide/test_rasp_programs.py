@@ -32,6 +32,7 @@ def test_counts_agree_with_running_every_word(seed, strategy):
     assert uhatsmt.count(*models, 4, strategy=strategy).count == expected
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     ("text", "specification", "slip"),
     [
@@ -70,6 +71,7 @@ def test_sorting_at_a_length():
     assert uhatsmt.equivalent(sorting, program(REVERSE)).witness.answers == ((("a",), ("b",)), (("b",), ("a",)))
 
 
+@pytest.mark.slow
 def test_a_word_on_which_a_program_stops_is_a_counterexample(cli, tmp_path):
     (file := tmp_path / "p.rasp").write_text('\ny = 1 / count(tokens, "a");')
     outcome = cli("satisfies", file, "G(y <= 1)", "--alphabet", "a,b", "--trace")
@@ -113,6 +115,7 @@ def test_the_place_of_a_symbol_is_not_a_number_to_the_user(specification, messag
         uhatsmt.satisfies(program(REVERSE), specification)
 
 
+@pytest.mark.slow
 def test_a_symbol_may_have_the_name_of_the_output():
     answers = program('y = "y" if tokens == "a" else "n";')
     for specification in ('G(y = "y")', 'G("y" <= y)', 'G(wnext(y) = "y")', 'G("y"[0] = "y")'):
@@ -131,6 +134,7 @@ def test_an_output_whose_name_needs_quotes_is_compared_with_itself(tmp_path):
     assert uhatsmt.satisfies(file, 'G("the y" <= wnext("the y")) <-> G(b -> wX b)').verdict == "holds"
 
 
+@pytest.mark.slow_after(2)
 @pytest.mark.parametrize(
     ("alphabet", "comparison"), [("01 1", "y = 01"), ("1.0 1", "y != 1.0"), ("0.5 1", "y = 0.5"), ("9 10", "y <= 9")]
 )
@@ -141,6 +145,7 @@ def test_a_numeral_needs_quotes_where_its_number_would_compare_otherwise(alphabe
     assert uhatsmt.satisfies(program("y = tokens;", ["9", "10"]), 'G(y <= "9" & (y = 9 | y = 10))').verdict == "holds"
 
 
+@pytest.mark.slow
 def test_a_certificate_is_about_its_own_program(cli, tmp_path):
     file, proof = tmp_path / "p.rasp", tmp_path / "proof.json"
     query = ["satisfies", file, MIRRORED, "--alphabet", "a,b"]
@@ -170,6 +175,7 @@ def test_a_compiled_program_has_its_outputs_or_is_refused_with_its_line(seed):
         assert expression.outputs(word) in (None, [value for (value,) in uhatsmt.run(model, word)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "lengths"),
     [

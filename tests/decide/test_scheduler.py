@@ -45,6 +45,7 @@ def efforts(verdict):
     return {effort.strategy: effort.seconds for effort in verdict.stats}
 
 
+@pytest.mark.slow
 def test_work_follows_the_shares(table):
     table(1, large=(4, 1.6), small=(1, 100), never=(0, 0), late=(1 / 1000, 0))
     verdict = uhatsmt.equivalent("F p", "F F p", stats=True)
@@ -97,6 +98,7 @@ def test_each_strategy_has_a_share():
     assert list(shares.TABLE) == [strategy.name for strategy in strategies.STRATEGIES]
 
 
+@pytest.mark.slow
 def test_a_score_whose_proof_never_ends_stays_opaque(monkeypatch, tmp_path):
     monkeypatch.setattr(Positional, "_proved", lambda *_: work(100))
     (model := tmp_path / "next.uhat").write_text(NEXT)
@@ -140,6 +142,7 @@ def test_stats_say_what_ran_and_why_it_stopped(cli):
     assert "automata" in cli("count", "F p", "-n", 3, "--strategy", "automata", "--stats").out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [[], ["--radius", "0.5", "--window", "1"]])
 def test_stats_add_up_the_questions_of_one_command(cli, options):
     rows = cli("robust", "G(x > 0)", "[1, 2]", *options, "--stats", "--json").json["stats"]

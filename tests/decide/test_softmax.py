@@ -56,6 +56,7 @@ def at_length(model, length, asked=None):
     return TokenModel(asked or Asked(model), signature_of([model]), length)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(("blur", "in_singles"), [(0, False), (1e-5, False), (0, True)])
 def test_the_exact_vectors_lie_within_the_bounds(monkeypatch, blur, in_singles):
     """With a blur, the inputs are moved by as much as their bound allows, so that a bound that is too small shows."""
@@ -95,6 +96,7 @@ def test_the_curves_are_as_close_as_they_claim():
     assert np.abs(curves.exp(inside.copy()) / np.exp(inside) - 1).max() < curves.EXP_ERROR
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     "variety",
     [
@@ -130,6 +132,7 @@ def soft(tmp_path):
     return network, str(tmp_path / "m.json"), str(tmp_path / "s.uhat")
 
 
+@pytest.mark.slow
 def test_queries(soft):
     network, model, largest = soft
     classes = {word: network.outputs(word, np.float64).argmax() for word in product(range(3), repeat=3)}
@@ -205,6 +208,7 @@ def test_the_new_layers_keep_their_meaning_in_files(tmp_path):
     assert float(uhatsmt.run(path, "a")) == pytest.approx(2 / (1 + np.exp(-2)) * 3 / 6**0.5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("soft", "strategy"), [(True, "listing"), (False, "tokens"), (False, "value diagrams")])
 def test_accuracy_for_each_token(tmp_path, soft, strategy):
     networks = [Network(read="every", classes=3, soft=soft, seed=seed, width=2, heads=1) for seed in (0, 1)]
@@ -215,6 +219,7 @@ def test_accuracy_for_each_token(tmp_path, soft, strategy):
     assert float(found.token_accuracy) == pytest.approx((ours == theirs).mean())
 
 
+@pytest.mark.slow
 def test_an_answer_to_a_whole_word_is_counted_after_each_prefix():
     found = count("F a", "G a", 3, alphabet="ab", per_token=True)
     assert (found.by_position, found.to_json()["token_accuracy"]) == ((0, 4, 6), "7/12")
@@ -290,6 +295,7 @@ def test_sums_over_positions_count_as_listing_does(tmp_path, monkeypatch, seed):
     assert reports[-1].at_least == reports[-1].at_most > 0
 
 
+@pytest.mark.slow
 def test_chernoffs_bound_is_above_the_losses_and_of_use():
     model = import_weights(TRAINED / "lens-max-64.safetensors").model
     question = pose(Relation.EQUIV, [model, TRAINED / "lens-max-64.uhat"], None, None)
@@ -301,6 +307,7 @@ def test_chernoffs_bound_is_above_the_losses_and_of_use():
     assert sum(bound for _, bound in found) < 8 * 64**3 / 1000
 
 
+@pytest.mark.slow
 def test_outputs_are_listed_only_on_the_words_of_an_assumption(tmp_path):
     network = Network(soft=True, read="every", classes=3, rows=0)
     model, ending = import_weights(network.save(tmp_path)).model, "G(i < 29 -> t2)"
@@ -317,6 +324,7 @@ def test_the_checker_refuses_rotary_positions():
     assert "no axioms for softmax or rotary positions" in equivalent(model, model, 2, certify=True).reason
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("softmax", [None, mpq(5)])
 @pytest.mark.parametrize(
     "key", [Affine(((), ()), (mpq(0), mpq(1))), Affine(((), ((0, mpq(1)),)), (mpq(0), mpq(0)))], ids=["bias", "row"]

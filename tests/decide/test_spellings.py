@@ -38,6 +38,7 @@ def counts(language, lengths, *methods):
     return [[row.count for row in uhatsmt.count(language, lengths, strategy=name).by_length] for name in methods]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "formula"),
     [(f"{LOWEST}; accept 0 >= abs(d) + relu(-low)", DYCK), (UNIT, EVEN), (PENALTY, "G(b -> !F a)")],
@@ -46,17 +47,20 @@ def test_models_with_a_start_marker_are_proved(text, formula):
     assert uhatsmt.equivalent(model(text), formula, strategy="counter invariants").lengths == "all"
 
 
+@pytest.mark.slow
 def test_the_least_mean_is_compared_with_another_mean():
     dyck = model(f"{LOWEST}; accept one/2 - abs(d) - relu(-low) > 0")
     assert uhatsmt.count(dyck, 40, strategy="counter states").count == comb(40, 20) // 21
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("head", ["leftmost j", "rightmost j", "leftmost j > i", "rightmost j <= i", "leftmost j < i"])
 def test_ties_between_kinds_of_letter(head):
     swept, drawn, listed = counts(model(TIES.format(head)), "1..4", "counter states", "decision diagrams", "listing")
     assert swept == drawn == listed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("scale", "marker"), [("n", "off"), ("(n + 1)", "on"), ("(2*n + 3)", "on")])
 def test_reversal_with_scaled_positions(scale, marker):
     text = f"inputs x; end_marker {marker}; position p = i/{scale}; position t = (n + SHIFT - i)/{scale};"
@@ -67,6 +71,7 @@ def test_reversal_with_scaled_positions(scale, marker):
     assert uhatsmt.satisfies(model(text.replace("SHIFT", "8/5")), specification).verdict == "refuted"
 
 
+@pytest.mark.slow
 def test_the_copy_language():
     copy = model(
         "alphabet a, b; end_marker off; position p = i; position t = i + n/2; position half = 2*i <= n;"
@@ -79,6 +84,7 @@ def test_the_copy_language():
     assert counts(copy, "23..24", "decision diagrams") == [[0, 2**12]]
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     ("formula", "holds"),
     [
@@ -118,6 +124,7 @@ def test_what_cannot_be_done_with_a_count(formula, message):
         uhatsmt.compile_formula(formula, **AB)
 
 
+@pytest.mark.slow_after(2)
 @pytest.mark.parametrize("masked", [False, True])
 @pytest.mark.parametrize(
     "formula", ["G(x = at(x, n + 1 - i))", "F(at(x, x) > 1)", "F(at(x + i, x + 1) <= 3)", "X !(at(i, n/2 + x) > 0)"]
@@ -127,6 +134,7 @@ def test_at_is_compiled(formula, masked):
     assert uhatsmt.equivalent(compiled, formula, "1..3", encoding="plain").verdict == "holds"
 
 
+@pytest.mark.slow
 def test_automata_count_predictions():
     sides = "bundled:gallery/induction.uhat", "bundled:gallery/induction_slip.uhat"
     assert uhatsmt.count(*sides, "1..5").count == uhatsmt.count(*sides, "1..5", strategy="listing").count
@@ -138,6 +146,7 @@ def test_automata_read_the_last_letter_before_an_end_marker():
     assert uhatsmt.count(*last, 30, strategy="automata").count == 0
 
 
+@pytest.mark.slow
 def test_a_histogram_by_the_share_of_the_start_marker():
     histogram = model(
         "alphabet a, b, c; start_marker on; attend average j maximizing a[i]*a[j] + b[i]*b[j] + c[i]*c[j] + start[j];"

@@ -207,6 +207,7 @@ def test_it_answers_alone(strategy):
     assert callable(pickle.loads(pickle.dumps(strategy.decide)))
 
 
+@pytest.mark.slow_after(1)
 @each_strategy
 def test_it_agrees_with_the_naive_evaluators(strategy):
     answered = 0
@@ -216,6 +217,7 @@ def test_it_agrees_with_the_naive_evaluators(strategy):
     assert answered >= 4
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.drops
 @each_strategy
 def test_a_planted_fault_is_caught(strategy, monkeypatch):

@@ -41,10 +41,12 @@ def statement_about(relation, languages, lengths="all", **options):
     return statement.claims()["the statement"], statement
 
 
+@pytest.mark.slow
 def test_the_checker_follows_random_machines():
     assert max(checker_follows_the_machine(seed) for seed in range(12, 45)) > 10
 
 
+@pytest.mark.slow_after(5)
 @pytest.mark.parametrize("backwards", [False, True])
 @pytest.mark.parametrize(
     "text",
@@ -60,6 +62,7 @@ def test_the_checker_follows_reads_at_other_places(text, backwards):
     assert_accepted(run_of(Scan(claim, inf, backwards), claim))
 
 
+@pytest.mark.slow_after(7)
 @pytest.mark.parametrize("name", [name for name, family in FAMILIES.items() if family(4).verdict == "holds"])
 def test_a_family_is_certified(name):
     programs = [read_brasp(program.text(), name) for program in FAMILIES[name](4).programs]
@@ -68,6 +71,7 @@ def test_a_family_is_certified(name):
     assert theorem.claim is claim
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("strategy", ["state search", "IC3", "decision diagrams", "automata"])
 def test_each_engine_gives_an_argument(strategy):
     assert uhatsmt.equivalent(*FLIP_FLOP, "all", strategy=strategy, certify=True).certified
@@ -80,6 +84,7 @@ def test_the_engine_that_won_takes_over_from_ic3(engine, monkeypatch):
     assert_accepted(FiniteState(engine).lemma(*statement_about(Relation.EQUIV, window), inf))
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("text", ["G(a -> X b) & F(c & Y a)", "a U (b U (c & X(a U G b)))"])
 def test_heads_that_use_positions_are_simplified_first(text):
     model = uhatsmt.compile_formula(text, alphabet=["a", "b", "c"])
@@ -123,10 +128,12 @@ def test_a_wrong_invariant_is_rejected(monkeypatch):
         assert_accepted(FiniteState().lemma(*statement_about(Relation.SUBSET, ALTERNATION), inf))
 
 
+@pytest.mark.slow
 def test_the_tables_of_one_length_agree_with_the_oracle():
     assert {instances_settle_each_word(seed) for seed in range(30)} == {False, True}
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("strategy", ["value tables", "value diagrams", "listing"])
 def test_counts_and_averages_at_given_lengths(strategy):
     majority = [ENCODINGS / "gallery" / name for name in ("majority.uhat", "majority.ltl")]

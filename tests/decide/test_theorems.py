@@ -53,6 +53,7 @@ THEOREMS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", THEOREMS)
 def test_it_is_proved_and_its_slip_is_not(name):
     premise, slip, conclusion = THEOREMS[name]
@@ -60,6 +61,7 @@ def test_it_is_proved_and_its_slip_is_not(name):
     assert not isinstance(subset(slip, conclusion, "all", strategy=["instantiation"], timeout=1), Holds)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("head", ["j <= i maximizing y[j]", "j maximizing y[i]*y[j]"])
 @pytest.mark.parametrize("output", ["x[j]", "relu(x[j])"])
 def test_means_over_the_same_ties_are_compared(head, output):

@@ -86,6 +86,7 @@ def test_small_models(seed, monkeypatch):
     check(posed(Relation.EQUIV, model, of_kind(rng, kind), assume=rng.choice(ASSUMPTIONS)), length, prefix)
 
 
+@pytest.mark.slow_after(2)
 @pytest.mark.parametrize(
     ("variety", "text"),
     [
@@ -120,6 +121,7 @@ def test_ties_against_every_combination_of_rules(seed):
         assert type(finding) is (Proved if len(answers) == 1 else Witness)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["factor", "factor-normed"])
 def test_a_trained_model_has_no_ties(name):
     model = import_weights(ENCODINGS / "trained" / f"{name}.safetensors").model
@@ -158,24 +160,28 @@ def test_listing_looks_past_a_word_that_it_cannot_settle():
         assert type(finding) is expected
 
 
+@pytest.mark.slow
 def test_a_specification_that_counts_is_not_listed():
     model = import_weights(ENCODINGS / "trained" / "flip-flop.safetensors").model
     more, fewer = (uhatsmt.count(model, f"accepted = 1 & count(t0) {sign} count(t1)", 30) for sign in (">", "<="))
     assert more.count + fewer.count == 2 * 3**30 - uhatsmt.count(model, 30).count
 
 
+@pytest.mark.slow
 def test_a_formula_about_outputs_is_not_listed():
     head = f"alphabet t0, t1\nend_marker off\nposition p = table({', '.join(['0'] * 40)})\n"
     model = read_model_text(head + "attend j <= i maximizing t1[j] + p[j]\ny = t1[j]\noutput y", "model")
     assert uhatsmt.count(model, "G(y = 1 <-> t1)", 40, strategy="tokens").count == 2**40 - 41  # all but the sorted
 
 
+@pytest.mark.slow
 def test_a_formula_about_many_classes():
     model = import_weights(ENCODINGS / "trained" / "max-of-64.safetensors", unchecked=True).model
     counts = [uhatsmt.count(model, "answer = 63 <-> F t63", 2, strategy=name).count for name in ("tokens", "listing")]
     assert counts[0] == counts[1]
 
 
+@pytest.mark.slow
 def test_a_count_is_spread_by_prefixes():
     model = import_weights(ENCODINGS / "trained" / "flip-flop.safetensors").model
     claim = "accepted = 1 <-> F(last & (t2 S t1))"

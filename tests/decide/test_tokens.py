@@ -71,6 +71,7 @@ VARIETIES = [
 ]
 
 
+@pytest.mark.slow_after(4)
 @pytest.mark.parametrize("variety", VARIETIES, ids=str)
 def test_counts_agree_with_the_network(tmp_path, variety):
     model, answers = balanced(tmp_path, 5, **variety)
@@ -93,6 +94,7 @@ def text_model(folder, text):
     return load(folder / "spec.uhat")
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("variety", [{"norm": "after"}, {"layers": 2, "seed": 3}, {"read": "mean"}], ids=str)
 def test_classes(tmp_path, variety):
     network = Network(classes=3, **variety)
@@ -107,6 +109,7 @@ def test_classes(tmp_path, variety):
     assert isinstance(equivalent(model, largest), Refuted)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("variety", [{"classes": 3, "class_token": True}, {"layers": 2, "norm": "after"}], ids=str)
 def test_outputs(tmp_path, variety):
     first, second = (Network(read="every", mask=mask, **variety) for mask in ("none", "j<=i"))
@@ -162,6 +165,7 @@ def test_predicted_fractions_are_compared_exactly(tmp_path):
     assert count(table, text_model(tmp_path, "predict 1/3"), 3).count == 5  # the last letter alone is the largest
 
 
+@pytest.mark.slow
 def test_small_tables_and_batches_give_the_same_count(tmp_path, monkeypatch):
     model, answers = balanced(tmp_path, 5, layers=2, tokens=4)
     monkeypatch.setattr(tabulating, "MOST_STATES", 60)
@@ -173,6 +177,7 @@ def test_small_tables_and_batches_give_the_same_count(tmp_path, monkeypatch):
     assert comparison(Relation.EQUIV, model, FACTOR).count(5) == sum(a != has_factor(w) for w, a in answers.items())
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(("tokens", "layers", "length"), [(70, 1, 2), (9, 2, 3)])
 def test_large_alphabets(tmp_path, tokens, layers, length):
     model, answers = balanced(tmp_path, length, tokens=tokens, layers=layers)

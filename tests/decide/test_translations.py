@@ -12,6 +12,7 @@ from support.random_idioms import Draft, idiom_model
 SEEDS = [*range(30), 45, 56, 59, 69, 73, 125, 146]  # each of the later ones is the first to fire some rule
 
 
+@pytest.mark.slow
 def test_every_rule_fires_and_every_translation_keeps_the_language():
     with counting_rules() as fired:
         applied = [name for seed in SEEDS for name in translations.idioms_keep_their_language(seed)]
@@ -24,10 +25,12 @@ def test_the_slower_translations_keep_the_answers():
     assert applied == {"the encoding", "the terms", "the automaton"}
 
 
+@pytest.mark.slow
 def test_compiled_idioms_keep_their_language():
     assert sum(map(translations.compiled_idioms_keep_their_language, range(30))) > 15
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     ("plant", "layer"), [(above_for_at_least, Draft.mean_of_means), (a_pointer_leaves_the_word, Draft.pointer)]
 )

@@ -19,10 +19,12 @@ attend average j <= i maximizing 2*m[i]*p[j] - r[i]*square[j]
 accept a[j] > 1/2"""
 
 
+@pytest.mark.slow
 def test_they_agree_with_the_naive_evaluators():
     assert sum(map(tables_agree_with_naive, range(120))) > 25
 
 
+@pytest.mark.slow
 def test_they_agree_when_even_short_totals_have_variables(monkeypatch):
     guessed, guess = [], totals.TablesWithTotals._guess
     monkeypatch.setattr(totals, "_FEWEST_TERMS", 2)
@@ -31,6 +33,7 @@ def test_they_agree_when_even_short_totals_have_variables(monkeypatch):
     assert len(guessed) > 10
 
 
+@pytest.mark.slow
 def test_each_letter_may_depend_on_the_totals():
     """Its words are those in which all the letters that occur are equally frequent."""
     own = "a*count(a) + b*count(b) + c*count(c)"
@@ -52,6 +55,7 @@ def test_products_of_counts(way):
     assert sorted(uhatsmt.empty("count(a)*count(b)*count(c) > 26", 9, **options).witness.word.symbols) == [*"aaabbbccc"]
 
 
+@pytest.mark.slow
 def test_diagrams_work_only_on_the_words_that_meet_the_assumption():
     mirrored = "G(a = at(a, n + 1 - i))"
     found = uhatsmt.count(mirrored, 100, assume="count(a) = 2", alphabet="ab", strategy="value diagrams")

@@ -7,6 +7,7 @@ from uhatsmt import threshold
 from uhatsmt.evidence.base_verdict import BaseVerdict
 
 
+@pytest.mark.slow_after(3)
 @pytest.mark.parametrize(
     ("ask", "expected"),
     [

@@ -33,6 +33,7 @@ def test_equal_numbers_share_a_rank():
     assert ranks(values) == [1, 2, 1, 0, 1]
 
 
+@pytest.mark.slow_after(3)
 @pytest.mark.parametrize("strategy", [(), "decision-diagrams", "listing"])
 @pytest.mark.parametrize("tie", ["average", "leftmost", "rightmost"])
 def test_a_count_sees_a_hidden_tie(tie, strategy):

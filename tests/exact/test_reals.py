@@ -74,6 +74,7 @@ def random_pair(generator, depth):
     return a * b, x * y
 
 
+@pytest.mark.slow
 @mpmath.workprec(400)
 def test_random_expressions_match_mpmath_and_read_back():
     generator = random.Random(4)
@@ -116,6 +117,7 @@ def test_very_close_numbers_are_told_apart(text):
     assert value != value + mpq(1, 2**5000)
 
 
+@pytest.mark.slow
 def test_disguised_algebraic_ties_are_found_and_near_ties_are_not():
     generator = random.Random(7)
     pool = [*map(constant, ["sqrt(2)", "root(3/5, 3)", "sqrt(1/7 + sqrt(2))", "cos(pi/7)", "sin(pi/5)", "1"])]
@@ -164,6 +166,7 @@ def test_bad_constants(text, cause):
         constant(text)
 
 
+@pytest.mark.slow
 def test_deep_numbers_neither_blow_up_nor_recurse():
     weights = [constant(f"sqrt({p}) - {isqrt}") for p, isqrt in [(2, 1), (3, 1), (5, 2), (7, 2), (11, 3), (13, 3)]]
     value, estimate, tower = mpq(1), 1.0, mpq(1)
@@ -177,6 +180,7 @@ def test_deep_numbers_neither_blow_up_nor_recurse():
     assert str(value)
 
 
+@pytest.mark.slow
 def test_a_converging_chain_of_constants():
     assert float(constant("1/(1 + " * 1500 + "pi" + ")" * 1500)) == pytest.approx((5**0.5 - 1) / 2)
 

@@ -24,6 +24,7 @@ def agrees_with_reference(text, words):
     return len(set(answers)) > 1
 
 
+@pytest.mark.slow
 def test_random_programs_mean_what_the_reference_says():
     assert sum(agrees_with_reference(random_brasp(Random(seed)), strings("abc", 4)) for seed in range(300)) > 80
 

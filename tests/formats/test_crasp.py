@@ -82,6 +82,7 @@ def test_a_trace_shows_conditions_and_counts():
     assert (trace["values"], trace["truths"][0]["holds"]) == ({"Depth": ["1", "2", "1"]}, [False] * 3)
 
 
+@pytest.mark.slow
 def test_convert_writes_an_equal_transformer(cli, tmp_path):
     source, model = tmp_path / "p.crasp", tmp_path / "p.uhat"
     source.write_text("ALPHABET: a b\nA = a\nOwn = A ? #a : #b\nOut = #<(1,2) b + Own = 3 | #(#a < #b) = 1")

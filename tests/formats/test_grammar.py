@@ -105,6 +105,7 @@ def test_a_list_is_split_at_its_own_commas():
         parse_list("1,,2")
 
 
+@pytest.mark.slow
 def test_deep_nesting_needs_no_recursion():
     expression = parse("a & (" * 9_999 + "b" + ")" * 9_999)
     assert pickle.loads(pickle.dumps(expression)) == expression

@@ -14,6 +14,7 @@ from uhatsmt import InputError, count, import_weights, run
 TRAINED = ROOT / "encodings/trained"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "length", "errors"), [("gpt2-max-6", 5, 8), ("lens-max-64.safetensors", 4, 930)])
 def test_the_errors_are_those_that_pytorch_counts(name, length, errors):
     model = import_weights(TRAINED / name).model

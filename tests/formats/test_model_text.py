@@ -28,6 +28,7 @@ def test_matrices_to_text_and_back_keep_the_language(seed):
         assert uhatsmt.run(again, letters) == document_accepts(document, letters)
 
 
+@pytest.mark.slow_after(2)
 @pytest.mark.parametrize(
     ("lines", "formula"),
     [
@@ -69,6 +70,7 @@ def test_the_picks_of_one_head_share_a_layer():
     assert [type(layer).__name__ for layer in model.layers].count("Attention") == 1
 
 
+@pytest.mark.slow
 def test_a_long_chain_stays_narrow():
     steps = "; ".join(f"attend j > i; s{k + 1} = max(s{k}[j], s{k} + 1)" for k in range(1200))
     model = read(f"inputs s0; {steps}; accept s1200 > 1200")

@@ -28,6 +28,7 @@ def test_a_printed_string_is_read_back(alphabet):
         assert read_word(str(word), signature) == word, str(word)
 
 
+@pytest.mark.slow_after(4)
 @pytest.mark.parametrize("style", [Style.PLAIN, Style.NAMED, Style.PROPOSITIONS])
 @pytest.mark.parametrize("inputs", [("x",), ("y", "x"), ("Adj Close", "a,b=(", "x")])
 def test_printed_vectors_are_read_back(style, inputs):
@@ -38,6 +39,7 @@ def test_printed_vectors_are_read_back(style, inputs):
         assert read_word(str(word), Signature(inputs)).to_json() == word.to_json(), str(word)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     ("first", "second", "printed"),
     [

@@ -180,6 +180,7 @@ def test_a_selector_of_several_inequalities(seed):
     assert values(f"y = selector_width({selector});", "a" * 70) == expected
 
 
+@pytest.mark.slow
 def test_a_window_on_a_long_word_does_not_try_every_pair():
     window = "y = selector_width(select(indices, indices, <) and select(indices + 50, indices, >));"
     assert values(window, "a" * 20_000)[-1] == 49

@@ -74,6 +74,7 @@ def test_a_note_after_exit_still_names_the_inputs():
     assert read("(assert (> x_1_1 0)) (exit)\n  ; uhatsmt inputs: y\n").inputs == ("y",)
 
 
+@pytest.mark.slow
 def test_a_long_chain_of_lets():
     lets = "".join(f"(let ((t{k + 1} (+ t{k} 1)))\r\n" for k in range(5000))
     constraint = read(f"(assert (let ((t0 x_1_1)) {lets} (= t5000 x_2_1){')' * 5002}")
@@ -144,6 +145,7 @@ def test_every_written_form_has_the_same_words(seed):
         assert [bool(answer), *(run(form, word, model.inputs) for form in forms)] == [run(model, word)] * 3
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     "language",
     [
@@ -160,6 +162,7 @@ def test_what_is_written_reads_back_as_equivalent(language):
     assert isinstance(equivalent(read_constraint(script, "c.smt2"), language), Holds)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("strategy", ["lemmas", "lemmas after rewriting", "simplified encoding"])
 def test_a_constraint_is_not_tried_at_another_length(strategy):
     palindromes = f"{ENCODINGS}/palindromes.uhat"

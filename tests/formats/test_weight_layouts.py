@@ -30,6 +30,7 @@ def assert_same_classes(model, network):
     assert [run(model, [f"t{k}" for k in word]) for word in WORDS] == classes
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     "renames",
     [
@@ -114,6 +115,7 @@ def test_advice_on_a_layer_that_was_only_copied(tmp_path):
     assert import_weights(path, ignore=["layer"]).parts["layers"] == "blocks.0"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["json", "uhat"])
 def test_two_classes_both_accept_and_predict(tmp_path, cli, suffix):
     network = Network(classes=2, seed=2)
@@ -133,6 +135,7 @@ def test_two_classes_both_accept_and_predict(tmp_path, cli, suffix):
         equivalent(import_weights(network.save(tmp_path), label=1).model, spec)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_certificate_for_a_predicted_verdict(tmp_path, order):
     texts = {"both": "accept x > 1\npredict accepted", "same": "predict argmax(1, x)", "other": "predict argmax(x, 1)"}

@@ -30,6 +30,7 @@ def padded(network, long, short):
     return {"sample_inputs": np.concatenate([long, filled]), "sample_outputs": np.array(outputs)}
 
 
+@pytest.mark.slow_after(4)
 @pytest.mark.parametrize("variety", VARIETIES, ids=str)
 def test_the_exact_model_has_the_networks_outputs(tmp_path, variety):
     network = Network(**variety)

@@ -44,6 +44,7 @@ def test_membership_follows_every_run():
             assert run(automaton, word) == accepts(word)
 
 
+@pytest.mark.slow
 def test_an_automaton_stands_in_queries():
     automaton = read_automaton(SECOND_LAST, "second.sfa")
     assert isinstance(uhatsmt.equivalent(automaton, "F(x > 10 & X last)"), Holds)
@@ -78,6 +79,7 @@ def test_the_pump_command(cli):
     assert cli("pump", "G p").status == 2
 
 
+@pytest.mark.slow
 def test_guards_that_look_ahead_cannot_be_pumped():
     automaton = read_automaton("start q\naccept q\nq -> q: wnext(x) > 2*x", "cheat.sfa")
     assert isinstance(uhatsmt.equivalent(automaton, ENCODINGS / "double.ltl"), Holds)

@@ -13,6 +13,7 @@ from uhatsmt import Holds, InputError, Refuted, formula, run
 from uhatsmt.languages.language import signature_of
 
 
+@pytest.mark.slow
 def test_random_formulas_agree_with_the_definitions():
     rng, answers = random.Random(1), []
     for _ in range(500):
@@ -135,6 +136,7 @@ def test_hints_explain_a_rule_that_falls_off_the_word():
         assert formula(sound).hints == ()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "lengths"),
     [

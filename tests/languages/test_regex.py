@@ -26,6 +26,7 @@ def agrees_with_re(pattern, words):
     return all(accepts(program, ABC.spell(word)) == bool(re.fullmatch(pattern, word)) for word in words)
 
 
+@pytest.mark.slow
 def test_random_patterns_agree_with_re():
     rng = random.Random(1)
     for _ in range(300):
@@ -33,6 +34,7 @@ def test_random_patterns_agree_with_re():
         assert agrees_with_re(pattern, [*WORDS[:12], *rng.sample(WORDS, 20)]), pattern
 
 
+@pytest.mark.slow
 def test_anchors_inside_groups_agree_with_re():
     def anchored(depth):
         if depth == 0:
@@ -83,6 +85,7 @@ def test_blanks_that_are_dropped_get_a_hint_unless_an_alphabet_has_no_space():
     assert not uhatsmt.equivalent("regex:ab c", "regex:abc", alphabet=["a", "b", "c"]).hints
 
 
+@pytest.mark.slow_after(14)
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -124,6 +127,7 @@ def test_an_alphabet_or_a_backslash_makes_a_symbol_of_notation():
     assert uhatsmt.run("regex:Σ∗", "Σ∗", alphabet=["Σ", "∗"]) and uhatsmt.run(r"regex:é\∗", "é∗")
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::FutureWarning")
 def test_any_text_is_refused_or_read_as_re_reads_it():
     rng, compared = random.Random(2), 0
@@ -150,6 +154,7 @@ def test_symbols_of_any_spelling(pattern, alphabet, accepted, rejected):
     assert answers == [True, False]
 
 
+@pytest.mark.slow
 def test_queries_take_the_alphabet_of_a_model_or_the_symbols_mentioned():
     assert isinstance(uhatsmt.equivalent("regex:.*a", "bundled:strings/last.uhat", "all"), Holds)
     assert isinstance(uhatsmt.equivalent("regex:(ab)*a", "regex:a(ba)*", "all"), Holds)
@@ -172,6 +177,7 @@ def test_a_file_may_have_an_alphabet_and_comments(tmp_path):
             uhatsmt.load(path)
 
 
+@pytest.mark.slow
 def test_repeats_and_long_unions_stay_linear():
     words = "|".join(map("".join, product("abc", repeat=6)))
     for pattern, most in [("a{1,3000}", 3000), (f"({words})*", 4400), ("(" * 5000 + "a" + ")*" * 5000, 2)]:

@@ -47,6 +47,7 @@ def words(letters, longest):
     return (word for length in range(1, longest + 1) for word in product(letters, repeat=length))
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("name", STRINGS)
 def test_strings(name):
     predicate, specification, longest = STRINGS[name]
@@ -59,6 +60,7 @@ def test_strings(name):
         assert isinstance(uhatsmt.equivalent(model, ENCODINGS / "strings" / specification), uhatsmt.Holds)
 
 
+@pytest.mark.slow
 def test_the_pairs_that_differ():
     folder = ENCODINGS / "strings"
     assert uhatsmt.equivalent(folder / "parity_wrong.uhat", folder / "parity.sfa").witness.word.symbols == ("a",) * 5
@@ -83,6 +85,7 @@ def test_the_matrices_are_those_of_the_text(name):
     assert uhatsmt.load(ENCODINGS / f"{name}.json") == uhatsmt.load(ENCODINGS / f"{name}.uhat")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["recurrence", "sma7"])
 def test_the_compiled_examples(name):
     assert isinstance(uhatsmt.equivalent(ENCODINGS / f"{name}.json", ENCODINGS / f"{name}.ltl"), uhatsmt.Holds)

@@ -36,6 +36,7 @@ def test_a_refuted_query_shows_both_sides(cli, tmp_path):
     assert not {"src", "href"} & {name for name, _ in page.attributes}
 
 
+@pytest.mark.slow
 def test_names_stay_text(cli, tmp_path):
     document = {"format": "uhat/1", "dimension": 1, "inputs": [MARKUP], "layers": [], "accept": [0, 1]}
     (model := tmp_path / "<b>.json").write_text(json.dumps(document))
@@ -68,6 +69,7 @@ def test_run_gives_its_trace_as_json(cli):
     assert trace["layers"][1]["attention"][0] == {"picked": [2], "tied": [2, 3], "scores": {"2": "0", "3": "0"}}
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     ("arguments", "status", "cause"),
     [

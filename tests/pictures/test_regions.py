@@ -15,6 +15,7 @@ def test_each_cell_has_the_answer_at_its_middle():
     assert 0 < region.to_json()["accepted"][0] < 16
 
 
+@pytest.mark.slow
 def test_pictures(cli, tmp_path):
     pytest.importorskip("matplotlib")
     name = "'$\\nope$ <b>'"

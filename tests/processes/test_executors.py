@@ -45,6 +45,7 @@ def is_alive(pid):
     return True
 
 
+@pytest.mark.slow_after(1)
 def test_a_task_dies_alone_and_none_is_left(executor, tmp_path):
     note = tmp_path / "pid"
     # Built from what any worker can import, as this module is not on their path.
@@ -65,6 +66,7 @@ def test_a_task_dies_alone_and_none_is_left(executor, tmp_path):
     assert eventually(lambda: not is_alive(int(note.read_text())))
 
 
+@pytest.mark.slow_after(1)
 def test_queries_on_any_executor(executor):
     options = {"jobs": 2, "executor": executor, "strategy": "cube and conquer"}
     verdict = uhatsmt.equivalent(ENCODINGS / "double.json", ENCODINGS / "double.ltl", "1..8", **options)
@@ -73,6 +75,7 @@ def test_queries_on_any_executor(executor):
         uhatsmt.empty("G(x > 1/(n - 2)) & x < -9", "2..3", **options)
 
 
+@pytest.mark.slow
 def test_commands_on_a_cluster(cli, cluster, tmp_path):
     path = write_claims(tmp_path / "a.toml", HOLDS, FAILS)
     for cached in (False, True):
@@ -87,6 +90,7 @@ def test_an_executor_that_breaks_gives_unknown():
         assert "lost the task" in uhatsmt.empty("x > 0", 1, executor=pool, strategy="cube and conquer").reason
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("address", ["", "nonsense://127.0.0.1:1"])
 def test_a_bad_address_is_bad_input(address):
     pytest.importorskip("distributed")

@@ -27,6 +27,7 @@ def output_of(code, folder, prelude=THREADED):
     return done.stdout.splitlines()
 
 
+@pytest.mark.slow
 def test_different_first_calls_from_eight_threads(tmp_path):
     code = """
     from concurrent.futures import ThreadPoolExecutor
@@ -47,6 +48,7 @@ def test_different_first_calls_from_eight_threads(tmp_path):
     assert output_of(code, tmp_path) == ["holds refuted holds holds True 2 2 refuted"]
 
 
+@pytest.mark.slow
 def test_a_thread_that_multiplies_matrices_does_not_hang_a_query(tmp_path):
     code = """
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "2"

@@ -40,6 +40,7 @@ def test_every_command_is_supervised():
         assert {"timeout", "memory"} <= {parameter.name for parameter in command.params}
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("command", [["empty"], ["ties"], ["dfa"], ["threshold", "info"]], ids=" ".join)
 def test_a_command_keeps_its_deadline_while_loading(slow, command):
     assert unknown_because(*command, slow, "--timeout", 0.2) == "timed out after 0.2 s"
@@ -51,6 +52,7 @@ def test_a_command_keeps_its_memory_cap_while_loading(tmp_path):
     assert "memory cap of 40 MiB" in unknown_because("empty", large, "--memory", 40)
 
 
+@pytest.mark.slow
 def test_a_command_at_its_deadline_reports_the_lengths_that_it_proved():
     arguments = ["equiv", "bundled:double.uhat", "bundled:double.json", "-n", "1..900", "--encoding", "plain"]
     for timeout in GROWING_TIMEOUTS:

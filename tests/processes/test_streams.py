@@ -25,6 +25,7 @@ def broken(request):
     os.close(descriptor)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("arguments", [["--help"], ["run", "x > 0", "[1]"], ["empty", "x > 0", "-n", "1", "--json"]])
 def test_lost_output_is_no_verdict(broken, arguments):
     descriptor, status = broken
@@ -37,6 +38,7 @@ def test_a_lost_error_message_keeps_its_status(broken):
     assert subprocess.run([*UHATSMT, "nonsense", "--json"], stdout=broken[0], stderr=broken[0]).returncode == 2
 
 
+@pytest.mark.slow_after(1)
 def test_the_junit_file_is_still_written(broken, tmp_path):
     (tmp_path / "a.claims.toml").write_text('[[claim]]\nname = "positive"\nquery = "run x>0 [1]"\nexpect = "accepted"')
     arguments = ["check", "a.claims.toml", "--no-cache", "--junit", "report.xml"]

@@ -62,6 +62,7 @@ def test_there_is_no_unlimited_budget(limits):
         Budget(**limits)
 
 
+@pytest.mark.slow_after(1)
 @linux_only
 @pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, -15), (signal.SIGKILL, -9)])
 def test_no_solver_outlives_its_parent(sent, status):

@@ -40,6 +40,7 @@ def test_groups_and_hulls_pick_what_the_definition_picks(mask, tie):
         assert winners(scoring) == list(by_definition(scoring))
 
 
+@pytest.mark.slow
 def test_a_running_mean_of_a_long_word():
     text = "inputs x; attend average j <= i; gap = x[j] - x; attend j minimizing gap[j]; accept gap[j] > -50000"
     assert run(model(text), list(range(1, 100_001)))  # the last gap is the lowest: 50000.5 - 100000

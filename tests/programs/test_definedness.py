@@ -32,6 +32,7 @@ def test_a_gap_is_never_passed_over(tmp_path, rule, lengths, message):
         uhatsmt.equivalent(model(tmp_path, rule), "true", lengths)
 
 
+@pytest.mark.slow
 def test_lengths_before_the_gap_are_answered(tmp_path):
     assert uhatsmt.equivalent(model(tmp_path, "1/((n+1) % 20)"), "true", "1..18").verdict == "holds"
     assert uhatsmt.equivalent(model(tmp_path, "1/sin(i)"), "true", "1..3").verdict == "holds"
@@ -75,6 +76,7 @@ def random_term(rng, depth):
     return rng.choice(forms).format(random_term(rng, depth - 1), random_term(rng, rng.randrange(depth)))
 
 
+@pytest.mark.slow
 def test_a_rule_that_is_proved_can_be_evaluated():
     rng, proved = random.Random(1), 0
     for _ in range(400):

@@ -2,6 +2,7 @@
 
 from random import Random
 
+import pytest
 from gmpy2 import mpq
 
 from uhatsmt.programs import nodes
@@ -30,6 +31,7 @@ def random_graph(random):
     return graph, numbers
 
 
+@pytest.mark.slow
 def test_what_is_promised_holds():
     for seed in range(200):
         random = Random(seed)

@@ -18,12 +18,14 @@ def model(tmp_path, name, *lines):
     return path
 
 
+@pytest.mark.slow
 def test_lemma_13_needs_its_assumption():
     verdict = uhatsmt.equivalent(ENCODINGS / "double.uhat", NEIGHBOURS, "all", assume="x >= 0")
     assert (type(verdict), verdict.lengths) == (uhatsmt.Holds, "all")
     assert len(uhatsmt.equivalent(ENCODINGS / "double.uhat", NEIGHBOURS, "all").witness.word) == 3
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     ("first", "second"),
     [
@@ -39,11 +41,13 @@ def test_inclusions_are_proved(first, second):
     assert uhatsmt.subset(first, second, "all", strategy="Horn clauses").lengths == "all"
 
 
+@pytest.mark.slow
 def test_a_long_length_does_not_distract_the_search_for_an_invariant():
     alternating, odd = "G(wnext(x) = -x) & x > 0", "G(x > 0 <-> i % 2 = 1)"
     assert isinstance(uhatsmt.subset(alternating, odd, 10_000, strategy="Horn clauses"), uhatsmt.Holds)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("strategy", ["lemmas", "lemmas after rewriting"])
 def test_what_fails_on_short_words_is_proved_at_a_long_length(strategy):
     query = "G(wnext(x) >= x + 1) & x >= 0", "F(x >= 3)"
@@ -51,6 +55,7 @@ def test_what_fails_on_short_words_is_proved_at_a_long_length(strategy):
     assert not isinstance(uhatsmt.subset(*query, range(3, 1000), strategy=strategy, timeout=1), uhatsmt.Holds)
 
 
+@pytest.mark.slow
 def test_running_extremes_from_opposite_ends_agree(tmp_path):
     worst = ["attend j maximizing fall[j]", "accept 15 - fall[j] > 0"]
     peak = model(tmp_path, "peak", "attend j <= i maximizing x[j]", "fall = x[j] - x", *worst)
@@ -67,6 +72,7 @@ def test_every_unsatisfiable_benchmark_formula_is_proved():
         assert by_invariant(pose(Relation.EMPTY, [row["formula"]])).lengths == "all", row["formula"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "second"),
     [("G p", "G p & !X^29 true"), ("x = 0 & G(wnext(x) = x + 1)", "x = 0 & G(wnext(x) = x + 1 & x < 29)")],
@@ -83,6 +89,7 @@ def test_a_layer_outside_the_fragment_is_named(tmp_path):
     assert "dense.uhat: line " in by_invariant(pose(Relation.EMPTY, [model(tmp_path, "dense", *head)])).reason
 
 
+@pytest.mark.slow
 def test_no_proof_is_contradicted_by_a_bounded_query():
     assert set(map(verdict_agrees_with_bounded, range(16))) >= {uhatsmt.Holds, uhatsmt.Refuted}
 

@@ -50,6 +50,7 @@ def read(text):
     return read_model_text(text, "m.uhat")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("check", "seeds"),
     [
@@ -65,6 +66,7 @@ def test_against_the_naive_evaluators(check, seeds):
     assert [check(seed) for seed in range(seeds)].count(False) < seeds
 
 
+@pytest.mark.slow
 def test_a_side_that_sees_the_marker_of_the_other_is_caught(monkeypatch):
     monkeypatch.setattr(Joint, "_ignoring_marker", lambda self, node, given: (node, given))
     with pytest.raises((AssertionError, InternalError)):
@@ -88,6 +90,7 @@ def test_run_gives_each_kind_of_answer(command):
     assert [uhatsmt.run("class.uhat", [word]) for word in [(1, 1), (0, 1), (-1, -1), (-1, 0)]] == [0, 1, 2, 1]
 
 
+@pytest.mark.slow
 def test_equiv_compares_answers_across_markers(command):
     assert isinstance(uhatsmt.equivalent("peak.uhat", "running.uhat"), Holds)
     first, second = uhatsmt.equivalent("peak.uhat", "marked_peak.uhat").witness.answers
@@ -98,6 +101,7 @@ def test_equiv_compares_answers_across_markers(command):
     assert isinstance(uhatsmt.equivalent(uhatsmt.compose(REVERSAL, REVERSAL), "copy.uhat"), Holds)
 
 
+@pytest.mark.slow
 def test_outputs_are_compared_only_on_request_and_by_name(command):
     status, text = command("equiv", "up.uhat", "down.uhat")
     assert status == 0 and "outputs, which were not compared" in text
@@ -120,6 +124,7 @@ def test_a_table_without_a_row_for_the_marker_of_the_other_side():
     assert uhatsmt.equivalent(table, read("inputs x\nposition t = i\ny = x + t\noutput y")).lengths == (1, 2, 3)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     ("model", "formula", "holds"),
     [
@@ -238,6 +243,7 @@ def test_the_builder_and_a_start_marker():
     assert net.output([before, net["x"]]).outputs == ("y1", "y2")
 
 
+@pytest.mark.slow
 def test_ties_and_robust_ask_whether_the_answer_changes(command):
     status, data = command("ties", "last.uhat", "--json")
     assert status == 1 and data["witness"]["answers"][0] != data["witness"]["answers"][1]
@@ -247,6 +253,7 @@ def test_ties_and_robust_ask_whether_the_answer_changes(command):
     assert (status, data["answer"], data["witness"]["answers"]) == (1, "0", ["1"])
 
 
+@pytest.mark.slow
 def test_traces_reports_scripts_and_second_opinions(command, tmp_path):
     options = ["--trace", "--report", "r.html", "--emit-smt2", "q.smt2", "--cross-check", "-n", "1..3"]
     status, data = command("equiv", REVERSAL, "last.uhat", *options, "--json")

@@ -8,6 +8,7 @@ def test_the_normal_form_of_any_two_languages_agrees_with_run():
     assert len(confined(lambda: list(map(any_query.normal_form_agrees_with_run, range(15))), Budget())) == 15
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "check",
     [

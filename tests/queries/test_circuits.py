@@ -25,6 +25,7 @@ def wires(values, bits, random):
     return list(map(int, text))
 
 
+@pytest.mark.slow
 def test_lemma_13_at_full_size_on_random_and_tied_words():
     built, random, words = circuit(DOUBLE, 8, 16), Random(0), []
     for _ in range(100):
@@ -40,6 +41,7 @@ def test_lemma_13_at_full_size_on_random_and_tied_words():
     assert naive_outputs(built, rows[0]) == (expected[0],)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("language", "length", "bits"),
     [
@@ -90,11 +92,13 @@ def test_a_circuit_too_large_is_refused(length, bits):
         circuit(DOUBLE, length, bits, timeout=20)
 
 
+@pytest.mark.slow
 def test_many_small_inequalities_are_refused_without_building_them():
     with pytest.raises(InputError, match="too large"):
         circuit("G(x > 0)", 300_000, 1, timeout=10)
 
 
+@pytest.mark.slow
 def test_a_language_that_stops_reading_is_not_refused_for_its_length():
     assert circuit("G[0,1800](x > 0)", 300_000, 1).connections < 100_000
 

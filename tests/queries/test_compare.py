@@ -27,11 +27,13 @@ def test_lemma_13_first_differs_from_the_neighbour_formula_at_length_3():
     assert uhatsmt.run(NEIGHBOURS, verdict.witness.word)
 
 
+@pytest.mark.slow
 def test_inclusion_has_a_direction():
     assert subset(DOUBLE, NEIGHBOURS).lengths == "all"
     assert subset(NEIGHBOURS, DOUBLE).witness.accepted == (True, False)
 
 
+@pytest.mark.slow
 def test_an_assumption_keeps_words_and_must_keep_some():
     assert isinstance(equivalent(DOUBLE, NEIGHBOURS, "1..40", assume="x >= 0"), Holds)
     with pytest.raises(InputError, match="no word satisfies this assumption"):
@@ -43,17 +45,20 @@ def test_a_verdict_is_not_a_truth_value():
         bool(empty("x > x"))
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("lengths", [5000, "1..5000"])
 def test_a_proof_for_all_lengths_settles_long_ones(lengths):
     assert equivalent(FALL_BEHIND, FALL_AHEAD, lengths).lengths[-1] == 5000
 
 
+@pytest.mark.slow
 def test_all_lengths_come_with_an_invariant():
     verdict = equivalent(FALL_BEHIND, FALL_AHEAD, "all")
     assert verdict.lengths == "all"
     assert verdict.proof.script().count("(check-sat)") >= 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lengths", ["1..100", "20..37", [3, 9, 36, 37, 38, 90], "all"])
 def test_the_witness_is_the_shortest_in_the_range(lengths):
     verdict = equivalent("F(x > 3)", "F[0,35](x > 3)", lengths)
@@ -68,6 +73,7 @@ def test_a_long_witness_is_stretched_from_a_short_one():
     assert len(equivalent("G(p -> (q U r) U s)", "G(p -> q U (r U s))", 20_000).witness.word) == 20_000
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("length", [6, 300])
 def test_nearly_equal_networks_are_told_apart(length):
     verdict = equivalent(dense("0.75"), dense("0.7500001"), length)
@@ -75,6 +81,7 @@ def test_nearly_equal_networks_are_told_apart(length):
     assert uhatsmt.run(dense("0.75"), verdict.witness.word) != uhatsmt.run(dense("0.7500001"), verdict.witness.word)
 
 
+@pytest.mark.slow
 def test_a_timeout_keeps_the_lengths_that_were_proved():
     for timeout in GROWING_TIMEOUTS:
         verdict = equivalent(FALL_BEHIND, FALL_AHEAD, "1..500", encoding="plain", timeout=timeout)
@@ -85,6 +92,7 @@ def test_a_timeout_keeps_the_lengths_that_were_proved():
     assert verdict.lengths[:2] == (1, 2)
 
 
+@pytest.mark.slow
 def test_a_deep_model_needs_no_recursion():
     steps = "; ".join(f"attend j > i; h{k + 1} = relu(h{k}[j] - 1) + x" for k in range(600))
     deep = model(f"inputs x; h0 = x; {steps}; accept h600 > 0")
@@ -105,10 +113,12 @@ def test_bad_lengths_are_refused(lengths):
         empty("x > 0", lengths)
 
 
+@pytest.mark.slow
 def test_the_race_agrees_with_the_plain_encoding():
     assert sum(map(differential.verdicts_agree, range(12))) > 6
 
 
+@pytest.mark.slow
 @pytest.mark.certifies
 @pytest.mark.drops
 def test_a_wrong_rewrite_is_never_certified(monkeypatch):
@@ -147,10 +157,12 @@ def test_deeply_nested_past_operators_need_no_recursion():
     assert isinstance(equivalent("O H " * 300 + "x", "x", 3), Holds)
 
 
+@pytest.mark.slow
 def test_for_all_lengths_an_irrational_counterexample_is_reported():
     assert empty("x*x + y*y = 3", "all").real_witness is not None
 
 
+@pytest.mark.slow
 def test_a_finite_penalty_is_right_only_up_to_its_size():
     text = """inputs x; position live = i <= n; position t = i; attend j maximizing relu(x)*(1 - live[j]);
         up = 1 - live[j]; attend j >= i maximizing {score}; accept up[j] > 0"""

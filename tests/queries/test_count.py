@@ -31,6 +31,7 @@ def test_a_letter_is_a_set_of_propositions():
     assert (found.count, found.total) == (3**4, 4**4)
 
 
+@pytest.mark.slow
 def test_an_assumption_narrows_the_total():
     found = count("F(p & q)", 4, assume="G(p -> q)")
     assert (found.count, found.total) == (3**4 - 2**4, 3**4)
@@ -74,6 +75,7 @@ def test_an_unfinished_count_gives_bounds(cli, monkeypatch):
     assert error.value.at_most == 5000
 
 
+@pytest.mark.slow
 def test_the_bounds_of_a_listing_enclose_the_count():
     lines = []
     for timeout in GROWING_TIMEOUTS:
@@ -101,6 +103,7 @@ def test_a_piece_that_is_killed_leaves_bounds_and_its_reason(monkeypatch):
     assert "shorter lengths" in raised.value.advice
 
 
+@pytest.mark.slow
 def test_the_statistics_include_the_work_of_the_pieces(monkeypatch):
     counted = prefixes._count
 
@@ -140,6 +143,7 @@ def test_jobs_compare_a_position_table_with_a_rasp_program(tmp_path):
     assert count(model, program, 9, strategy="cube and conquer", jobs=2).count == 2**8
 
 
+@pytest.mark.slow
 def test_jobs_spread_a_count():
     options = {"alphabet": "abc", "strategy": "cube and conquer", "jobs": 2}
     assert count("count(a) > count(b)", [2, 9], **options).count == 3 + (3**9 - 3139) // 2

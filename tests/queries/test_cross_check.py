@@ -30,6 +30,7 @@ def opinion(formula, verdict, solver=True, **options):
     return second_opinion(pose(Relation.EMPTY, [formula]), verdict, Settings(cross_check=solver, **options))
 
 
+@pytest.mark.slow_after(1)
 @SOLVERS
 def test_confirms_the_proved_lengths_and_the_witness(solver):
     verdict = uhatsmt.equivalent(ENCODINGS / "double.uhat", ENCODINGS / "double.ltl", cross_check=solver, jobs=2)
@@ -65,6 +66,7 @@ def test_an_enclosed_constant_contradicts_nothing():
     assert opinion("x > pi & x < 3", Holds((1,))).confirmed == (1,)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("value", ["1", "-15", "1/15", "7/3", "-3/7", "16"])
 def test_the_size_bound_is_exact(value):
     bound = size(mpq(value))
@@ -77,6 +79,7 @@ def test_a_model_beyond_a_large_size_bound_contradicts_nothing():
     assert opinion("x = 2^40", Holds((1,)), size=20).confirmed == ()
 
 
+@pytest.mark.slow
 @SOLVERS
 def test_every_step_of_a_proof_is_checked(solver):
     def proved(*steps):
@@ -89,11 +92,13 @@ def test_every_step_of_a_proof_is_checked(solver):
         proved("(< a a)", "(> a 0.0)")
 
 
+@pytest.mark.slow
 @SOLVERS
 def test_confirms_a_real_proof_for_all_lengths(solver):
     assert uhatsmt.subset("G(x > 1)", "G(x > 0)", "all", cross_check=solver).confirmed == "all"
 
 
+@pytest.mark.slow_after(1)
 @SOLVERS
 def test_a_wrong_step_after_a_reset_is_caught(solver):
     steps = [f"(set-logic QF_LRA)(declare-const a Real)(assert {step})(check-sat)" for step in ("(< a a)", "(> a 0.0)")]

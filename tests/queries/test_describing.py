@@ -36,6 +36,7 @@ def saved(text, name="words.csv"):
     return name
 
 
+@pytest.mark.slow
 def test_a_model_gets_its_smallest_formula(cli):
     found = cli("describe", "bundled:strings/last.uhat", "--json", "-o", "found.ltl").json
     assert (found["star_free"], found["size"], found["smallest"], found["regex"]) == (True, 2, True, ".*a")
@@ -44,12 +45,14 @@ def test_a_model_gets_its_smallest_formula(cli):
     assert same_dfa(found["formula"], "regex:.*a") and same_dfa("found.ltl", "regex:.*a")
 
 
+@pytest.mark.slow
 def test_a_constructed_formula_is_not_called_smallest(cli):
     found = cli("describe", dyck := "regex:(a(a(ab)*b)*b)*", *LITTLE, "--json", "-o", "found.ltl").json
     assert found["at_least"] < found["size"] < 30 and not found["smallest"]
     assert same_dfa("found.ltl", dyck)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(("pattern", "modulus"), [("b(aaa)*b", 3), ("b*(ab*ab*)*", None)])
 def test_a_language_that_is_not_star_free_has_a_witness(pattern, modulus):
     found = uhatsmt.describe(f"regex:{pattern}")
@@ -94,6 +97,7 @@ def test_a_guess_is_tried_on_periodic_words(monkeypatch):
     assert regular._learnt(subject, 1).states == len(guesses[0].states) == 20
 
 
+@pytest.mark.slow
 def test_a_program_that_counts_may_be_regular():
     program = saved("ALPHABET: a b\nSeen = 0 < #a\nOut = 0 < #(b & Seen)\n", "later.crasp")
     found = uhatsmt.describe(program, effort=0.1)
@@ -106,6 +110,7 @@ def test_at_given_lengths_a_formula_may_count():
     assert (found.formula, found.errors, found.star_free, found.smallest) == ("count(a) > count(b)", 0, None, False)
 
 
+@pytest.mark.slow
 def test_the_nearest_formula_has_its_exact_errors(cli):
     outcome = cli("describe", "bundled:strings/palindromes.uhat", "-n", 7, *LITTLE, "--json")
     found, formula = outcome.json, uhatsmt.formula(outcome.json["formula"])
@@ -117,6 +122,7 @@ def test_the_nearest_formula_has_its_exact_errors(cli):
     assert wrong
 
 
+@pytest.mark.slow
 def test_what_equiv_refutes_is_never_shown(monkeypatch):
     monkeypatch.setattr(Table, "telling_words", lambda table: {(0,): True, (1,): False})
     assert same_dfa(uhatsmt.describe(pattern := "regex:a((a|b)*a)?", effort=0.1).formula, pattern)
@@ -161,6 +167,7 @@ def test_a_description_can_be_a_claim():
     assert outcome.passed
 
 
+@pytest.mark.slow
 def test_a_star_free_expression_compiles(cli):
     assert cli("compile", pattern := "regex:(ab)*", "--masked", "-o", "model.uhat").status == 0
     assert same_dfa("model.uhat", pattern)
@@ -168,6 +175,7 @@ def test_a_star_free_expression_compiles(cli):
     assert outcome.status == 2 and "not star-free" in outcome.err and "v = [a] and w = [b]" in outcome.err
 
 
+@pytest.mark.slow
 def test_an_automaton_over_numbers_compiles():
     automaton = saved("start p\naccept q\nd1 := x > 1\np -> p: x <= 1\np -> q: d1\nq -> q: d1\n", "rise.sfa")
     model = uhatsmt.compile_formula(automaton)
@@ -192,6 +200,7 @@ def test_learn_counts_only_if_it_must():
     assert not twice.counts and twice.smallest
 
 
+@pytest.mark.slow
 def test_learn_names_the_lines_that_spoil_a_rule():
     labels = {word: word.endswith("a") != (word in ("abbabab", "bbabbaa")) for word in WORDS}
     fit = uhatsmt.learn(labels, effort=0.05)

@@ -91,6 +91,7 @@ def outline_of(tmp_path, query, first, second, files):
     return uhatsmt.recheck(tmp_path / "proof.json", query, *sides, explain=True).explanation
 
 
+@pytest.mark.slow
 def test_the_states_of_an_automaton_keep_their_names(tmp_path):
     edges = "even -> odd: a\nodd -> even: a\neven -> even: b\nodd -> odd: b\n"
     files = {"parity.sfa": f"alphabet a, b\nstart even\naccept odd\n{edges}"}
@@ -99,6 +100,7 @@ def test_the_states_of_an_automaton_keep_their_names(tmp_path):
     assert "odd[j] := a[j] & even[j - 1] | b[j] & odd[j - 1], starting from false" in outline.definitions
 
 
+@pytest.mark.slow
 def test_a_specification_reads_outputs_by_their_names(tmp_path):
     files = {
         "peak.uhat": "inputs x\nend_marker off\nattend j <= i maximizing x[j]\ntop = x[j]\noutput top\n",
@@ -108,6 +110,7 @@ def test_a_specification_reads_outputs_by_their_names(tmp_path):
     assert "is_above[i] := x[i] <= top[i]" in text
 
 
+@pytest.mark.slow
 def test_the_invariant_of_a_count_is_not_crowded_out_by_the_sums(tmp_path):
     files = {"lead.crasp": "ALPHABET: a b\nAhead = #b < #a\nOut = #(!Ahead) = 0\n"}
     outline = outline_of(tmp_path, uhatsmt.subset, "lead.crasp", "a & wX a & 2*count(a) > n", files)

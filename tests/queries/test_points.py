@@ -73,6 +73,7 @@ def test_related_constants(text):
     assert find(text, over="reals") is None
 
 
+@pytest.mark.slow
 def test_a_circle_without_rational_points_stays_open():
     with pytest.raises(OnlyOverRealsError) as caught:
         find("x^2 + y^2 = 3")
@@ -132,6 +133,7 @@ def test_large_size_bounds():
     assert find("x^2 + y^2 = 1009", size=30) is not None
 
 
+@pytest.mark.slow
 def test_a_thin_wedge_beside_an_irrational_line():
     wedge = "x > 0 & pi*y > pi*sqrt(2)*x & y < {}*x"
     assert find(wedge.format("1.41422"), size=7) is None

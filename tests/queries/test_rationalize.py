@@ -35,6 +35,7 @@ def assert_agreement(first, second, length, most):
     assert answers == {True, False}
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     ("language", "length", "most"),
     [
@@ -52,6 +53,7 @@ def test_the_rational_constraint_against_brute_force(language, length, most):
     assert_agreement(as_language(language), constraint, length, most)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("most", [None, 3])
 def test_only_the_roots_of_two_serve_in_appendix_a(most):
     result, root = rational_weights(APPENDIX, 3, most), constant("sqrt(2)")
@@ -62,6 +64,7 @@ def test_only_the_roots_of_two_serve_in_appendix_a(most):
     assert (slip.verdict, slip.values) == ("refuted", (-root, -root))
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("most", [4, 8, 64])
 def test_remark_4_has_a_rational_for_each_size(most):
     result = rational_weights(REMARK, 1, most)
@@ -70,6 +73,7 @@ def test_remark_4_has_a_rational_for_each_size(most):
     assert_agreement(load(REMARK), result.model, 1, min(most, 8))
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("margin", ["x - sqrt(2)", "x - pi", "y - sqrt(3)*x", "sqrt(2)*x + sqrt(3)*y + 1"])
 def test_an_irrational_boundary_has_no_rational_for_all_sizes(margin):
     result = rational_weights(model("inputs x, y", f"accept {margin} > 0"), 1)
@@ -77,6 +81,7 @@ def test_an_irrational_boundary_has_no_rational_for_all_sizes(margin):
     assert any(sample.side for sample in result.evidence)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     "lines",
     [
@@ -93,6 +98,7 @@ def test_constants_that_do_not_matter(lines):
     assert_agreement(model(*lines), result.model, 2, 4 if "position" in lines[1] else 5)
 
 
+@pytest.mark.slow
 def test_certificates_verify_what_the_solver_would_enumerate():
     lines = ["inputs x", "attend j maximizing (sqrt(2)*x[i] - 1)*x[j]", "accept pi*x[j] - x[i] > 0"]
     family = Family(model(*lines), [2])

@@ -13,10 +13,12 @@ from uhatsmt.queries.regular import minimal_dfa
 STRINGS = ENCODINGS / "strings"
 
 
+@pytest.mark.slow
 def test_random_languages_agree_with_their_dfa():
     assert max(map(dfa_agrees_with_evaluation, range(30))) > 5
 
 
+@pytest.mark.slow_after(4)
 @pytest.mark.parametrize(
     ("formula", "states"),
     [
@@ -37,6 +39,7 @@ def test_a_compiled_positional_model_has_the_dfa_of_its_formula():
     assert minimal_dfa(uhatsmt.compile_formula(text, alphabet=["a", "b", "c"])) == minimal_dfa(text, alphabet="abc")
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("formula", ["G(p -> F(q | r))", "(p <-> q) U (r & !Y p)", "n % 2 == 0", "false"])
 def test_the_dfa_of_propositions_reads_back(formula):
     automaton = read_automaton(minimal_dfa(formula).to_sfa(), "exported")
@@ -89,17 +92,20 @@ def test_what_has_no_dfa_is_explained(cli, arguments, status, message):
     assert message in outcome.out + outcome.err
 
 
+@pytest.mark.slow
 def test_a_dfa_over_reserved_names_reads_back(tmp_path):
     text = "G('i' -> X 'n')"
     uhatsmt.minimal_dfa(text, alphabet=["i", "n", "a"]).save(tmp_path / "dfa.sfa")
     assert uhatsmt.equivalent(tmp_path / "dfa.sfa", text, "all").lengths == "all"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("formula", "states"), [("n % 5003 == 0", 5003), ("G(a -> O[0,20] b)", 22)])
 def test_long_periods_and_windows_into_the_past_are_cheap(formula, states):
     assert minimal_dfa(formula, alphabet="abc").states == states
 
 
+@pytest.mark.slow
 def test_many_propositions_have_guards_in_place_of_a_table():
     text = f"G(({' xor '.join(f'p{k}' for k in range(30))}) -> X g1)"
     dfa = minimal_dfa(text)
@@ -148,6 +154,7 @@ def test_dot_and_hoa_are_written_with_names_as_text(cli, tmp_path):
     assert cli(*arguments, "--format", "hoa", "-o", tmp_path / "out.dot").status == 2
 
 
+@pytest.mark.slow
 def test_the_most_propositions_have_guards():
     dfa = minimal_dfa(" & ".join(f"G p{number}" for number in range(256)))
     assert (dfa.states, dfa.to_sfa().count("p255")) == (2, 3)
@@ -158,6 +165,7 @@ def test_a_rule_of_positions_is_not_asked_about_the_empty_word(tmp_path):
     assert minimal_dfa(path) == minimal_dfa("X b", alphabet=["a", "b"])
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     "lines", ["attend rightmost j < i\naccept a[j] + t > 0", "end_marker off\naccept a + t > 0"], ids=["marker", "none"]
 )

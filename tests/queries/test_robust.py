@@ -52,6 +52,7 @@ def grid(around):
     return map(around.word_at, product(*((low, (low + high) / 2, high) for low, high in around.limits)))
 
 
+@pytest.mark.slow
 def test_case_splitting_proves_no_box_with_two_answers():
     rng, outcomes = random.Random(1), Counter()
     for _ in range(80):
@@ -65,6 +66,7 @@ def test_case_splitting_proves_no_box_with_two_answers():
     assert min(outcomes[name] for name in ("split", "bounds", "refuted")) >= 3
 
 
+@pytest.mark.slow
 def test_case_splitting_and_the_bounded_encoding_agree_with_the_plain_one_on_formulas():
     rng, verdicts = random.Random(2), set()
     for _ in range(12):
@@ -76,6 +78,7 @@ def test_case_splitting_and_the_bounded_encoding_agree_with_the_plain_one_on_for
     assert verdicts == {Holds, Refuted}
 
 
+@pytest.mark.slow_after(2)
 @pytest.mark.parametrize(
     ("language", "word", "safe", "unsafe"),
     [
@@ -108,6 +111,7 @@ def test_a_witness_changes_little_and_only_what_may_move():
     assert robust("G(a + b > 1)", word, 1, only=["b"]).witness.word.columns[0] == (1,) * 20
 
 
+@pytest.mark.slow
 def test_the_bracket():
     found = safe_radius(ENCODINGS / "double.json", [1, 4], tolerance="0.05")
     assert found.safe < mpq(2, 3) <= found.unsafe <= found.safe / mpq("0.95")

@@ -21,6 +21,7 @@ from uhatsmt.languages.language import Signature
 PAIRS = {"a": [1, 2], "b": [5, 1]}
 
 
+@pytest.mark.slow
 def test_an_assumption_keeps_the_words_that_meet_it():
     assert isinstance(robust("G(x > -1)", [0, 3], 2), Refuted)
     assert isinstance(robust("G(x > -1)", [0, 3], 2, assume="G(x >= 0)"), Holds)
@@ -36,6 +37,7 @@ def test_a_box_that_no_word_meets_is_an_error(assume):
         robust("x < 5", [0], 2, assume=assume)
 
 
+@pytest.mark.slow_after(2)
 @pytest.mark.parametrize(
     ("safe", "unsafe"),
     [("a=0.5,b=0.4", "a=0.5,b=1.5"), ({"b": "1.9"}, {"b": 2}), ([1, "0.9"], [1, 1]), ("1,b=0.9", "b=0.9, 1.1")],
@@ -62,6 +64,7 @@ def test_bad_input(radius, options, cause):
         robust("G(a + b > 1)", PAIRS, radius, **options)
 
 
+@pytest.mark.slow
 def test_windows_and_lists_of_words(cli, tmp_path):
     (table := tmp_path / "x.csv").write_text("x\n3\n4\n1\n5\n6\n-7\n")
     result = cli("robust", "G(x > 0)", table, "--radius", 1, "--window", 2, "--jobs", 2, "--json")
@@ -81,6 +84,7 @@ def test_a_word_whose_box_is_empty_is_not_certified():
     assert (found.verdict, found.counts) == ("unknown", {"holds": 1, "refuted": 0, "unknown": 1})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "variety",
     [
@@ -117,6 +121,7 @@ def test_changed_letters_agree_with_the_network(variety, tmp_path):
     assert seen == {"holds", "refuted"}
 
 
+@pytest.mark.slow
 def test_changed_letters_of_any_language():
     over = {"alphabet": "abc"}
     assert isinstance(robust("F a", "a" * 9 + "b" * 31, changes=8, **over), Holds)  # far too many to list
@@ -137,6 +142,7 @@ def classifier(folder, rng, sizes):
     return uhatsmt.load(path)
 
 
+@pytest.mark.slow
 def test_a_classifier(tmp_path):
     model, centre = classifier(tmp_path, np.random.default_rng(0), [6, 12, 12, 5]), [[1, 0, -1, 2, 1, 0]]
     found = uhatsmt.safe_radius(model, centre, tolerance="0.05")
@@ -146,6 +152,7 @@ def test_a_classifier(tmp_path):
     assert isinstance(robust(model, centre, found.safe, strategy="simplified encoding"), Holds)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("variety", [{"classes": 1}, {"classes": 4}, {"classes": 3, "class_token": True}], ids=str)
 def test_a_class_at_every_letter(tmp_path, variety):
     network, centre = Network(tokens=0, read="every", **variety), np.array([[1, -2], [0, 1], [-1, 0]])
@@ -176,6 +183,7 @@ def test_one_gradient_step_refutes_the_small_network():
     assert isinstance(verdict, Refuted)
 
 
+@pytest.mark.slow
 def test_monotonicity_agrees_with_listing():
     rng, seen = random.Random(1), set()
     words = [list(map(Fraction, word)) for word in product([-1, 0, 2], repeat=2)]
@@ -192,6 +200,7 @@ def test_monotonicity_agrees_with_listing():
     assert seen == {"holds", "refuted"}
 
 
+@pytest.mark.slow
 def test_monotonicity_of_numbers_under_an_assumption(cli, tmp_path):
     (model := tmp_path / "m.uhat").write_text("inputs x, y\npredict relu(x) - 2 * relu(x - 3) - y\n")
     assert isinstance(monotone(model, "x", assume="G(x <= 3)"), Holds)

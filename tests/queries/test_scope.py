@@ -10,6 +10,7 @@ TABLE = f"inputs x; position t = table({', '.join(['1'] * 67)}); read {{}}; acce
 DENSE = "inputs x; y = relu(x); attend j maximizing x[i]*x[j] + y[i]*y[j] - 3*y[j]; accept x[j] - x > 100"
 
 
+@pytest.mark.slow
 def test_without_lengths_a_query_is_about_all_of_them():
     assert len(uhatsmt.equivalent("bundled:sma50.ltl", "true").witness.word) == 50
     assert uhatsmt.ties(model("inputs x; attend j maximizing x[j]; accept x[j] > 1")).lengths == "all"
@@ -29,6 +30,7 @@ def test_a_rule_that_fails_only_on_long_words_is_not_proved_for_all(rule):
         uhatsmt.equivalent(f"G(x > {rule})", f"G(x > {rule})")
 
 
+@pytest.mark.slow
 def test_a_language_equals_itself_by_the_normal_form_alone(cli, tmp_path):
     sides, proof = ["bundled:double.uhat"] * 2, tmp_path / "proof.smt2"
     found = cli("equiv", *sides, "-n", "all", "--strategy", "normal form", "--emit-proof", proof, "--json").json
@@ -38,6 +40,7 @@ def test_a_language_equals_itself_by_the_normal_form_alone(cli, tmp_path):
     assert uhatsmt.equivalent("G(x > 0)", "!F(x <= 0)", "all", cross_check=True).confirmed == "all"
 
 
+@pytest.mark.slow
 def test_without_a_prover_it_stops_and_names_a_bounded_query():
     verdict = uhatsmt.empty("x*x = 2", timeout=1000)
     assert isinstance(verdict, Unknown)
@@ -49,6 +52,7 @@ def test_a_timeout_is_reported_as_one():
     assert "timed out" in verdict.reason and "fragment" not in verdict.reason
 
 
+@pytest.mark.slow
 def test_a_verdict_says_when_it_is_about_the_rationals_alone():
     assert str(uhatsmt.empty("x*x = 2", 1)) == "holds for length 1 over the rationals"
     assert str(uhatsmt.empty("x*x = 2 | X true", "1..2")).endswith("holds for length 1 over the rationals")

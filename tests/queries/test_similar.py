@@ -46,6 +46,7 @@ def test_the_small_rationals():
     ]
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     ("text", "m"),
     [
@@ -90,6 +91,7 @@ def nearby_pair(generator, t, m):
     return first, [x + step * generator.choice([0, 1, 1, -2]) for x in first]
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     ("t", "m", "count"), [(1, 3, 300), (1, 6, 150), (2, 4, 150), (2, 5, 25), (3, 3, 100), (3, 4, 30)]
 )

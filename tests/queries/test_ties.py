@@ -52,6 +52,7 @@ def twin_composed(folder):
     return compose(twin_text(folder, "output a, b\naccept a > 0"), second)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("make", [twin_text, twin_built, twin_composed])
 def test_heads_that_are_spelt_alike_stay_apart(make, tmp_path):
     model = make(tmp_path)
@@ -67,6 +68,7 @@ def test_picks_under_one_attend_line_share_their_rule(tmp_path):
     assert isinstance(ties(model, "1..3"), Holds)
 
 
+@pytest.mark.slow
 def test_averaging_is_tried_on_request():
     model, ends_agree = two_heads([1, 0], 0), "x = x[2]"
     assert isinstance(ties(model, 3, assume=ends_agree), Holds)
@@ -89,6 +91,7 @@ def test_a_size_bound_excludes_no_symbol(tmp_path):
     assert "k" in ties(model, 2, size=3).witness.word.symbols
 
 
+@pytest.mark.slow
 def test_random_models_against_every_combination_of_rules():
     rng, verdicts = random.Random(4), set()
     for _ in range(14):
@@ -115,6 +118,7 @@ def written(tmp_path, text, name="model.uhat"):
 TWICE = "inputs x, y\nattend j maximizing x[j]\na = y[j]\nb = relu(y - a) + relu(a - y)\n"
 
 
+@pytest.mark.slow_after(2)
 @pytest.mark.parametrize(
     "text",
     [
@@ -194,6 +198,7 @@ def test_the_attentions_of_a_program_are_heads(tmp_path, value, verdict):
     assert isinstance(ties(written(tmp_path, "\n".join(lines), "p.brasp"), "1..4"), verdict)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("assumption", ["F b", "G b", "F c & G !a", "count(b) = 2"])
 def test_an_assumption_about_symbols_is_not_read_as_one_about_propositions(assumption):
     model = read_model_text("alphabet a, b, c\nattend j maximizing b[j]\naccept b[j] > 0", "model")

@@ -78,6 +78,7 @@ def test_at_a_given_length_only_what_stays_hard_is_blamed(name, text, expected):
     assert with_cause("gave up", task, False) == "gave up"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["empty", "count"])
 def test_a_timeout_at_a_given_length_names_its_likely_cause(cli, tmp_path, command):
     (path := tmp_path / "m.uhat").write_text(GELU.replace("g > 0", "g < -1"))
@@ -88,6 +89,7 @@ def test_a_timeout_at_a_given_length_names_its_likely_cause(cli, tmp_path, comma
     assert f"(at length 30); the likely cause is that {path}: line 3 (g) is layer norm or GELU" in reason
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("command", [["run", "ab"], ["empty"], ["empty", "-n", "2"], ["count", "-n", "2"]])
 def test_an_unsettled_tie_names_its_line(cli, tmp_path, command):
     (path := tmp_path / "m.uhat").write_text("alphabet a, b\ng = gelu(a) - gelu(-a) - a\naccept g > 0\n")

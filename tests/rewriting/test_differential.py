@@ -18,19 +18,23 @@ def outcomes(check, seeds):
     return confined(lambda: [check(seed) for seed in seeds], Budget(120))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", range(0, 60, 20))
 def test_models_agree_with_the_naive_evaluator(first):
     assert len(outcomes(differential.model_agrees_with_naive, range(first, first + 20))) == 20
 
 
+@pytest.mark.slow
 def test_irrational_weights_are_simplified_exactly():
     assert len(outcomes(differential.irrational_model_agrees_with_run, range(20))) == 20
 
 
+@pytest.mark.slow
 def test_formulas_and_their_compiled_forms_agree_with_the_naive_evaluator():
     assert len(outcomes(differential.formula_agrees_with_naive, range(20))) == 20
 
 
+@pytest.mark.slow
 def test_the_solver_proves_the_simplified_encoding_equal_to_the_plain_one():
     assert sum(outcomes(differential.simplified_equals_plain, range(150))) > 140
 
@@ -59,6 +63,7 @@ def flipped_tie_at_one_length(patch):
     patch.setattr(Encoder, "attend", lambda self, scoring: attend(self, replace(scoring, tie=Tie.RIGHTMOST)))
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     "plant", [differential.at_least_for_greater, flipped_tie, mask_off_by_one, flipped_tie_at_one_length]
 )

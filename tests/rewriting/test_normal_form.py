@@ -22,6 +22,7 @@ def products(program):
     return sum(isinstance(node, Product) for node in found) + sum(program.graph.number(q) is None for q in queries)
 
 
+@pytest.mark.slow_after(2)
 @pytest.mark.parametrize("masked", [False, True])
 @pytest.mark.parametrize("text", ["G(x[-2] < x[1])", "G(p -> F[1,5] q)", "G(i % 3 == 0 -> X p)", "G(p -> q U r)"])
 def test_a_compiled_formula_becomes_the_formula(text, masked):

@@ -2,6 +2,8 @@
 
 from random import Random
 
+import pytest
+
 from support.differential import as_word, random_pair
 from support.fired_rules import counting_rules
 from support.models import model as text_model
@@ -58,6 +60,7 @@ def rules_of_true_steps(seed):
     return rules.union(+fired)
 
 
+@pytest.mark.slow
 def test_every_step_is_true_and_every_rule_is_reached():
     reached = set().union(*confined(lambda: list(map(rules_of_true_steps, range(120))), Budget(120)))
     rules = {rule.__name__ for rules in COLUMNS for rule in rules}

@@ -36,6 +36,7 @@ def random_tables(seed, number):
         yield table_of(rows, [draw.random() < 0.5 for _ in states])
 
 
+@pytest.mark.slow
 def test_a_dfa_has_a_formula_or_a_cycle():
     kinds = []
     for table in random_tables(1, 250):

@@ -39,6 +39,7 @@ def labels_by_text(formula, vocabulary=AB):
     return {word: accepts(program, signature.spell(vocabulary.names[k] for k in word)) for word in WORDS}
 
 
+@pytest.mark.slow
 def test_bits_and_text_mean_the_same():
     draw = Random(1)
     leaves = [*LEAVES, *telling_counts(AB, {word: draw.random() < 0.5 for word in WORDS})[:6]]
@@ -56,6 +57,7 @@ def test_any_symbol_can_be_written(names):
     assert labels_by_text(shared, Vocabulary(names)) == labels_by_bits(shared)
 
 
+@pytest.mark.slow
 def test_smallest_agrees_with_listing_every_formula():
     levels, least = [LEAVES], {}
     for size in (1, 2):

@@ -39,6 +39,7 @@ def test_the_solver_finds_the_one_input_in_a_trillion_that_differs():
     assert finding.evidence["witness"] == {"bits": "".join(map(str, pattern)), "outputs": ["1", "0"]}
 
 
+@pytest.mark.slow
 def test_parity_by_counting_and_by_a_chain():
     n = 24
     rungs = [at_least(k, range(n)) for k in range(1, n + 1)]
@@ -69,6 +70,7 @@ def test_a_circuit_against_a_transformer_on_bits():
     assert threshold.recognises(threshold.build("0101"), ENCODINGS / "double.uhat").evidence["witness"]["bits"] == "11"
 
 
+@pytest.mark.slow
 def test_the_solver_reads_fractions_as_the_wiring_does(monkeypatch):
     monkeypatch.setattr(equivalence, "_LANGUAGE_WIRES", 0)
     positive = Circuit.of(21, Gate(tuple(range(11)), (-10, *[1] * 10), 1))

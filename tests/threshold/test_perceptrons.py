@@ -74,6 +74,7 @@ def test_the_smallest_networks_for_parity():
         assert str(Table.of(threshold.smallest_network(table).network)) == table
 
 
+@pytest.mark.slow_after(14)
 @pytest.mark.parametrize("name", threshold.STATEMENTS)
 def test_each_statement_on_two_inputs(name):
     false = name.endswith("as-printed") or name == "tanh-kernel"

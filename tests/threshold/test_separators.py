@@ -4,8 +4,6 @@ from random import Random
 
 import pytest
 from gmpy2 import mpq
-from sklearn.datasets import load_iris, load_wine
-from sklearn.svm import SVC
 
 import uhatsmt
 from support.paths import ENCODINGS
@@ -16,46 +14,62 @@ from uhatsmt.threshold import Dataset, GaussianKernel, Inseparable, PolynomialKe
 from uhatsmt.threshold.separators.svm import _start, exact_separator
 
 XOR = threshold.load_dataset(ENCODINGS / "lecture" / "xor.csv")
-IRIS = load_iris()
 
 
+@pytest.fixture
+def sklearn():
+    """Loaded at the top, it would slow every fork of the tests that run before these."""
+    import sklearn.datasets
+    import sklearn.svm
+
+    return sklearn
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(("rows", "species", "cost"), [(slice(None), 0, None), (slice(50, None), 2, 1)])
-def test_iris_agrees_with_scikit_learn(rows, species, cost):
-    points, labels = IRIS.data[rows], IRIS.target[rows] == species
+def test_iris_agrees_with_scikit_learn(sklearn, rows, species, cost):
+    iris = sklearn.datasets.load_iris()
+    points, labels = iris.data[rows], iris.target[rows] == species
     found = threshold.separate(Dataset.of(points, labels), cost=cost)
-    model = SVC(kernel="linear", C=cost or 1e8, tol=1e-9).fit(points, labels)
+    model = sklearn.svm.SVC(kernel="linear", C=cost or 1e8, tol=1e-9).fit(points, labels)
     assert list(map(float, (*found.weights, found.bias))) == pytest.approx(
         [*model.coef_[0], *model.intercept_], abs=1e-3
     )
     assert list(found.alphas) == sorted(model.support_)
 
 
-def test_a_polynomial_kernel_agrees_with_scikit_learn():
-    points, labels = IRIS.data[50:], IRIS.target[50:]
+@pytest.mark.slow
+def test_a_polynomial_kernel_agrees_with_scikit_learn(sklearn):
+    iris = sklearn.datasets.load_iris()
+    points, labels = iris.data[50:], iris.target[50:]
     found = threshold.separate(Dataset.of(points, labels), PolynomialKernel(2), "1/100")
-    model = SVC(kernel="poly", degree=2, gamma=1, coef0=1, C=0.01, tol=1e-9).fit(points, labels)
+    model = sklearn.svm.SVC(kernel="poly", degree=2, gamma=1, coef0=1, C=0.01, tol=1e-9).fit(points, labels)
     assert [float(found.value(point)) for point in points] == pytest.approx(model.decision_function(points), abs=1e-2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kernel", "theirs"),
     [(GaussianKernel(mpq(2)), {"gamma": 0.25}), (TanhKernel(mpq(1, 200)), {"kernel": "sigmoid", "gamma": 0.005})],
 )
-def test_numerical_kernels_agree_with_scikit_learn(kernel, theirs):
-    points, labels = IRIS.data[50:], IRIS.target[50:]
+def test_numerical_kernels_agree_with_scikit_learn(sklearn, kernel, theirs):
+    iris = sklearn.datasets.load_iris()
+    points, labels = iris.data[50:], iris.target[50:]
     found = threshold.separate(Dataset.of(points, labels), kernel, 3)
-    model = SVC(C=3, tol=1e-9, **theirs).fit(points, labels)
+    model = sklearn.svm.SVC(C=3, tol=1e-9, **theirs).fit(points, labels)
     assert [found.value(point) for point in points] == pytest.approx(model.decision_function(points), abs=1e-2)
 
 
-def test_columns_of_very_different_scales():
-    wine = load_wine()
+@pytest.mark.slow
+def test_columns_of_very_different_scales(sklearn):
+    wine = sklearn.datasets.load_wine()
     data = Dataset.of(wine.data, wine.target == 1)
     hard, soft = exact_separator(data), exact_separator(data, cost=mpq(10**6))
     assert (hard.weights, hard.bias) == (soft.weights, soft.bias)
     assert min(hard.margins) == 1
 
 
+@pytest.mark.slow
 def test_degenerate_data_against_the_linear_program():
     random, kinds = Random(0), set()
     for _ in range(150):

@@ -24,6 +24,7 @@ def test_the_network_adds_one():
         assert simulation.run(threshold.parse_bits(f"{number:04b}")) == f"{(number + 1) % 16:04b}"
 
 
+@pytest.mark.slow
 def test_random_machines_agree_with_their_networks():
     random = Random(0)
     for _ in range(25):
