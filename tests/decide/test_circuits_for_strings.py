@@ -308,3 +308,17 @@ def test_a_list_of_states_passes_just_if_it_has_the_start_and_is_closed(monkeypa
             states = [state.to_bytes(shape[0] + 7 >> 3, "little") for state in steps if state not in lost]
             with nullcontext() if is_safe and not lost else pytest.raises(InternalError, match="check"):
                 proof.Reached(machine, registers, states).checked()
+
+
+def test_a_fact_about_a_register_that_is_merged_into_a_gate():
+    machine = BitMachine()
+    machine.ladder = {1: (low := machine.add()), 2: (high := machine.add())}
+    first, second = machine.add(), machine.add()
+    both = machine.add((first, second))
+    was_high = machine.add()
+    machine.registers = {first: low, second: high, was_high: high}
+    machine.facts = [(-high, low), (-was_high, first)]
+    machine.bad = machine.add((was_high, -first))
+    proof.Equalities(machine, {was_high: both}).checked()
+    *_, safe = find_invariant(machine.merged({was_high: both}), 1)
+    safe.proof.checked()

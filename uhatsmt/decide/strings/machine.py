@@ -145,7 +145,8 @@ class BitMachine:
         result.free = [images[variable] for variable in self.free]
         result.propositions = {images[variable]: number for variable, number in self.propositions.items()}
         facts = {(images[a], images[b]) for a, b in self.facts if a in images and b in images}
-        result.facts = sorted(fact for fact in facts if TRUE not in fact and fact[0] != -fact[1])
+        sources = {*result.registers, *result.inputs}  # a fact about a gate cannot be assumed before the gate is proved
+        result.facts = sorted((a, b) for a, b in facts if a != -b and sources.issuperset((abs(a), abs(b))))
         result.bad, result.stop = images[self.bad], images[self.stop]
         return result
 
