@@ -115,6 +115,7 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
 
 def functions_in(folder: Path) -> list[FunctionType]:
     """Also those that a decorator has hidden."""
+    gc.unfreeze()  # the collector does not list frozen objects
     functions = [each for each in gc.get_objects() if type(each) is FunctionType]
     return [each for each in functions if each.__code__.co_filename.startswith(str(folder))]
 
