@@ -18,7 +18,7 @@ from scripts.bench_theorems import SETS as THEOREM_SETS
 from scripts.bench_theorems import THEOREMS, statements
 from scripts.measuring import command, print_table, require
 from scripts.pairs.sets import PAIRS, written
-from scripts.strings import held_out, tuning
+from scripts.strings import second, tuning
 
 SETS = [*THEOREM_SETS, "pairs", "strings"]
 
@@ -44,7 +44,7 @@ def queries(which: str, scratch: Path, options: argparse.Namespace) -> Iterator[
     for name in PAIRS if which == "pairs" else ():
         if options.only in name and (made := written(name, options.seed, scratch))[0].refuted_from is None:
             yield Query(name, ["equiv", *made[1]])
-    for name, family in (tuning.FAMILIES | held_out.FAMILIES).items() if which == "strings" else ():
+    for name, family in (tuning.FAMILIES | second.FAMILIES).items() if which == "strings" else ():
         if options.only in name and (member := family(options.size)).verdict == "holds":
             paths = [scratch / f"{name}.{k}.brasp" for k in range(len(member.programs))]
             for path, program in zip(paths, member.programs, strict=True):

@@ -1,6 +1,6 @@
 """The largest B-RASP program of each family that is decided for all lengths in time, beside ABC, as whole processes.
 
-Usage: python -m scripts.bench_strings [--held-out] [--seconds S] [FAMILY ...]
+Usage: python -m scripts.bench_strings [--second | --held-out] [--seconds S] [FAMILY ...]
 
 Sizes double from 2 to 65,536, and a side's result is the last size before the first that it does not answer. ABC counts
 with the best of three engines, each with the whole time. The ladder is climbed once for all three: an engine is first
@@ -17,7 +17,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from scripts.measuring import answer_within, first_verdict, is_decided, print_table, reach, require, with_certificate
-from scripts.strings import held_out, tuning
+from scripts.strings import held_out, second, tuning
 from scripts.strings.circuit_peer import ENGINES, FAMILIES
 
 SIZES = [2**k for k in range(1, 17)]
@@ -69,10 +69,11 @@ def rows(families: Sequence[str], seconds: float) -> Iterator[list[object]]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("families", nargs="*", metavar="FAMILY", help=", ".join(FAMILIES))
-    parser.add_argument("--held-out", action="store_true", help="the families that the engine was not designed for")
+    parser.add_argument("--second", action="store_true", help="six later families, which it was profiled on")
+    parser.add_argument("--held-out", action="store_true", help="six families that it has never been tuned on")
     parser.add_argument("--seconds", type=float, default=5.0)
     options = parser.parse_args()
     require(set(options.families) <= set(FAMILIES), f"the families are {', '.join(FAMILIES)}")
     require(shutil.which("berkeley-abc"), "this needs berkeley-abc")
-    chosen = options.families or list((held_out if options.held_out else tuning).FAMILIES)
+    chosen = options.families or list((held_out if options.held_out else second if options.second else tuning).FAMILIES)
     print_table(["family", "ABC", "uhatsmt", "ratio", "the default at that size"], rows(chosen, options.seconds))

@@ -13,11 +13,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from scripts.strings import further, held_out, tuning, unseen
+from scripts.strings import further, held_out, second, tuning
 from scripts.strings.programs import Expression, Program
 
 ENGINES = {"pdr": "scleanup; dc2; pdr -q", "dprove": "dprove", "bmc": "bmc3"}
-FAMILIES = tuning.FAMILIES | further.FAMILIES | held_out.FAMILIES | unseen.FAMILIES
+FAMILIES = tuning.FAMILIES | further.FAMILIES | second.FAMILIES | held_out.FAMILIES
 
 
 class Circuit:

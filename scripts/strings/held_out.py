@@ -1,104 +1,114 @@
-"""Families that the engine was not designed for. They have been used to profile it."""
+"""Families that were written without reading the engine. Nothing has been tuned on them or profiled with them."""
 
 from random import Random
 
 from scripts.strings.programs import Member, Program, by_name
 
 
-def _delays(p: Program, name: str, count: int) -> list[str]:
-    ago = [name]
+def _delayed(p: Program, name: str, count: int) -> str:
     for _ in range(count):
-        ago.append(p.previous(ago[-1]))
-    return ago
+        name = p.previous(name)
+    return name
 
 
-def _differ(p: Program, x: str, y: str) -> str:
-    return p.let("|", ("&", x, ("!", y)), ("&", ("!", x), y))
+def _now_or_latest(p: Program, event: str, value: str) -> str:
+    """The value at the last event, which may be this position."""
+    return p.let("|", ("&", event, value), ("&", ("!", event), p.latest(("j", event), ("j", value))))
 
 
-def window_parity(k: int) -> Member:
-    """Whether s0 is odd among the last k letters: letter by letter, against by halves. k is a power of two."""
-    a, b = Program(2), Program(2)
-    total, *rest = _delays(a, a.letters[0], k - 1)
-    for name in rest:
-        total = _differ(a, total, name)
-    block = b.letters[0]
+def adder(k: int) -> Member:
+    """Letters are pairs of bits. The last k carry when added: by ripple, against by lookahead. k is a power of two."""
+    a, b = Program(4), Program(4)
+    carry, passes = a.letters[3], a.let("|", *a.letters[1:])
+    for _ in range(k - 1):
+        carry = a.let("|", a.letters[3], ("&", passes, a.previous(carry)))
+    carry, passes = b.letters[3], b.let("|", *b.letters[1:3])
     for level in range(k.bit_length() - 1):
-        block = _differ(b, block, _delays(b, block, 1 << level)[-1])
+        low_carry, low_passes = _delayed(b, carry, 1 << level), _delayed(b, passes, 1 << level)
+        passes, carry = b.let("&", passes, low_passes), b.let("|", carry, ("&", passes, low_carry))
     return Member("holds", [a, b])
 
 
-def palindrome(k: int) -> Member:
-    """The last 2k letters read the same both ways, and no two neighbours in either half are equal."""
-    p = Program(3)
-    ago = [_delays(p, letter, 2 * k - 1) for letter in p.letters]
+def near_match(k: int) -> Member:
+    """Where a pattern of 2k letters is found with at most one wrong letter, one of its halves is found exactly."""
+    p, random = Program(4), Random(k)
+    pattern = random.choices(p.letters, k=2 * k)
+    exact, near = [pattern[0]], p.let("|", *p.letters)
+    for letter in pattern[1:]:
+        matched = p.previous(exact[-1])
+        near = p.let("|", matched, ("&", letter, p.previous(near)))
+        exact.append(p.let("&", letter, matched))
+    second_half = pattern[k]
+    for letter in pattern[k + 1 :]:
+        second_half = p.let("&", letter, p.previous(second_half))
+    p.let("&", near, ("!", _delayed(p, exact[k - 1], k)), ("!", second_half))
+    return Member("holds", [p])
 
-    def same(x: int, y: int) -> str:
-        return p.let("|", *(("&", column[x], column[y]) for column in ago))
 
-    mirrored = [same(m, 2 * k - 1 - m) for m in range(k)]
-    p.let("&", *mirrored, *(("!", same(m, m + 1)) for m in range(k - 1)))
+def coherence(k: int) -> Member:
+    """Each of k caches has a letter to read, write and evict a line. None has it dirty while another has a copy."""
+    p = Program(3 * k)
+    reads, writes, evictions = (p.letters[start::3] for start in range(3))
+    any_read, any_write = p.let("|", *reads), p.let("|", *writes)
+    has_copy = has_dirty = clash = p.let("&", any_read, any_write)
+    for read, write, evict in zip(reads, writes, evictions, strict=True):
+        copy = _now_or_latest(p, p.let("|", any_write, read, evict), p.let("|", read, write))
+        dirty = _now_or_latest(p, p.let("|", any_write, evict, ("&", any_read, ("!", read))), write)
+        has_copy, has_dirty, clash = (
+            p.let("|", has_copy, copy),
+            p.let("|", has_dirty, dirty),
+            p.let("|", clash, ("&", dirty, has_copy), ("&", copy, has_dirty)),
+        )
+    return Member("holds", [p])
+
+
+def debounce(k: int) -> Member:
+    """A filter follows a signal once it has been steady for k letters. A second such filter only delays the first."""
+
+    def filtered(p: Program, signal: str) -> str:
+        always = sometimes = signal
+        for _ in range(k - 1):
+            always, sometimes = p.let("&", signal, p.previous(always)), p.let("|", signal, p.previous(sometimes))
+        return _now_or_latest(p, p.let("|", always, ("!", sometimes)), signal)
+
+    a, b = Program(2), Program(2)
+    filtered(a, filtered(a, a.letters[1]))
+    _delayed(b, filtered(b, b.letters[1]), k - 1)
+    return Member("holds", [a, b])
+
+
+def philosophers(k: int) -> Member:
+    """Each of k diners takes the left fork, takes the right, and puts both down. They can all be stuck with one."""
+    p = Program(3 * k)
+    diners = [p.letters[3 * seat : 3 * seat + 3] for seat in range(k)]
+    has_left = [p.latest(("|", ("j", left), ("j", down)), ("j", left)) for left, _, down in diners]
+    has_right = [p.latest(("|", ("j", right), ("j", down)), ("j", right)) for _, right, down in diners]
+    faults, waiting = [], []
+    for seat, (left, right, down) in enumerate(diners):
+        faults += [
+            ("&", left, ("|", has_left[seat], has_right[seat - 1])),
+            ("&", right, ("|", ("!", has_left[seat]), has_right[seat], has_left[(seat + 1) % k])),
+            ("&", down, ("!", has_right[seat])),
+        ]
+        waiting.append(("|", left, ("&", has_left[seat], ("!", has_right[seat]), ("!", right))))
+    p.let("&", ("!", p.ever(p.let("|", *faults))), *waiting)
     return Member("refuted", [p])
 
 
-def maze(k: int) -> Member:
-    """Letters are rooms with three random doors each. No walk from room 0 gets into the other half of the rooms."""
-    p, random = Program(2 * k), Random(k)
-    rooms = random.sample(p.letters[1:], 2 * k - 1)
-    ours, theirs = [p.letters[0], *rooms[: k - 1]], rooms[k - 1 :]
-    was = {room: p.previous(room) for room in p.letters}
-    doors = [(room, random.choices(half, k=3)) for half in (ours, theirs) for room in half]
-    faults = [("&", was[room], *(("!", door) for door in exits)) for room, exits in doors]
-    astray = p.let("&", ("|", *p.letters[1:]), ("!", ("|", *was.values())))
-    p.let("&", ("!", p.ever(p.let("|", astray, *faults))), theirs[0])
-    return Member("holds", [p])
+def colouring(k: int) -> Member:
+    """The last k letters colour a graph of k nodes. Its 2k random edges all fit one hidden colouring."""
+    p, random = Program(3), Random(k)
+    hidden = random.sample([node % 3 for node in range(k)], k)
+    nodes = [p.letters]
+    for _ in range(k - 1):
+        nodes.append([p.previous(colour) for colour in nodes[-1]])
+    clashes: list[str] = []
+    while len(clashes) < 2 * k:
+        u, v = random.sample(range(k), 2)
+        if hidden[u] != hidden[v]:
+            clashes.append(p.let("|", *(("&", x, y) for x, y in zip(nodes[u], nodes[v], strict=True))))
+    p.let("&", ("|", *nodes[-1]), ("!", ("|", *clashes)))
+    return Member("refuted", [p])
 
 
-def priority(k: int) -> Member:
-    """The greatest letter so far is odd: from the top down, against by the last letter that broke the record."""
-    a, b = Program(k), Program(k)
-    odd = a.let("&", a.letters[0], ("!", a.letters[0]))
-    for rank, letter in enumerate(a.letters):
-        odd = a.let("|", a.before(letter), odd) if rank % 2 else a.let("&", ("!", a.before(letter)), odd)
-    records, beaten = [b.letters[-1]], b.before(b.letters[-1])
-    for letter in b.letters[-2::-1]:
-        records.append(b.let("&", letter, ("!", beaten)))
-        beaten = b.let("|", beaten, b.before(letter))
-    b.latest(("j", b.let("|", *records)), ("|", *(("j", letter) for letter in b.letters[1::2])))
-    return Member("holds", [a, b])
-
-
-def handshake(k: int) -> Member:
-    """k stages each pass on a request to the next tick. The last cannot fire before k ticks have been seen."""
-    p = Program(3)
-    request, tick, _ = p.letters
-    fired, counted = request, tick
-    for stage in range(k):
-        fired = p.let("&", tick, p.latest(("|", ("j", fired), ("j", tick)), ("j", fired)))
-        counted = p.let("&", tick, p.before(counted)) if stage else tick
-    p.let("&", fired, ("!", counted))
-    return Member("holds", [p])
-
-
-def rare_fault(k: int) -> Member:
-    """Two matchers of k keywords of four letters, of which one has a wrong last letter in one keyword."""
-    programs = []
-    for is_faulty in (False, True):
-        p, random = Program(16), Random(k)
-        ago, found = {letter: _delays(p, letter, 3) for letter in p.letters}, []
-        for number in range(k):
-            *start, end = random.choices(p.letters[:14], k=4)
-            end = p.letters[14 + is_faulty] if number == k // 2 else end
-            if is_faulty:
-                found.append(p.let("&", end, *(ago[letter][3 - m] for m, letter in enumerate(start))))
-            else:
-                here = start[0]
-                for letter in (*start[1:], end):
-                    here = p.let("&", letter, p.previous(here))
-                found.append(here)
-        p.ever(p.let("|", *found))
-        programs.append(p)
-    return Member("refuted", programs)
-
-
-FAMILIES = by_name(window_parity, palindrome, maze, priority, handshake, rare_fault)
+FAMILIES = by_name(adder, near_match, coherence, debounce, philosophers, colouring)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 import uhatsmt
-from scripts.strings import held_out
+from scripts.strings.second import handshake
 from support.paths import outside_data
 from support.random_models import as_transformer
 from support.shrinking import Random
@@ -92,7 +92,7 @@ def test_parities_that_differ_are_kept_apart(seed):
 
 
 def test_a_pipeline_is_proved_without_frames():
-    (program,) = held_out.handshake(12).programs
+    (program,) = handshake(12).programs
     machine = query_for(pose(Relation.EMPTY, [read_brasp(program.text(), "pipeline")])).machine
     events = list(find_invariant(machine, 1))
     assert events[-1].proof.checked()
