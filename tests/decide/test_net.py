@@ -74,6 +74,13 @@ def test_the_others_then_give_the_right_answer(monkeypatch):
     assert uhatsmt.count(nested, 12, strategy=both).count == 2**12 - 1
 
 
+def test_a_true_lemma_that_says_less_than_the_claim_proves_nothing(monkeypatch):
+    monkeypatch.setattr(deciding.Prover, "lemma", lambda self, claim: deciding.Lemma("theorem", deciding.TRUE, []))
+    verdict = uhatsmt.empty("n = 500 & G(x = 7*i)", strategy="lemmas")
+    assert verdict.verdict == "unknown"
+    assert verdict.dropped == ("lemmas: a lemma of the kind 'theorem' does not follow from its instances",)
+
+
 def test_a_wrong_proof_gives_way_to_the_word_that_the_net_has_met(monkeypatch):
     monkeypatch.setattr(deciding, "prove_the_statement", lambda task: [Proved(None)])
     verdict = uhatsmt.subset("G(x >= 0)", "G(x > 0)", strategy="lemmas")

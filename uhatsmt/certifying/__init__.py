@@ -1,4 +1,7 @@
-"""The prover of lemmas. Nothing here is trusted: a solver or the checker judges each lemma that it writes.
+"""The prover of lemmas. It is not trusted: a solver or the checker judges each lemma that it writes.
+
+A "holds" that is not certified does rest on two files here. lemmas.py builds the instances of a lemma, and
+confirming.py asks Z3, through z3_terms.py, whether they imply it.
 
 It works on the checker's own terms. The claim is first simplified column by column, with a lemma for each:
 
@@ -18,5 +21,5 @@ What is left goes to the methods, which take turns in proving.py:
     unrolling.py      one length at a time
     boxes.py          bounds over a box
 
-valuation.py evaluates terms, confirming.py asks Z3 about single lemmas, and writing.py makes them a certificate.
+valuation.py evaluates terms, and writing.py makes the lemmas a certificate.
 """

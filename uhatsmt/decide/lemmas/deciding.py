@@ -11,13 +11,13 @@ from math import inf
 
 from uhatsmt.certifying.arguments import Method, WrittenProof
 from uhatsmt.certifying.confirming import follows
-from uhatsmt.certifying.lemmas import Lemma, needed_for, written
+from uhatsmt.certifying.lemmas import Lemma, Use, needed_for, written
 from uhatsmt.certifying.proving import Prover
 from uhatsmt.certifying.valuation import Valuation
 from uhatsmt.certifying.writing import main_claim, proving
 from uhatsmt.checker.columns import N
 from uhatsmt.checker.statement import Statement
-from uhatsmt.checker.terms import TRUE, RejectedError, Term
+from uhatsmt.checker.terms import TRUE, RejectedError, Term, implies
 from uhatsmt.decide import net
 from uhatsmt.decide.findings import Finding, Proved
 from uhatsmt.decide.lemmas.columns import acceptance
@@ -104,11 +104,11 @@ def _methods(task: Task) -> list[Method]:
 
 def _confirmed(task: Task, prover: Prover, claim: Term) -> Lemma:
     """That the claim holds from the shortest length that was asked about to the longest."""
-    prover.asked = TRUE if task.endless else (task.lengths[0] <= N) & (task.lengths[-1] >= N)
+    prover.asked = asked = TRUE if task.endless else (task.lengths[0] <= N) & (task.lengths[-1] >= N)
     with proving():
         theorem = prover.lemma(claim)
         net.compare(task, "the claim in the checker's terms", partial(_answers, task, claim))
-        confirm(theorem)
+        confirm(Lemma("theorem", implies(asked, claim), [Use(theorem)]))
     return theorem
 
 
