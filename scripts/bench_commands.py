@@ -13,10 +13,11 @@ from contextlib import chdir, contextmanager
 from random import Random
 
 from scripts.measuring import call, command, print_table, require
-from scripts.workloads import certificates, models, numbers, queries, strings, threshold
+from scripts.workloads import certificates, models, numbers, queries, rasp, strings, threshold
 from scripts.workloads.workload import Trial, Workload
 
-WORKLOADS = [row for group in (queries, strings, certificates, models, numbers, threshold) for row in group.WORKLOADS]
+_GROUPS = queries, strings, rasp, certificates, models, numbers, threshold
+WORKLOADS = [row for group in _GROUPS for row in group.WORKLOADS]
 SIZES = ("small", "large", "ten times larger")
 
 

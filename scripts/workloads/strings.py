@@ -57,6 +57,17 @@ def count_program(length: int, _: Random) -> Trial:
     return counting(written("balanced.crasp", BALANCED), length, catalan)
 
 
+def count_softmax(length: int, _: Random) -> Trial:
+    """The model's answer is one of its classes on every word, so the two counts add up."""
+    uhatsmt.save(uhatsmt.import_weights(ENCODINGS / "trained" / "llama-max-8").model, "model.json")
+    others = uhatsmt.count("model.json", "answer = 7", length).count
+    return Trial(
+        ["model.json", "answer != 7", "-n", length],
+        lambda: uhatsmt.count("model.json", "answer != 7", length).to_json(),
+        lambda answer: answer["count"] + others == 8**length,
+    )
+
+
 def satisfies(name: str) -> Callable[[int, Random], Trial]:
     def make(length: int, _: Random) -> Trial:
         files = GALLERY / f"{name}.uhat", GALLERY / f"{name}.ltl"
@@ -167,7 +178,10 @@ def latex_formula(count: int, _: Random) -> Trial:
 
 
 def running(
-    language: Callable[[], Any], draw: Callable[[int, Random], str], expected: Callable[[str], object]
+    language: Callable[[], Any],
+    draw: Callable[[int, Random], str],
+    expected: Callable[[str], object],
+    alphabet: list[str] | None = None,
 ) -> Callable[[int, Random], Trial]:
     """`expected` gives the word's answer: a truth, or the first output at each letter."""
 
@@ -178,7 +192,8 @@ def running(
             found = answer.get("accepted", answer.get("outputs")) if isinstance(answer, dict) else answer
             return expected(word) == (found if isinstance(found, bool) else [int(letter[0]) for letter in found])
 
-        return Trial([source, path], lambda: uhatsmt.run(source, path), check)
+        options = ["--alphabet", ",".join(alphabet)] if alphabet else []
+        return Trial([source, path, *options], lambda: uhatsmt.run(source, path, alphabet=alphabet), check)
 
     return make
 
@@ -204,6 +219,7 @@ WORKLOADS = [
     *(Workload("run", f"{what}, on N letters", (100, 30_000, 300_000), make) for what, make in _RUNS.items()),
     Workload("count", "a regular expression, at length N", (8, 1000, 10_000), count_regex),
     Workload("count", "balanced brackets in C-RASP, at length N", (8, 200, 2000), count_program),
+    Workload("count", "a softmax model, at length N (64 times the words)", (3, 10, 12), count_softmax),
     Workload("satisfies", "binary addition of N digits", (8, 1000, 10_000), satisfies("addition")),
     Workload("satisfies", "an induction head, at length N", (8, 1000, 10_000), satisfies("induction")),
     Workload("equiv", "two regular expressions for N keywords", (2, 100, 1000), equiv_regex),
