@@ -1,17 +1,11 @@
 """What is true of every count, used to simplify.
 
 A count lies between 0 and its position, so a head that points at one needs no clamp. Counting the letters one
-position late, as a model with a start marker does, gives the same count one position late. And whole numbers are
-compared by differences of ReLUs, which are steps.
+position late, as a model with a start marker does, gives the same count one position late.
 """
 
-from collections import defaultdict
-from contextlib import suppress
 from functools import cache
 
-from gmpy2 import mpq
-
-from uhatsmt.certifying.diagrams import TooLargeError, is_constant
 from uhatsmt.certifying.forms import rectified
 from uhatsmt.certifying.induction import on
 from uhatsmt.certifying.lemmas import Axiom, Lemma, Use, generic, replace
@@ -25,21 +19,15 @@ from uhatsmt.checker.terms import (
     Application,
     If,
     Product,
-    Sort,
     Sum,
     Term,
     Variable,
     all_of,
     choice,
-    constant_of,
     equal,
-    indicator,
-    linear,
     parts,
     subterms,
 )
-
-_WIDEST_STEP = 4  # between the ReLUs of one whole number
 
 
 class Counts(Signs):
@@ -161,33 +149,3 @@ class Counts(Signs):
         read = [part for part in read if not isinstance(part, Variable)]
         is_before = all(isinstance(part, Symbol) and part.args == (J - 1,) for part in read)
         return bool(read) and is_before and I not in summand.free and self.diagrams.is_finite(summand)
-
-    # Steps
-
-    def folded(self, term: Term) -> Term:
-        return self._as_steps(self._cancelled(term)) if isinstance(term, Sum) else super().folded(term)
-
-    def _cancelled(self, term: Term) -> Term:
-        """Beside a count, numbers with a few values may add up to a constant, however they are spelt."""
-        few = [pair for pair in parts(term)[1] if isinstance(pair[0], If) and self.diagrams.is_finite(pair[0])]
-        if len(few) > 1 and any(isinstance(atom, State) for atom in term.args):
-            with suppress(TooLargeError):
-                if is_constant(total := self.diagrams.of(linear(few))):
-                    return term - linear(few) + total
-        return term
-
-    def _as_steps(self, term: Term) -> Term:
-        """ReLUs of one whole number whose slopes cancel leave a function with a few values."""
-        kinks = defaultdict[Term, list[tuple[Term, mpq, mpq]]](list)
-        for atom, weight in parts(term)[1]:
-            if (operand := rectified(atom)) is not None and operand.sort is Sort.INT:
-                kinks[operand - constant_of(operand)].append((atom, -constant_of(operand), weight))
-        for whole, relus in kinks.items():
-            places = [int(place) for _, place, _ in relus]
-            if sum(weight for *_, weight in relus) == 0 and max(places) - min(places) <= _WIDEST_STEP:
-                self.hints += [Axiom(atom) for atom, *_ in relus]
-                term -= linear((atom, weight) for atom, _, weight in relus)
-                for step in range(min(places), max(places)):
-                    slope = sum(weight for _, place, weight in relus if place <= step)
-                    term += indicator(self.comparison(True, whole - step)) * slope
-        return term
