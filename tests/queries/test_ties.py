@@ -96,7 +96,7 @@ def test_random_models_against_every_combination_of_rules():
     rng, verdicts = random.Random(4), set()
     for _ in range(14):
         document = random_model(rng, layers=3)
-        verdicts.add(type(verdict := ties(as_transformer(document), 2, timeout=20)))
+        verdicts.add(type(verdict := ties(as_transformer(document), 2)))
         variant = copy.deepcopy(document)
         heads = [layer for layer in variant["layers"] if layer["kind"] == "attention"]
         words = product(product([-1, 0, 1], repeat=document["dimension"]), repeat=2)

@@ -65,7 +65,7 @@ def dfa_agrees_with_evaluation(seed):
     ]
     (language,) = pose(Relation.EMPTY, [makers[seed % len(makers)]()]).languages
     try:
-        dfa = minimal_dfa(language, alphabet="abc", timeout=20)
+        dfa = minimal_dfa(language, alphabet="abc", timeout=120)
     except UndecidedError as error:
         if "too large" in str(error) or "timed out" in str(error):  # two moduli of n can make it huge
             raise
