@@ -32,6 +32,7 @@ from uhatsmt.checker.columns import (
     symbol,
     system,
 )
+from uhatsmt.checker.queries import ask
 from uhatsmt.checker.terms import TRUE, RejectedError, Sort, choice, equal, implies, number, substitute, variable
 from uhatsmt.exact import functions
 from uhatsmt.languages.language import Signature
@@ -134,6 +135,11 @@ def test_what_is_made_of_functions_has_its_value():
     rows = [[value(term, {I: mpq(i)}) for term in made] for i in (0, 1, 3, 5, 6)]
     assert rows[:4] == [[True, 30, 0, False], [True, 31, 2, True], [True, 43, 5, True], [False, -1, 6, True]]
     assert rows[4][3] is False
+
+
+@pytest.mark.parametrize(("value", "nearest"), [(mpq(1, 2), 0), (mpq(3, 2), 2), (mpq(5, 2), 2), (mpq(4, 3), 1)])
+def test_rounding_gives_a_whole_number_and_at_a_half_an_even_one(value, nearest):
+    assert ask([axiom(NEAR), equal(X, number(value))], equal(NEAR, number(nearest))) == "unsat"
 
 
 def test_a_value_that_need_not_be_whole_is_not_rounded():

@@ -411,6 +411,14 @@ def test_gelu_has_no_meaning():
         accepts(model("alphabet a, b; accept gelu(a) > 0"), Reading(STRINGS))
 
 
+@pytest.mark.parametrize("change", [{"softmax": mpq(1)}, {"rotary": (mpq(1),)}])
+def test_softmax_and_rotary_positions_have_no_meaning(change):
+    hard = model("alphabet a, b; attend j maximizing a[i]*a[j] + 2*b[i]*b[j]; accept a[j] > 0")
+    layers = tuple(replace(layer, **change) if isinstance(layer, Attention) else layer for layer in hard.layers)
+    with pytest.raises(UndecidedError, match="no axioms"):
+        accepts(replace(hard, layers=layers), Reading(STRINGS))
+
+
 def test_another_kind_of_language_has_no_meaning():
     with pytest.raises(UndecidedError, match="no meaning"):
         accepts(Violation(SIGN, as_language("accepted")), Reading(NUMBERS))
