@@ -139,7 +139,8 @@ def test_what_is_made_of_functions_has_its_value():
 
 @pytest.mark.parametrize(("value", "nearest"), [(mpq(1, 2), 0), (mpq(3, 2), 2), (mpq(5, 2), 2), (mpq(4, 3), 1)])
 def test_rounding_gives_a_whole_number_and_at_a_half_an_even_one(value, nearest):
-    assert ask([axiom(NEAR), equal(X, number(value))], equal(NEAR, number(nearest))) == "unsat"
+    rounded = call("round", X + 2)
+    assert ask([axiom(rounded), equal(X + 2, number(value))], equal(rounded, number(nearest))) == "unsat"
 
 
 def test_a_value_that_need_not_be_whole_is_not_rounded():
