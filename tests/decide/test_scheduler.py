@@ -10,7 +10,8 @@ from uhatsmt.decide.findings import Proved
 from uhatsmt.decide.settings import Settings
 from uhatsmt.decide.strategy import Reach, Strategy
 from uhatsmt.decide.strings import deciding
-from uhatsmt.decide.task import Task
+from uhatsmt.decide.strings.query import query_for
+from uhatsmt.decide.task import Product, Task
 from uhatsmt.decide.turns import Standing, Turn
 from uhatsmt.evidence.question import Relation
 from uhatsmt.queries.compare import pose
@@ -67,6 +68,16 @@ def test_a_large_program_gives_each_strategy_longer_before_its_share_is_cut():
         return Turn(merging, earlier_work=3.0).share(task, shares.Kind.LOGIC, Standing(1))
 
     assert share(" | ".join(f"(p{k} & X q{k})" for k in range(2000))) == shares.CUT * share("p & X q")
+
+
+def test_a_large_circuit_leaves_less_to_the_strategies_that_ignore_it():
+    question = pose(Relation.EMPTY, [" | ".join(f"(p{k} & Y q{k})" for k in range(1000))])
+    task = Task(question, range(1, 101), Settings(), endless=True)
+    with_circuit = task.given(Product.CIRCUIT, query_for(question).on_words)
+    for name, cut in {"lemmas": shares.CUT, "IC3": 1}.items():
+        turn = Turn(*strategies.named_strategies([name]))
+        before, after = (turn.share(each, shares.Kind.LOGIC, Standing(1)) for each in (task, with_circuit))
+        assert before == cut * after
 
 
 def test_a_strategy_that_is_far_ahead_gets_more_until_it_stalls():

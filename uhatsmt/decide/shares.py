@@ -64,7 +64,8 @@ TABLE = {
 # fmt: on
 
 USUAL_NODES = 10_000
-LARGE = 3  # times the usual nodes; a start is then costly, so a strategy that may have to start again begins late
+SIZEABLE = 1.25  # of `scale_of`; if so large a program has a circuit, little else can prove all its lengths
+LARGE = 3  # likewise; a start is then costly, so a strategy that may have to start again begins late
 CUT = 8  # a share is divided by this for each reason to expect less of a strategy
 START = 0.05  # seconds of work that a start is taken to cost, so a small share starts late, and then runs on
 SHORT = 8  # up to this length, a proof for all lengths is seldom the quickest

@@ -77,7 +77,9 @@ class Turn:
         is_past_its_lengths = open_length > row.longest
         may_start_in_vain = strategy.restarts_with is not None and not self.has_started and scale > shares.LARGE
         cannot_count = task.counts and strategy.count is None and strategy.makes is None
-        reasons = [is_past_its_prime, is_past_its_lengths, may_start_in_vain, cannot_count]
+        is_for_circuits = task.endless and task.circuit is not None and scale > shares.SIZEABLE
+        ignores_the_circuit = is_for_circuits and "circuits" not in strategy.names
+        reasons = [is_past_its_prime, is_past_its_lengths, may_start_in_vain, cannot_count, ignores_the_circuit]
         if strategy.reach is Reach.SOME_LENGTHS:
             is_behind = open_length > shares.TELLING and 0 < self.reached < open_length / shares.FAR_AHEAD
             is_late_to_refute = task.endless and standing.has_prover and self.work > shares.SEARCH_PRIME * scale
