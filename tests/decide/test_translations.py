@@ -7,6 +7,7 @@ import pytest
 from support import translations
 from support.faults_in_counters import a_pointer_leaves_the_word, above_for_at_least
 from support.fired_rules import RULES, counting_rules
+from support.models import model as text_model
 from support.random_idioms import Draft, idiom_model
 
 SEEDS = [*range(30), 45, 56, 59, 69, 73, 125, 146]  # each of the later ones is the first to fire some rule
@@ -23,6 +24,14 @@ def test_every_rule_fires_and_every_translation_keeps_the_language():
 def test_the_slower_translations_keep_the_answers():
     applied = set().union(*map(translations.idioms_keep_their_answers, range(15)))
     assert applied == {"the encoding", "the terms", "the automaton"}
+
+
+def test_a_divisor_may_be_positive_only_because_of_the_test_above_it():
+    text = """alphabet a, b; start_marker on; read last
+position t = i/n; position tt = (i/n)^2; position size = n; position p = n - i
+attend average j < i maximizing b[i]*b[j] + a[j] else self; v = b[j]; accept v > 0"""
+    model = text_model(text)
+    assert "the counters" in translations.idioms_keep_their_language(0, lambda _: (text, model))
 
 
 @pytest.mark.slow

@@ -251,6 +251,8 @@ class Ratios(Sums):
         """The term where the test holds, and where it does not."""
         if len(self.hints) > _MAX_SPLITS:
             raise TooLargeError
+        if isinstance(test, Column) and has_inverse(term):  # it may be what keeps a divisor positive
+            self.hints.append(Axiom(test))
         return [self.replaced(term, {test: value}) for value in (TRUE, FALSE)]
 
     def cleared(self, term: Term, inverse: Term) -> tuple[Term, Term]:
