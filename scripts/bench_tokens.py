@@ -3,7 +3,7 @@
     python -m scripts.bench_tokens [--seconds 10] [--held-out FOLDER]
     python -m scripts.bench_tokens --libraries [PATH ...]
 
-Both sides get one core. Time is CPU time, and the ratio is in words. Wherever both have a count, the two must agree.
+Beside NumPy, both sides get one core. Time is CPU time, and the ratio is in words. The counts must agree.
 scripts/train_tokens.py makes held-out models.
 
 With --libraries, the enumeration is the model's own forward pass in PyTorch. A path is a Hugging Face folder or the
@@ -103,12 +103,12 @@ def main() -> None:
     parser.add_argument("--held-out", type=Path, metavar="FOLDER")
     parser.add_argument("--libraries", type=Path, nargs="*", metavar="PATH")
     arguments = parser.parse_args()
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     if arguments.libraries is not None:
         paths = arguments.libraries or [ENCODINGS / "trained" / name for name in _SOFTMAX]
         header = ["model", "layers", "tokens", "PyTorch", "CPU s", "uhatsmt", "CPU s", "ratio", "per second"]
         print_table(header, (library_row(path, arguments.seconds) for path in paths))
         return
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     tasks, folder = (HELD_OUT, arguments.held_out) if arguments.held_out else (TUNING, ENCODINGS / "trained")
     header = ["model", "layers", "tokens", "enumeration", "uhatsmt", "CPU s there", "ratio"]
     print_table(header, (row(name, task, folder, arguments.seconds) for name, task in tasks.items()))
