@@ -67,6 +67,15 @@ def pytest_runtest_logfinish():
     gc.collect(1)
 
 
+@pytest.fixture
+def diagrams_are_freed():
+    """For a test that makes many tables of diagrams in its own process, as each holds much address space."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(700, 2, 2)
+    yield
+    gc.set_threshold(*thresholds)
+
+
 @pytest.fixture(autouse=True)
 def nothing_is_dropped(request, monkeypatch):
     """The net would hide a wrong finding behind a right verdict, so only a test that plants a fault may meet one."""

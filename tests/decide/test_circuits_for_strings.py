@@ -1,12 +1,15 @@
 """The engine for strings, from the inside."""
 
+import re
 from contextlib import nullcontext
 from dataclasses import replace
+from itertools import product
 
 import pytest
 
 import uhatsmt
 from scripts.strings.second import handshake
+from support.models import model
 from support.paths import outside_data
 from support.random_models import as_transformer
 from support.shrinking import Random
@@ -34,6 +37,8 @@ from uhatsmt.evidence.question import Relation
 from uhatsmt.formats.brasp import read_brasp
 from uhatsmt.formats.loading import as_language
 from uhatsmt.queries.compare import pose
+
+pytestmark = pytest.mark.usefixtures("diagrams_are_freed")
 
 
 @pytest.mark.slow
@@ -64,6 +69,24 @@ def test_windows_are_one_wire_however_they_are_written():
     windows = ["O[1,6] p", " | ".join(f"Y^{k} p" for k in range(1, 7)), "Y(p | Y(p | Y O[0,3] p))"]
     for window in windows[1:]:
         assert query_for(pose(Relation.EQUIV, [f"F(last & ({text}))" for text in (windows[0], window)])).goal == OFF
+
+
+def test_an_automaton_that_never_returns_to_a_state_needs_no_loop():
+    machine = query_for(pose(Relation.EMPTY, ["regex:a+[ab]{5}(a|bb)"]), backwards=False).machine
+    assert len(machine.sinces) == 1
+    assert all(abs(source) < register or register in machine.sinces for register, source in machine.registers.items())
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_such_an_automaton_keeps_its_words_with_an_end_marker_or_without(seed):
+    rng, parts = Random(seed), ["a", "b", "a*", "b+", "[ab]", "[ab]*", "a?", "(ab|b)", "[ab]{2}"]
+    pattern = "".join(rng.choices(parts, k=rng.randint(1, 4)))
+    everything = model(f"alphabet a, b; end_marker {rng.choice(['on', 'off'])}; attend j; accept a[j] + b[j] >= 0")
+    query = query_for(pose(Relation.SUBSET, [everything, f"regex:{pattern}"]), backwards=False)
+    for length in range(1, 6):
+        words = ["".join(letters) for letters in product("ab", repeat=length)]
+        refuted = machine_accepts(query, [[["ab".index(letter)] for letter in word] for word in words])
+        assert refuted == [not re.fullmatch(pattern, word) for word in words]
 
 
 def bracketed(rng, summands):

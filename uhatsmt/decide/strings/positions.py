@@ -1,7 +1,8 @@
 """The positions of one program inside a circuit, which may read the word backwards, and may have an end marker."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from graphlib import CycleError, TopologicalSorter
 
 from uhatsmt.decide.strings.circuit import (
     FIRST_STEP,
@@ -23,6 +24,15 @@ from uhatsmt.programs.nodes import Run
 MAX_LOOKAHEAD = 1 << 16  # against the direction of reading
 _LONGEST_CHAIN = {-1: 1024, 1: 16}  # looking back and ahead: a longer count is kept in binary
 _WINDOW_DEPTH = 40
+
+
+def _in_order(ways: Mapping[int, Sequence[tuple[int, Wire]]]) -> list[int] | None:
+    """The states that have a way in, each after its other sources. None if there is no such order."""
+    sources = {state: [other for other, _ in ways[state] if other != state and other in ways] for state in ways}
+    try:
+        return list(TopologicalSorter(sources).static_order())
+    except CycleError:
+        return None
 
 
 class Positions:
@@ -92,15 +102,26 @@ class Positions:
         return -1 if self.sign > 0 else 0
 
     def run(self, node: Run, guards: Sequence[Wire]) -> Wire:
+        """An automaton that never returns to a state needs no loops, but only delays and `since`, which simplify."""
         circuit, first = self.circuit, negated(self.shift(ON, -1))
-        reached = {target: self._loop(-1) for target in sorted({target for _, _, target in node.transitions})}
-        ways: dict[int, list[Wire]] = {target: [] for target in reached}
+        ways: dict[int, list[tuple[int, Wire]]] = {}
         for (source, _, target), guard in zip(node.transitions, guards, strict=True):
-            before = circuit.any_of((reached.get(source, OFF), first if source in node.initial else OFF))
-            ways[target].append(circuit.all_of((before, guard, self.live)))
-        now = {target: circuit.any_of(options) for target, options in ways.items()}
-        for target, wire in now.items():
-            circuit.close_loop(reached[target], wire)
+            ways.setdefault(target, []).append((source, circuit.all_of((guard, self.live))))
+        order = _in_order(ways) if self.sign > 0 else None
+        looped = sorted(ways) if order is None else []
+        reached, now = {state: self._loop(-1) for state in looped}, {}
+        for target in order or looped:
+            entries = []
+            for source, guard in ways[target]:
+                before = circuit.any_of((reached.get(source, OFF), first if source in node.initial else OFF))
+                entries.append(circuit.all_of((before, guard)))
+            now[target] = circuit.any_of(entries)
+            if not looped:
+                stays = circuit.any_of([guard for source, guard in ways[target] if source == target])
+                now[target] = circuit.since(stays, now[target])
+                reached[target] = self.shift(now[target], -1)
+        for state in looped:
+            circuit.close_loop(reached[state], now[state])
         return circuit.any_of([wire for target, wire in now.items() if target in node.accepting])
 
     def _loop(self, step: int) -> Wire:
