@@ -10,7 +10,7 @@ from support.fired_rules import RULES, counting_rules
 from support.models import model as text_model
 from support.random_idioms import Draft, idiom_model
 
-SEEDS = [*range(30), 45, 56, 59, 69, 73, 125, 146]  # each of the later ones is the first to fire some rule
+SEEDS = [*range(30), 45, 55, 56, 59, 69, 73, 125, 146]  # each of the later ones is the first to fire some rule
 
 
 @pytest.mark.slow
